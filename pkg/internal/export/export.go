@@ -1,0 +1,91 @@
+// Package export holds what the daemon and the server both know: the server
+// pod's paths, ports and environment, file modes and exports lines. The server
+// links it, so it imports nothing from Kubernetes.
+package export
+
+import "time"
+
+const (
+	// DiskPath is where the server pod mounts the backend disk.
+	DiskPath = "/nfsshare"
+	// DataDirectory is the exported directory of a LayoutData disk, relative to DiskPath.
+	DataDirectory = "data"
+
+	// GrantDirectory is where the server pod mounts the volume that holds GrantFile.
+	GrantDirectory = "/etc/nfsrwx"
+	// GrantFile holds the volume's identity while a blank disk may be
+	// initialised. It is a file so that withdrawing it restarts nothing.
+	GrantFile = "initialise"
+
+	// NFSPort is the TCP port that clients mount.
+	NFSPort = 2049
+	// StatusPort is the HTTP port of ReadyPath and LivePath.
+	StatusPort = 9501
+	// ReadyPath answers 200 while the export serves.
+	ReadyPath = "/readyz"
+	// LivePath answers 200 unless a restart might help.
+	LivePath = "/healthz"
+)
+
+// The kernel accepts lease and grace periods within these bounds.
+const (
+	MinLease = 10 * time.Second
+	MaxLease = time.Hour
+	MinGrace = 10 * time.Second
+	MaxGrace = time.Hour
+)
+
+// The periods of a server whose environment sets none.
+const (
+	DefaultLease = 15 * time.Second
+	DefaultGrace = 30 * time.Second
+)
+
+// Layout says where on the disk the user's files are.
+type Layout string
+
+const (
+	// LayoutRoot is 0.11's: the disk's root, exported at / with fsid=0.
+	LayoutRoot Layout = "root"
+	// LayoutData is that of new disks: DataDirectory, exported at /<Name> with
+	// the identity as its fsid, and the server's state beside it.
+	LayoutData Layout = "data"
+)
+
+// Permissions are the owner and mode that someone asked for. A nil or empty
+// field was set by no one.
+type Permissions struct {
+	UID, GID *uint32
+	Mode     string
+}
+
+// Config is all that a server is told about its volume.
+type Config struct {
+	Layout Layout
+	// Identity is a UUID. It is empty only under 0.11's pod spec.
+	Identity string
+	// Name is the PersistentVolume's name. It is empty only under 0.11's pod spec.
+	Name         string
+	Lease, Grace time.Duration
+	// Async applies to every client for which ExportsLine says neither sync nor async.
+	Async       bool
+	Permissions Permissions
+	// ExportsLine is the CustomServerConfig setting, or empty.
+	ExportsLine string
+}
+
+// Directory returns the exported directory, as the server pod sees it.
+func (c Config) Directory() string {
+	if c.Layout == LayoutData {
+		return DiskPath + "/" + DataDirectory
+	}
+	return DiskPath
+}
+
+// Path returns the path that clients mount.
+func (c Config) Path() string {
+	if c.Layout == LayoutData {
+		return "/" + c.Name
+	}
+	return "/"
+}
