@@ -1,0 +1,91 @@
+{{- $daemon := .Values.nfsProvisioner -}}
+{{- if $daemon.enabled -}}
+{{- $elects := not (has (toString $daemon.enableLeaderElection | trim | lower) (list "n" "no" "false")) -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "nfsrwx.fullname" . | quote }}
+  {{- include "nfsrwx.metadata" (list . .Release.Namespace) | trim | nindent 2 }}
+spec:
+  replicas: {{ ternary (dig "replicas" 2 $daemon) 1 $elects }}
+  # Two versions never run together, and no server depends on the daemon.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels: {{- include "nfsrwx.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "nfsrwx.labels" . | fromYaml) ($daemon.podLabels | default dict) | toYaml | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "nfsrwx.serviceAccount" . | quote }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      securityContext: {{- mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
+      nodeSelector: {{- mergeOverwrite (dict "kubernetes.io/os" "linux") ($daemon.nodeSelector | default dict) | toYaml | nindent 8 }}
+      {{- with $daemon.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with $daemon.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      # Unlike anti-affinity, this parts the replicas where it can and still runs both on a single node.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels: {{- include "nfsrwx.selector" . | nindent 14 }}
+      containers:
+        - name: {{ ternary "openebs-provisioner-nfs" (include "nfsrwx.fullname" .) (not (empty .Values.plainManifests)) | quote }}
+          image: {{ include "nfsrwx.image" (list . $daemon.image) | quote }}
+          imagePullPolicy: {{ $daemon.image.pullPolicy | default "IfNotPresent" }}
+          env:
+            - name: OPENEBS_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: LEADER_ELECTION_ENABLED
+              value: {{ $elects | quote }}
+            - name: OPENEBS_IO_NFS_SERVER_IMG
+              value: {{ include "nfsrwx.image" (list . $daemon.nfsServerAlpineImage) | quote }}
+            {{- range $variable, $value := dict
+              "OPENEBS_IO_NFS_SERVER_NS" $daemon.nfsServerNamespace
+              "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY" $daemon.nfsServerNodeAffinity
+              "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT" $daemon.nfsBackendPvcTimeout
+              "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED" $daemon.enableGarbageCollection
+              "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP" .Values.nfsServer.useClusterIP
+              "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET" .Values.nfsServer.imagePullSecret
+              "OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS" (include "nfsrwx.priorityClass" .) }}
+            {{- if or $value (kindIs "bool" $value) }}
+            - name: {{ $variable }}
+              value: {{ $value | quote }}
+            {{- end }}
+            {{- end }}
+          ports:
+            - name: metrics
+              containerPort: 9500
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 3
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            initialDelaySeconds: {{ dig "healthCheck" "initialDelaySeconds" 10 $daemon }}
+            periodSeconds: {{ dig "healthCheck" "periodSeconds" 20 $daemon }}
+            timeoutSeconds: 5
+          {{- with $daemon.resources }}
+          resources: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+{{- end }}

@@ -1,0 +1,109 @@
+{{- /* Takes the root, Role or ClusterRole, the role's name and its namespace. */ -}}
+{{- define "nfsrwx.binding" -}}
+{{- $root := index . 0 -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ index . 1 }}Binding
+metadata:
+  name: {{ index . 2 | quote }}
+  {{- include "nfsrwx.metadata" (list $root (index . 3)) | trim | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ index . 1 }}
+  name: {{ index . 2 | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "nfsrwx.serviceAccount" $root | quote }}
+    namespace: {{ $root.Release.Namespace | quote }}
+{{- end -}}
+
+{{- $name := include "nfsrwx.fullname" . -}}
+{{- if .Values.serviceAccount.create }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "nfsrwx.serviceAccount" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "nfsrwx.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- if .Values.rbac.create }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name | quote }}
+  {{- include "nfsrwx.metadata" (list . "") | trim | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  # To place a disk where its server may run.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  # To keep a server until no pod uses its claim.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+{{ include "nfsrwx.binding" (list . "ClusterRole" $name "") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ printf "%s-election" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . .Release.Namespace) | trim | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [openebs.io-nfsrwx]
+    verbs: [get, update]
+---
+{{ include "nfsrwx.binding" (list . "Role" (printf "%s-election" $name) .Release.Namespace) }}
+{{- $namespace := include "nfsrwx.serverNamespace" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ printf "%s-servers" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . $namespace) | trim | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, delete]
+  # To cut Kubernetes' back-off short while a new server cannot start.
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [deletecollection]
+  # The patch lets a new server initialise its disk.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, patch]
+  # To pass the cause of a delay on to the user's claim.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+---
+{{ include "nfsrwx.binding" (list . "Role" (printf "%s-servers" $name) $namespace) }}
+{{- end }}

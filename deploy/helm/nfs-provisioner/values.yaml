@@ -1,0 +1,85 @@
+nameOverride: ""
+fullnameOverride: ""
+# For the daemon's image. Servers use nfsServer.imagePullSecret.
+imagePullSecrets: []
+# Laid over the daemon's own, which meets the restricted PodSecurity profile.
+podSecurityContext: {}
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+rbac:
+  create: true
+
+nfsProvisioner:
+  enabled: true
+  name: nfs-provisioner
+  annotations: {}
+  podLabels:
+    name: openebs-nfs-provisioner
+  # A tag defaults to the chart's appVersion.
+  image:
+    registry: ""
+    repository: nfsrwx/provisioner-nfs
+    tag: ""
+    pullPolicy: IfNotPresent
+  # The servers' image. The key keeps the name that it has in OpenEBS's chart.
+  nfsServerAlpineImage:
+    registry: ""
+    repository: nfsrwx/nfs-server
+    tag: ""
+  # With the election off there is always one replica.
+  replicas: 2
+  enableLeaderElection: true
+  # Remove what was made for a claim that was deleted before it bound.
+  enableGarbageCollection: true
+  # Where servers and their disks' claims go. Empty means the release's namespace.
+  nfsServerNamespace: ""
+  # Nodes that may run servers, such as "topology.kubernetes.io/zone:[a,b],example.com/storage".
+  nfsServerNodeAffinity: ""
+  # Seconds that one attempt to provision waits. Empty means 60.
+  nfsBackendPvcTimeout: ""
+  resources:
+    requests:
+      cpu: 20m
+      memory: 64Mi
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  healthCheck:
+    initialDelaySeconds: 10
+    periodSeconds: 20
+
+nfsServer:
+  # false puts the Service's DNS name in PVs, which nodes can rarely resolve.
+  useClusterIP: true
+  # The name of a Secret in the servers' namespace.
+  imagePullSecret: ""
+  # Make the servers' namespace, with its PodSecurity label, unless it exists.
+  createNamespace: true
+  priorityClass:
+    create: true
+    # Empty leaves servers without one.
+    name: nfsrwx-server
+    value: 1000000
+
+nfsStorageClass:
+  enabled: true
+  name: openebs-kernel-nfs
+  isDefaultClass: false
+  reclaimPolicy: Delete
+  mountOptions: []
+  nfsServerType: kernel
+  # Empty means the cluster's default class.
+  backendStorageClass: ""
+  customServerConfig: ""
+  leaseTime: ""
+  graceTime: ""
+  # UID, GID and mode. Quote the mode: "0770".
+  filePermissions: {}
+  # requests and limits.
+  nfsServerResources: {}
+  # Any parameter of docs/settings.md. They go into the class's annotation, which an upgrade can change.
+  parameters: {}

@@ -1,0 +1,241 @@
+# Rendered from the Helm chart by `make manifests`.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "openebs-nfs-provisioner"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "openebs-nfs-provisioner"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  # To place a disk where its server may run.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  # To keep a server until no pod uses its claim.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "openebs-nfs-provisioner"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: "openebs-nfs-provisioner"
+subjects:
+  - kind: ServiceAccount
+    name: "openebs-nfs-provisioner"
+    namespace: "openebs"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "openebs-nfs-provisioner-election"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [openebs.io-nfsrwx]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "openebs-nfs-provisioner-servers"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, delete]
+  # To cut Kubernetes' back-off short while a new server cannot start.
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [deletecollection]
+  # The patch lets a new server initialise its disk.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, patch]
+  # To pass the cause of a delay on to the user's claim.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "openebs-nfs-provisioner-election"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "openebs-nfs-provisioner-election"
+subjects:
+  - kind: ServiceAccount
+    name: "openebs-nfs-provisioner"
+    namespace: "openebs"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "openebs-nfs-provisioner-servers"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "openebs-nfs-provisioner-servers"
+subjects:
+  - kind: ServiceAccount
+    name: "openebs-nfs-provisioner"
+    namespace: "openebs"
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "openebs-nfs-provisioner"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+spec:
+  replicas: 2
+  # Two versions never run together, and no server depends on the daemon.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      name: openebs-nfs-provisioner
+      openebs.io/component-name: openebs-nfs-provisioner
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: nfsrwx
+        name: openebs-nfs-provisioner
+        openebs.io/component-name: openebs-nfs-provisioner
+        openebs.io/version: 1.0.0
+    spec:
+      serviceAccountName: "openebs-nfs-provisioner"
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      # Unlike anti-affinity, this parts the replicas where it can and still runs both on a single node.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels:
+              name: openebs-nfs-provisioner
+              openebs.io/component-name: openebs-nfs-provisioner
+      containers:
+        - name: "openebs-provisioner-nfs"
+          image: "nfsrwx/provisioner-nfs:1.0.0"
+          imagePullPolicy: IfNotPresent
+          env:
+            - name: OPENEBS_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: LEADER_ELECTION_ENABLED
+              value: "true"
+            - name: OPENEBS_IO_NFS_SERVER_IMG
+              value: "nfsrwx/nfs-server:1.0.0"
+            - name: OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED
+              value: "true"
+            - name: OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS
+              value: "nfsrwx-server"
+            - name: OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP
+              value: "true"
+          ports:
+            - name: metrics
+              containerPort: 9500
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 3
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            initialDelaySeconds: 10
+            periodSeconds: 20
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 20m
+              memory: 64Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
