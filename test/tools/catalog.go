@@ -1,0 +1,68 @@
+package tools
+
+import (
+	"fmt"
+	"runtime"
+)
+
+const (
+	kubernetesSeries  = "1.34"
+	kubernetesVersion = kubernetesSeries + ".3"
+	etcdVersion       = "3.4.16"
+	helmVersion       = "4.2.0"
+	linterVersion     = "2.12.2"
+)
+
+// A tool says how to recognise one program and where to get it.
+type tool struct {
+	name, version string
+
+	// A copy on PATH is used only if its answer to versionArgs contains compatible.
+	versionArgs []string
+	compatible  string
+
+	condaPackage string
+
+	// url is the program itself, or a .tar.gz that holds it.
+	url, checksumURL string
+}
+
+func catalog() []tool {
+	platform := runtime.GOOS + "-" + runtime.GOARCH
+	etcd := "https://github.com/etcd-io/etcd/releases/download/v" + etcdVersion
+	helm := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s.tar.gz", helmVersion, platform)
+	linter := fmt.Sprintf("https://github.com/golangci/golangci-lint/releases/download/v%[1]s/golangci-lint-%[1]s", linterVersion)
+	return []tool{
+		kubernetes("kube-apiserver", "kubernetes-server", "--version"),
+		kubernetes("kube-controller-manager", "kubernetes-server", "--version"),
+		kubernetes("kube-scheduler", "kubernetes-server", "--version"),
+		kubernetes("kubelet", "kubernetes-node", "--version"),
+		kubernetes("kube-proxy", "kubernetes-node", "--version"),
+		kubernetes("kubectl", "kubernetes-client", "version", "--client"),
+		{
+			name: "etcd", version: etcdVersion, condaPackage: "etcd",
+			versionArgs: []string{"--version"}, compatible: "etcd Version: 3.",
+			url:         fmt.Sprintf("%s/etcd-v%s-%s.tar.gz", etcd, etcdVersion, platform),
+			checksumURL: etcd + "/SHA256SUMS",
+		},
+		{
+			name: "helm", version: helmVersion, condaPackage: "kubernetes-helm",
+			versionArgs: []string{"version", "--short"}, compatible: "v4.",
+			url: helm, checksumURL: helm + ".sha256sum",
+		},
+		{
+			name: "golangci-lint", version: linterVersion, condaPackage: "golangci-lint",
+			versionArgs: []string{"version"}, compatible: "version " + linterVersion,
+			url: linter + "-" + platform + ".tar.gz", checksumURL: linter + "-checksums.txt",
+		},
+	}
+}
+
+func kubernetes(name, condaPackage string, versionArgs ...string) tool {
+	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/%s/%s/%s", kubernetesVersion, runtime.GOOS, runtime.GOARCH, name)
+	return tool{
+		name: name, version: kubernetesVersion, condaPackage: condaPackage,
+		versionArgs: versionArgs, compatible: "v" + kubernetesSeries + ".",
+		url: url, checksumURL: url + ".sha256",
+	}
+}
