@@ -89,3 +89,12 @@ func (c Config) Path() string {
 	}
 	return "/"
 }
+
+// Clients returns who may mount the volume, and how.
+func (c Config) Clients() ([]Client, error) {
+	if c.ExportsLine == "" {
+		return []Client{{Hosts: "*", Options: []string{"rw", "insecure", "no_root_squash"}}}, nil
+	}
+	line, err := ParseExportsLine(c.ExportsLine)
+	return line.clients, err
+}

@@ -134,9 +134,6 @@ func validHosts(hosts string) bool {
 	}
 }
 
-// Clients returns the entries, in order.
-func (l ExportsLine) Clients() []Client { return slices.Clone(l.clients) }
-
 // String returns the canonical form, which ParseExportsLine reads back.
 func (l ExportsLine) String() string {
 	fields := []string{DiskPath}

@@ -1,0 +1,133 @@
+// Package child runs programs on behalf of a container's first process.
+package child
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+)
+
+// Process is a running or finished child.
+type Process struct {
+	name    string
+	process *os.Process
+	done    chan struct{}
+	// Both are set before done is closed.
+	status   syscall.WaitStatus
+	lastLine string
+}
+
+// Start runs a program from PATH and logs its output. From the first call on
+// this package collects every child of the process, so os/exec cannot wait for one.
+func Start(name string, arguments ...string) (*Process, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Wrapf(err, "start %s", name)
+	}
+	defer writer.Close()
+	// Not tied to a context: the caller stops its children in an order that matters.
+	command := exec.CommandContext(context.Background(), name, arguments...)
+	command.Stdout, command.Stderr = writer, writer
+	// Its own group keeps a signal meant for the supervisor from ending the child first.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	exit, err := sharedReaper().start(command)
+	if err != nil {
+		_ = reader.Close()
+		return nil, errors.Wrapf(err, "start %s", name)
+	}
+	p := &Process{name: name, process: command.Process, done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		defer reader.Close()
+		p.relay(bufio.NewReader(reader))
+		p.status = <-exit
+	}()
+	return p, nil
+}
+
+func (p *Process) relay(output *bufio.Reader) {
+	for {
+		line, _, err := output.ReadLine()
+		if err != nil {
+			return
+		}
+		if text := strings.TrimSpace(string(line)); text != "" {
+			p.lastLine = text
+			klog.InfoS("Output", "program", p.name, "line", text)
+		}
+	}
+}
+
+// Run runs a program to its end, and fails unless it succeeds.
+func Run(ctx context.Context, name string, arguments ...string) error {
+	p, err := Start(name, arguments...)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		p.Kill()
+		return errors.WithStack(ctx.Err())
+	case <-p.done:
+	}
+	if p.status.ExitStatus() != 0 {
+		return p.Exit()
+	}
+	return nil
+}
+
+// Done is closed when the process has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// ExitError says how a process ended.
+type ExitError struct {
+	// Signalled is false if the process chose to exit.
+	Signalled bool
+	text      string
+}
+
+func (e *ExitError) Error() string { return e.text }
+
+// Exit returns an *ExitError once the process has ended, whatever its status, and nil until then.
+func (p *Process) Exit() error {
+	select {
+	case <-p.done:
+	default:
+		return nil
+	}
+	text := fmt.Sprintf("%s exited with status %d", p.name, p.status.ExitStatus())
+	if p.status.Signaled() {
+		text = fmt.Sprintf("%s was ended by signal %d (%s)", p.name, p.status.Signal(), p.status.Signal())
+	}
+	if p.lastLine != "" {
+		text += fmt.Sprintf(" after %q", p.lastLine)
+	}
+	return &ExitError{Signalled: p.status.Signaled(), text: text}
+}
+
+// Kill ends the process and waits for that.
+func (p *Process) Kill() {
+	// This fails only if the process has ended already.
+	_ = p.process.Kill()
+	<-p.done
+}
+
+// HasOpen reports whether the process holds a file whose name ends in suffix.
+// It is the only sign of readiness that some daemons give.
+func (p *Process) HasOpen(suffix string) bool {
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.process.Pid))
+	for _, descriptor := range descriptors {
+		if target, err := os.Readlink(descriptor); err == nil && strings.HasSuffix(target, suffix) {
+			return true
+		}
+	}
+	return false
+}

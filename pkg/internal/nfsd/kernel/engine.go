@@ -1,0 +1,126 @@
+// Package kernel serves a volume with Linux's own nfsd, in the pod's network namespace.
+package kernel
+
+import (
+	"context"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/child"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/wait"
+)
+
+const daemonPatience = time.Minute
+
+// Records is where nfsdcld notes which clients may reclaim their locks after a restart.
+type Records interface {
+	Directory() string
+	// Discard empties the directory.
+	Discard() error
+}
+
+// Engine is nfsd and the two daemons that answer its questions.
+type Engine struct {
+	config          export.Config
+	mountd, nfsdcld *child.Process
+}
+
+// Attach checks that the node has nfsd, and stops any threads of a predecessor
+// in this pod: before Linux 5.13 they outlive a killed container.
+func Attach(config export.Config) (*Engine, error) {
+	if err := mountControl(); err != nil {
+		return nil, err
+	}
+	return &Engine{config: config}, stopThreads()
+}
+
+// Start opens the port last. A request that arrived before mountd could answer
+// for the export would fail with a stale handle, and without nfsdcld no lock
+// could be reclaimed. Call Stop even if it fails.
+func (e *Engine) Start(ctx context.Context, records Records) error {
+	if err := mountRuntime(e.config, records.Directory()); err != nil {
+		return err
+	}
+	if err := writeConfiguration(e.config); err != nil {
+		return err
+	}
+	if err := child.Run(ctx, "exportfs", "-r"); err != nil {
+		return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
+	}
+	var err error
+	// mountd opens this channel last. NFSv4 needs none of its own ports.
+	e.mountd, err = startDaemon(ctx, "/nfsd.fh/channel", "rpc.mountd", "--foreground", "--no-nfs-version", "2", "--no-nfs-version", "3")
+	if err != nil {
+		return err
+	}
+	if err := e.startNfsdcld(ctx, records); err != nil {
+		return err
+	}
+	if err := pinHostName(); err != nil {
+		return err
+	}
+	return startThreads(e.config)
+}
+
+func (e *Engine) startNfsdcld(ctx context.Context, records Records) error {
+	start := func() (err error) {
+		// With its database open, it watches for the pipe that nfsd will make.
+		e.nfsdcld, err = startDaemon(ctx, "inotify", "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)
+		return err
+	}
+	err := start()
+	var exit *child.ExitError
+	if !errors.As(err, &exit) || exit.Signalled {
+		return err
+	}
+	// Damaged records must cost the clients their locks, not their files.
+	klog.ErrorS(nil, "Discarding unreadable client records; clients cannot reclaim their locks", "cause", err.Error())
+	if err := records.Discard(); err != nil {
+		return err
+	}
+	return start()
+}
+
+func startDaemon(ctx context.Context, readyWhenOpen, name string, arguments ...string) (*child.Process, error) {
+	daemon, err := child.Start(name, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	err = wait.Until(ctx, daemonPatience, func() (bool, error) { return daemon.HasOpen(readyWhenOpen), daemon.Exit() })
+	if err != nil {
+		daemon.Kill()
+		return nil, errors.Wrapf(err, "wait for %s to start", name)
+	}
+	return daemon, nil
+}
+
+// Wait returns nil when ctx ends, or an error if a daemon ends first.
+func (e *Engine) Wait(ctx context.Context) error {
+	const advice = "the server restarts by itself; if this repeats, check its memory limit"
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-e.mountd.Done():
+		return errors.Wrap(e.mountd.Exit(), advice)
+	case <-e.nfsdcld.Done():
+		return errors.Wrap(e.nfsdcld.Exit(), advice)
+	}
+}
+
+// Stop closes the port first and never withdraws the export, so that clients
+// see a server that is away, which they wait for, and not one that refuses them.
+func (e *Engine) Stop() error {
+	if err := stopThreads(); err != nil {
+		return err
+	}
+	// With nfsd gone they are idle, and have nothing to save.
+	for _, daemon := range []*child.Process{e.mountd, e.nfsdcld} {
+		if daemon != nil {
+			daemon.Kill()
+		}
+	}
+	return nil
+}

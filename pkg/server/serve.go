@@ -1,0 +1,86 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/kernel"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+)
+
+const (
+	// Under 0.11's pod spec a replacement can start while its predecessor is still stopping.
+	lockPatience = 5 * time.Second
+	// The daemon annotates the live pod, so the grant may arrive after the start.
+	grantPatience = 20 * time.Second
+	// firstAnswerPatience allows for a cold disk.
+	firstAnswerPatience = 30 * time.Second
+
+	memoryRecords = "/dev/shm/nfsrwx-records"
+)
+
+// serve is the server's whole life, in order. What it defers runs once nfsd has stopped.
+func serve(ctx context.Context, config export.Config) (err error) {
+	klog.InfoS("Starting", "version", version.Version, "layout", config.Layout, "identity", config.Identity)
+	// The port comes first: it keeps a second copy in this pod away from the first one's nfsd.
+	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", export.StatusPort))
+	if err != nil {
+		return err
+	}
+	defer status.close()
+
+	if err := disk.RequireMount(export.DiskPath); err != nil {
+		return err
+	}
+	volume, err := disk.Lock(ctx, export.DiskPath, lockPatience)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(volume.Close(), err) }()
+
+	// Before anything slow, so that a node without nfsd is reported at once.
+	engine, err := kernel.Attach(config)
+	if err != nil {
+		return err
+	}
+	grant := disk.Grant{File: filepath.Join(export.GrantDirectory, export.GrantFile), Patience: grantPatience}
+	if err := volume.Prepare(ctx, config, grant); err != nil {
+		return err
+	}
+	records, err := volume.Records("nfsdcld", memoryRecords)
+	if err != nil {
+		return err
+	}
+	defer records.Save()
+
+	check, err := probe.New(netip.AddrPortFrom(probe.Address, export.NFSPort), config.Path(), config.Directory())
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(engine.Stop(), err) }()
+	if err := engine.Start(ctx, records); err != nil {
+		return err
+	}
+	first, cancel := context.WithTimeout(ctx, firstAnswerPatience)
+	defer cancel()
+	if err := check.Run(first); err != nil {
+		return cmp.Or(ctx.Err(), errors.Wrap(err, "the export does not answer; check that the backend's filesystem is healthy and can be exported over NFS"))
+	}
+	status.probeWith(check.Run)
+	defer status.probeWith(nil)
+	klog.InfoS("Serving", "path", config.Path())
+
+	err = engine.Wait(ctx)
+	klog.InfoS("Stopping")
+	return err
+}

@@ -1,0 +1,67 @@
+// Package server is the first process of a volume's server pod. It checks the
+// disk, runs the NFS server on it and answers the kubelet's probes.
+package server
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+)
+
+// Main serves the volume that the environment describes until ctx ends, and
+// returns the process's exit code.
+func Main(ctx context.Context, arguments []string) int {
+	defer klog.Flush()
+	return command{getenv: os.Getenv, output: os.Stdout, terminationLog: "/dev/termination-log", serve: serve}.run(ctx, arguments)
+}
+
+type command struct {
+	getenv         func(string) string
+	output         io.Writer
+	terminationLog string
+	serve          func(context.Context, export.Config) error
+}
+
+func (c command) run(ctx context.Context, arguments []string) int {
+	flags := flag.NewFlagSet("nfs-server", flag.ContinueOnError)
+	showVersion := flags.Bool("version", false, "print the version and exit")
+	switch err := flags.Parse(arguments); {
+	case errors.Is(err, flag.ErrHelp):
+		return 0
+	case err != nil:
+		return 2
+	case flags.NArg() > 0:
+		return c.fail(errors.Errorf("unexpected argument %q: remove it, the server reads only its environment", flags.Arg(0)))
+	case *showVersion:
+		if _, err := fmt.Fprintln(c.output, version.Version); err != nil {
+			return 1
+		}
+		return 0
+	}
+	config, err := export.FromEnvironment(c.getenv)
+	if err == nil {
+		err = c.serve(ctx, config)
+	}
+	// A signal that interrupts the start is a clean stop too.
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return c.fail(err)
+	}
+	return 0
+}
+
+// fail leaves the cause in the termination message, which the daemon relays to the user's claim.
+func (c command) fail(cause error) int {
+	klog.ErrorS(nil, "Cannot serve", "cause", cause.Error())
+	if err := os.WriteFile(c.terminationLog, []byte(cause.Error()), 0o600); err != nil {
+		klog.ErrorS(err, "Cannot write the termination message")
+	}
+	return 1
+}

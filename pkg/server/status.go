@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+)
+
+// probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
+const probeTimeout = 30 * time.Second
+
+type checkFunc func(context.Context) error
+
+// status answers the kubelet's probes.
+type status struct {
+	server *http.Server
+	// check is nil while the server starts or stops.
+	check atomic.Pointer[checkFunc]
+}
+
+func listenForProbes(ctx context.Context, address string) (*status, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, errors.Wrap(err, "open the status port, which nothing else in the pod may use")
+	}
+	s := &status{}
+	routes := http.NewServeMux()
+	routes.Handle("GET "+export.ReadyPath, s.handler(http.StatusServiceUnavailable))
+	// A restart would not hurry a slow start, such as a new owner for a large tree.
+	routes.Handle("GET "+export.LivePath, s.handler(http.StatusOK))
+	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
+	go func() {
+		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			klog.ErrorS(err, "Cannot answer probes")
+		}
+	}()
+	return s, nil
+}
+
+func (s *status) probeWith(check checkFunc) {
+	if check == nil {
+		s.check.Store(nil)
+		return
+	}
+	s.check.Store(&check)
+}
+
+func (s *status) handler(codeBeforeServing int) http.HandlerFunc {
+	return func(response http.ResponseWriter, request *http.Request) {
+		check := s.check.Load()
+		if check == nil {
+			http.Error(response, "starting or stopping", codeBeforeServing)
+			return
+		}
+		ctx, cancel := context.WithTimeout(request.Context(), probeTimeout)
+		defer cancel()
+		if err := (*check)(ctx); err != nil {
+			klog.ErrorS(nil, "Probe failed", "path", request.URL.Path, "cause", err.Error())
+			http.Error(response, err.Error(), http.StatusServiceUnavailable)
+		}
+	}
+}
+
+func (s *status) close() {
+	if err := s.server.Close(); err != nil {
+		klog.ErrorS(err, "Cannot close the status port")
+	}
+}
