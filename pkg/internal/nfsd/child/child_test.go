@@ -1,0 +1,51 @@
+package child
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestRunReportsTheStatusAndTheLastWords(t *testing.T) {
+	require.NoError(t, Run(t.Context(), "true"))
+	require.EqualError(t, Run(t.Context(), "sh", "-c", "echo first; echo no disk >&2; exit 3"), `sh exited with status 3 after "no disk"`)
+	require.ErrorContains(t, Run(t.Context(), "no-such-program"), "start no-such-program")
+}
+
+func TestRunEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, Run(ctx, "sleep", "600"), context.Canceled)
+}
+
+func TestADaemonIsWatchedUntilItIsKilled(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "channel")
+	daemon, err := Start("sh", "-c", `exec sleep 600 3>"$0"`, file)
+	require.NoError(t, err)
+	assert.Eventually(t, func() bool { return daemon.HasOpen("/channel") }, time.Minute, time.Millisecond)
+	assert.False(t, daemon.HasOpen("/other"))
+	assert.NoError(t, daemon.Exit())
+
+	daemon.Kill()
+	var exit *ExitError
+	require.ErrorAs(t, daemon.Exit(), &exit)
+	assert.True(t, exit.Signalled)
+	assert.EqualError(t, exit, "sh was ended by signal 9 (killed)")
+}
+
+func TestAChildThatNobodyWaitsForLeavesNoZombie(t *testing.T) {
+	require.NoError(t, Run(t.Context(), "true"))
+	stray := exec.CommandContext(t.Context(), "true")
+	require.NoError(t, stray.Start())
+	assert.Eventually(t, func() bool {
+		_, err := os.Stat("/proc/" + strconv.Itoa(stray.Process.Pid))
+		return os.IsNotExist(err)
+	}, 10*time.Second, time.Millisecond)
+}

@@ -1,0 +1,76 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pkg/errors"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+)
+
+func TestTheExitCodeAndTheTerminationMessage(t *testing.T) {
+	for name, test := range map[string]struct {
+		arguments       []string
+		layout          string
+		served          error
+		code            int
+		output, message string
+	}{
+		"a clean stop":            {},
+		"a stop during the start": {served: errors.Wrap(context.Canceled, "wait")},
+		"a failure":               {served: errors.New("no nfsd"), code: 1, message: "no nfsd"},
+		"a bad environment":       {layout: "striped", code: 1, message: "NFSRWX_LAYOUT"},
+		"an argument":             {arguments: []string{"start"}, code: 1, message: `unexpected argument "start"`},
+		"the version":             {arguments: []string{"--version"}, served: errors.New("served"), output: version.Version + "\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var output strings.Builder
+			c := command{
+				getenv:         func(name string) string { return map[string]string{"NFSRWX_LAYOUT": test.layout}[name] },
+				output:         &output,
+				terminationLog: filepath.Join(t.TempDir(), "termination-log"),
+				serve:          func(context.Context, export.Config) error { return test.served },
+			}
+			assert.Equal(t, test.code, c.run(t.Context(), test.arguments))
+			assert.Equal(t, test.output, output.String())
+			message, _ := os.ReadFile(c.terminationLog)
+			assert.Equal(t, test.message == "", len(message) == 0)
+			assert.Contains(t, string(message), test.message)
+		})
+	}
+}
+
+func TestProbesFollowTheExport(t *testing.T) {
+	s, err := listenForProbes(t.Context(), "127.0.0.1:0")
+	require.NoError(t, err)
+	defer s.close()
+	codes := func() (codes []int) {
+		for _, path := range []string{export.ReadyPath, export.LivePath} {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.server.Addr+path, nil)
+			require.NoError(t, err)
+			response, err := http.DefaultClient.Do(request)
+			require.NoError(t, err)
+			require.NoError(t, response.Body.Close())
+			codes = append(codes, response.StatusCode)
+		}
+		return codes
+	}
+	assert.Equal(t, []int{503, 200}, codes(), "starting")
+	s.probeWith(func(context.Context) error { return nil })
+	assert.Equal(t, []int{200, 200}, codes(), "serving")
+	s.probeWith(func(context.Context) error { return errors.New("stale") })
+	assert.Equal(t, []int{503, 503}, codes(), "broken")
+	s.probeWith(nil)
+	assert.Equal(t, []int{503, 200}, codes(), "stopping")
+
+	_, err = listenForProbes(t.Context(), s.server.Addr)
+	require.ErrorContains(t, err, "nothing else in the pod may use")
+}
