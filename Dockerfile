@@ -1,0 +1,31 @@
+# Two targets, `daemon` and `server`, for linux/amd64 and linux/arm64.
+ARG GO_IMAGE=docker.io/library/golang:1.26-trixie
+ARG DEBIAN_IMAGE=docker.io/library/debian:13-slim
+
+# Go cross-compiles, so these stages run on the builder's own architecture.
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build-daemon
+ARG TARGETARCH
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/provisioner-nfs
+
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build-server
+ARG TARGETARCH
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/nfs-server
+
+FROM scratch AS daemon
+COPY --from=build-daemon /out/provisioner-nfs /usr/local/bin/provisioner-nfs
+# Numeric, so that the kubelet can verify runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/provisioner-nfs"]
+
+FROM $DEBIAN_IMAGE AS server
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nfs-kernel-server netbase \
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
+COPY --from=build-server /out/nfs-server /usr/local/bin/nfs-server
+ENTRYPOINT ["/usr/local/bin/nfs-server"]
