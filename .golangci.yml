@@ -1,0 +1,65 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  timeout: 10m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - dupl
+    - durationcheck
+    - errorlint
+    - exhaustive
+    - forbidigo
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - testifylint
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        everywhere:
+          deny:
+            - {pkg: k8s.io/kubernetes, desc: it is not a library}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: use client-go}
+        server:
+          files: ["**/cmd/nfs-server/**", "**/pkg/server/**", "**/pkg/internal/nfsd/**", "**/pkg/internal/export/**"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: serving must not need the API server}
+    exhaustive:
+      default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - {pattern: '^t\.Skip', msg: a test that cannot run must fail}
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    testifylint:
+      # A test may go on after a failed assertion on an error, to show more.
+      disable: [require-error]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,55 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+# The Dockerfile's flags. With one set for the binaries, the images and the harness, client-go is compiled once.
+STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
+# Prints the path of a pinned tool, installing it first if need be.
+WHICH := $(STATIC) go run ./test/tools/which
+
+.PHONY: help build images manifests lint test e2e demo down deploy bin/demo
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: bin/demo ## Share a volume between two nodes of a throwaway cluster (root; KEEP=1 leaves it running)
+	@exec bin/demo $(if $(filter 1,$(KEEP)),-keep)
+
+down: bin/demo ## Remove a cluster that KEEP=1 left
+	@bin/demo down
+
+test: ## Run the unit tests and the API-level tests (no root)
+	go test -race $$(go list ./... | grep -v '/test/api$$')
+	$(STATIC) go test -count=1 ./test/api
+
+# `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
+e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster)
+	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=60m -run='$(value RUN)'
+
+lint: ## Run gofmt, go vet and golangci-lint
+	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "Run gofmt -w on:" $$unformatted >&2; exit 1; }
+	$(STATIC) go vet -tags=e2e ./...
+	linter=$$($(WHICH) golangci-lint); $(STATIC) "$$linter" run
+
+build: ## Build the binaries into bin/
+	$(STATIC) go build -o bin/ ./cmd/...
+
+images: ## Build both images, with Docker or buildah (ARCH=amd64 or arm64)
+	$(STATIC) go run ./test/images/build $(if $(ARCH),-arch='$(ARCH)')
+
+manifests: ## Render deploy/kubectl from the chart
+	helm=$$($(WHICH) helm); HELM=$$helm deploy/render.sh
+
+deploy: prefix = $(patsubst %/,%,$(REGISTRY))/
+deploy: ## Build, push to REGISTRY=… and install on kubectl's current cluster (HELM_ARGS=… go to helm)
+	@[[ -n '$(REGISTRY)' ]] || { echo 'Name a registry that your nodes can pull from: make deploy REGISTRY=registry.example.com/team' >&2; exit 2; }
+	@kubectl=$$($(WHICH) kubectl); helm=$$($(WHICH) helm); \
+	context=$$("$$kubectl" config current-context); echo "Deploying to the context $$context"; \
+	arch=$(if $(ARCH),'$(ARCH)',$$("$$kubectl" get nodes -o jsonpath='{range .items[*]}{.status.nodeInfo.architecture}{"\n"}{end}' | sort -u)); \
+	$(STATIC) go run ./test/images/build -arch="$$arch" -registry='$(prefix)'; \
+	"$$helm" upgrade --install nfsrwx deploy/helm/nfs-provisioner -n openebs --create-namespace --wait \
+		--set nfsProvisioner.image.registry='$(prefix)' --set nfsProvisioner.nfsServerAlpineImage.registry='$(prefix)' $(HELM_ARGS)
+
+bin/demo:
+	@echo "Compiling the harness (minutes the first time, then seconds)"
+	@$(STATIC) go build -o $@ ./test/demo

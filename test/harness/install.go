@@ -1,0 +1,29 @@
+package harness
+
+import "context"
+
+// The names in deploy/kubectl.
+const (
+	DaemonNamespace = "openebs"
+	DaemonName      = "openebs-nfs-provisioner"
+	Class           = "openebs-rwx"
+
+	prerequisitesManifest = "--filename=deploy/kubectl/prerequisites.yaml"
+	daemonManifest        = "--filename=deploy/kubectl/nfsrwx.yaml"
+	classManifest         = "--filename=deploy/kubectl/storageclass.yaml"
+)
+
+// Install applies the plain manifests and waits until the daemon's replicas are ready.
+func (c *Cluster) Install(ctx context.Context) error {
+	if _, err := c.Kubectl(ctx, "apply", prerequisitesManifest, daemonManifest, classManifest); err != nil {
+		return err
+	}
+	_, err := c.Kubectl(ctx, "rollout", "status", "deployment", DaemonName, "-n", DaemonNamespace, "--timeout="+Patience.String())
+	return err
+}
+
+// Uninstall deletes the daemon and the class, but not the prerequisites, and waits until the daemon's pods are gone.
+func (c *Cluster) Uninstall(ctx context.Context) error {
+	_, err := c.Kubectl(ctx, "delete", daemonManifest, classManifest, "--cascade=foreground", "--timeout="+Patience.String())
+	return err
+}

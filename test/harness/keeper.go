@@ -1,0 +1,157 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/rpc"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/proc"
+	"github.com/nfsrwx/nfsrwx/test/worker"
+)
+
+// The keeper is the process that owns a cluster: a second copy of the calling program, and the first
+// process of new PID and network namespaces. When it ends, for whatever reason, the kernel ends every
+// process of the cluster and removes its network. The only ways in are a root-only socket for Control
+// and a loopback port that leads to the API server.
+const keeperName = "nfsrwx-cluster"
+
+// RunKeeperIfAsked must come first in the main function of any program that calls Start.
+func RunKeeperIfAsked() {
+	if os.Args[0] != keeperName {
+		return
+	}
+	if err := keep(stateDir(os.Args[1]), worker.System(os.Args[2]), os.Args[3:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func startKeeper(ctx context.Context, dir stateDir, system worker.System, archives []string, outlive bool) (*proc.Daemon, error) {
+	// A socket stays in the namespace where it was made, so the keeper can accept the host's connections on it.
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, errors.Wrap(err, "open a port for the API server")
+	}
+	defer listener.Close()
+	port, err := listener.File()
+	if err != nil {
+		return nil, errors.Wrap(err, "pass on the API server's port")
+	}
+	defer port.Close()
+
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), "/proc/self/exe")
+	cmd.Args = append([]string{keeperName, string(dir), string(system)}, archives...)
+	cmd.ExtraFiles = []*os.File{port}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNET}
+	if !outlive {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	}
+	return proc.Start(cmd, dir.file("keeper.log"))
+}
+
+func keep(dir stateDir, system worker.System, archives []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+
+	port, err := net.FileListener(os.NewFile(3, "port"))
+	if err != nil {
+		return errors.Wrap(err, "take over the API server's port")
+	}
+	if err := worker.CreateNetwork(ctx); err != nil {
+		return err
+	}
+	plane, err := cluster.StartForWorkers(ctx, dir.file(controlPlaneDir), worker.HostAddress)
+	if err != nil {
+		return err
+	}
+	go forward(ctx, port, strings.TrimPrefix(plane.Config.Host, "https://"))
+	err = cluster.WriteKubeconfig(dir.kubeconfig(), "https://"+port.Addr().String(), plane.Config.CAData, plane.Config.BearerToken)
+	if err != nil {
+		return err
+	}
+
+	disks, err := backend.NewPool(string(dir))
+	if err != nil {
+		return err
+	}
+	if err := disks.Start(ctx, plane.Client); err != nil {
+		return err
+	}
+	if err := system.PrepareState(ctx, string(dir), plane.Kubeconfig, archives); err != nil {
+		return err
+	}
+	if err := bootWorkers(ctx, plane.Admin, system, dir, disks.Files); err != nil {
+		return err
+	}
+	return serveControl(ctx, dir)
+}
+
+func bootWorkers(ctx context.Context, admin *cluster.Admin, system worker.System, dir stateDir, disks []string) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	guests := map[worker.Worker]*proc.Daemon{}
+	for _, w := range worker.All {
+		guest, err := w.Boot(ctx, system, string(dir), disks)
+		if err != nil {
+			return err
+		}
+		guests[w] = guest
+	}
+	for w, guest := range guests {
+		if err := guest.Await(ctx, func(ctx context.Context) error { return w.Ready(ctx, admin.Client) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// serveControl opens the socket, which tells the caller that the cluster is ready.
+func serveControl(ctx context.Context, dir stateDir) error {
+	server := rpc.NewServer()
+	if err := server.Register(Control{}); err != nil {
+		return errors.WithStack(err)
+	}
+	socket, err := new(net.ListenConfig).Listen(ctx, "unix", dir.file(controlSocket))
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	go server.Accept(socket)
+	<-ctx.Done()
+	return nil
+}
+
+func forward(ctx context.Context, listener net.Listener, address string) {
+	for {
+		client, err := listener.Accept()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "accept a connection for the API server:", err)
+			return
+		}
+		go func() {
+			defer client.Close()
+			server, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+			if err != nil {
+				return
+			}
+			// Either side's end or error closes both, which is how the other learns of it.
+			go func() {
+				_, _ = io.Copy(server, client)
+				server.Close()
+			}()
+			_, _ = io.Copy(client, server)
+		}()
+	}
+}

@@ -1,0 +1,39 @@
+package worker
+
+import (
+	"context"
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pkg/errors"
+)
+
+var (
+	//go:embed scripts/assemble-state
+	assembleState string
+	//go:embed guest
+	guestFiles embed.FS
+)
+
+// SandboxImage is the image that guest/containerd.toml runs as each pod's sandbox. It must be preloaded.
+const SandboxImage = "nfsrwx/test-client:1"
+
+// PrepareState writes, in dir, the disk that each worker starts with a copy of: its first process,
+// its configuration, its credentials and its images.
+func (s System) PrepareState(ctx context.Context, dir, kubeconfig string, imageArchives []string) error {
+	state := filepath.Join(dir, "state")
+	defer os.RemoveAll(state)
+	guest, err := fs.Sub(guestFiles, "guest")
+	if err == nil {
+		err = os.CopyFS(state, guest)
+	}
+	if err == nil {
+		err = os.Link(kubeconfig, filepath.Join(state, "kubeconfig"))
+	}
+	if err == nil {
+		err = runScript(ctx, dir, assembleState, append([]string{s.file("root")}, imageArchives...)...)
+	}
+	return errors.Wrap(err, "make the workers' state disk")
+}

@@ -1,0 +1,81 @@
+// Package worker runs Kubernetes nodes as QEMU guests, whose kernel has the NFS client and server that
+// the host's may lack. Whatever here touches the network must run in the cluster's own network namespace.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+
+	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/test/proc"
+)
+
+// HostAddress is where the workers reach the control plane. guest/init knows the same addresses.
+const HostAddress = "172.30.0.1"
+
+// Worker is a node's number, from 1.
+type Worker int
+
+// All are the cluster's workers.
+var All = []Worker{1, 2}
+
+// Name is the name of its Node.
+func (w Worker) Name() string { return fmt.Sprint("node", int(w)) }
+
+// Address is its IP address.
+func (w Worker) Address() string { return fmt.Sprint(HostAddress, int(w)) }
+
+func (w Worker) tap() string { return fmt.Sprint("tap", int(w)) }
+
+// SharedDevice is the name, on every worker, of the shared disk at that index in Boot's list.
+func SharedDevice(index int) string { return fmt.Sprintf("/dev/vd%c", 'c'+index) }
+
+// CreateNetwork makes a bridge with a port for each worker. It adds no route out.
+func CreateNetwork(ctx context.Context) error {
+	script := fmt.Sprintf("ip link set lo up; ip link add br0 up type bridge; ip address add %s/24 dev br0", HostAddress)
+	for _, w := range All {
+		script += fmt.Sprintf("; ip tuntap add %[1]s mode tap; ip link set %[1]s master br0 up; ip route add 10.244.%d.0/24 via %s",
+			w.tap(), int(w), w.Address())
+	}
+	return proc.Run(ctx, "sh", "-ec", script)
+}
+
+// Boot starts the worker from its disks in dir, which it makes the first time from the system and from
+// PrepareState's disk. Killing the result is a power cut.
+func (w Worker) Boot(ctx context.Context, system System, dir string, sharedDisks []string) (*proc.Daemon, error) {
+	root, state := filepath.Join(dir, w.Name()+"-root.qcow2"), filepath.Join(dir, w.Name()+"-state.qcow2")
+	for disk, base := range map[string]string{root: system.file("root.raw"), state: filepath.Join(dir, "state.raw")} {
+		if _, err := os.Stat(disk); errors.Is(err, os.ErrNotExist) {
+			if err := proc.Run(ctx, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", base, disk); err != nil {
+				return nil, err
+			}
+		}
+	}
+
+	// cache=unsafe loses nothing that a guest flushed when QEMU is killed, only when the host crashes.
+	args := append(accelerator(), "-m", "3072", "-smp", "1", "-nographic", "-nodefaults", "-serial", "stdio", "-no-reboot",
+		"-kernel", system.file("vmlinuz"), "-initrd", system.file("initrd"),
+		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests init_on_alloc=0 node=%d nodes=%d", int(w), len(All)),
+		"-netdev", "tap,id=net,script=no,downscript=no,ifname="+w.tap(),
+		"-device", fmt.Sprint("virtio-net-pci,romfile=,netdev=net,mac=52:54:00:00:00:1", int(w)),
+		"-device", "virtio-rng-pci",
+		"-drive", "if=virtio,cache=unsafe,file="+root, "-drive", "if=virtio,cache=unsafe,file="+state)
+	for _, disk := range sharedDisks {
+		args = append(args, "-drive", "if=virtio,cache=unsafe,format=raw,file.locking=off,file="+disk)
+	}
+	return proc.Start(exec.CommandContext(context.WithoutCancel(ctx), "qemu-system-x86_64", args...), filepath.Join(dir, w.Name()+".log"))
+}
+
+// accelerator picks KVM where it works: some machines have /dev/kvm and a CPU that cannot use it.
+func accelerator() []string {
+	cpu, _ := os.ReadFile("/proc/cpuinfo") // Without it, emulation is the safe choice.
+	if _, err := os.Stat("/dev/kvm"); err == nil && regexp.MustCompile(`\b(vmx|svm)\b`).Match(cpu) {
+		return []string{"-accel", "kvm", "-cpu", "host"}
+	}
+	return []string{"-accel", "tcg,tb-size=512", "-cpu", "qemu64"}
+}
