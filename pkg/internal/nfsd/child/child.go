@@ -59,7 +59,8 @@ func (p *Process) relay(output *bufio.Reader) {
 		if err != nil {
 			return
 		}
-		if text := strings.TrimSpace(string(line)); text != "" {
+		// A daemon that loops on an error repeats itself.
+		if text := strings.TrimSpace(string(line)); text != "" && text != p.lastLine {
 			p.lastLine = text
 			klog.InfoS("Output", "program", p.name, "line", text)
 		}

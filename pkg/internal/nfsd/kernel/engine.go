@@ -3,6 +3,7 @@ package kernel
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/pkg/errors"
@@ -113,14 +114,22 @@ func (e *Engine) Wait(ctx context.Context) error {
 // Stop closes the port first and never withdraws the export, so that clients
 // see a server that is away, which they wait for, and not one that refuses them.
 func (e *Engine) Stop() error {
-	if err := stopThreads(); err != nil {
-		return err
+	stopped := make(chan error, 1)
+	go func() { stopped <- stopThreads() }()
+	// nfsd removes the pipe once its threads have ended. nfsdcld then spins on
+	// it, which on a small node slows the rest of the stop and so the restart.
+	err := wait.Until(context.Background(), daemonPatience, func() (bool, error) {
+		_, err := os.Stat(pipeDirectory + "/nfsd/cld")
+		return err != nil || len(stopped) > 0, nil
+	})
+	if err != nil {
+		return errors.Wrap(err, "stop nfsd; check the backend's health")
 	}
-	// With nfsd gone they are idle, and have nothing to save.
-	for _, daemon := range []*child.Process{e.mountd, e.nfsdcld} {
+	// They are idle by now, and have nothing to save.
+	for _, daemon := range []*child.Process{e.nfsdcld, e.mountd} {
 		if daemon != nil {
 			daemon.Kill()
 		}
 	}
-	return nil
+	return <-stopped
 }
