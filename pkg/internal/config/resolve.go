@@ -1,0 +1,154 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
+)
+
+// maxWarnings keeps an annotation full of foreign names from flooding a claim's events.
+const maxWarnings = 5
+
+// Resolve returns a volume's settings, and warnings about what was ignored.
+// Precedence: the class's parameters, its annotation, the claim's annotation, the defaults.
+func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations map[string]string) (Settings, []string, error) {
+	parameters := readParameters("parameters of StorageClass "+class.Name, class.Parameters)
+	classText, fromOpenEBS := class.Annotations[naming.AnnotationConfig]
+	// 0.11 ignored parameters, so its classes may carry any, and they cannot be edited.
+	if len(parameters.unknown) > 0 && !fromOpenEBS {
+		return Settings{}, nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
+			parameters.origin, parameters.unknown[0])
+	}
+	ofClass, err := readAnnotation("annotation "+naming.AnnotationConfig+" of StorageClass "+class.Name, classText)
+	if err != nil {
+		return Settings{}, nil, err
+	}
+	ofClaim, err := readAnnotation("annotation "+naming.AnnotationConfig+" of the claim", claimAnnotations[naming.AnnotationConfig])
+	if err != nil {
+		return Settings{}, nil, err
+	}
+	for _, item := range ofClaim.items {
+		if !item.name.tenant {
+			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. A claim can set %s",
+				ofClaim.origin, item.field.Where(), item.name.text, tenantNames())
+		}
+	}
+	ofClaim.items = slices.DeleteFunc(ofClaim.items, func(i item) bool { return ofClass.has(i.name) })
+
+	r := resolution{settings: defaults, decidedBy: map[key]*source{}}
+	r.settings.Topologies = class.AllowedTopologies
+	for _, s := range []*source{parameters, ofClass, ofClaim} {
+		if err := r.apply(s); err != nil {
+			return Settings{}, nil, errors.Wrap(err, s.origin)
+		}
+	}
+	r.defaultPeriods()
+	if err := r.check(ofClaim); err != nil {
+		return Settings{}, nil, err
+	}
+	return r.settings, r.warnings[:min(len(r.warnings), maxWarnings)], nil
+}
+
+func tenantNames() string {
+	var allowed []string
+	for _, n := range names {
+		if n.tenant {
+			allowed = append(allowed, n.text)
+		}
+	}
+	return strings.Join(allowed, ", ")
+}
+
+type resolution struct {
+	settings  Settings
+	decidedBy map[key]*source
+	warnings  []string
+}
+
+// apply sets each key that no earlier source has decided. An empty value decides for the default.
+func (r *resolution) apply(s *source) error {
+	for _, unknown := range s.unknown {
+		r.warnings = append(r.warnings, s.origin+": "+unknown)
+	}
+	seen := map[key]yamltext.Field{}
+	for _, item := range s.items {
+		parts, err := item.parts()
+		if err != nil {
+			return errors.Wrap(err, item.name.text)
+		}
+		for _, k := range slices.Sorted(maps.Keys(parts)) {
+			if decider := r.decidedBy[k]; decider != nil && decider != s {
+				continue
+			}
+			field, next := parts[k], r.settings
+			if field.Value.Kind != yamltext.Empty {
+				if err := setters[k](&next, field.Value); err != nil {
+					return errors.Wrapf(err, "%s%s is %s", field.Where(), strings.TrimSpace(field.Name), field.Value)
+				}
+			}
+			if first, repeated := seen[k]; repeated {
+				oneIsEmpty := (first.Value.Kind == yamltext.Empty) != (field.Value.Kind == yamltext.Empty)
+				if oneIsEmpty || !equality.Semantic.DeepEqual(next, r.settings) {
+					return yamltext.Conflict(first, field)
+				}
+			}
+			seen[k], r.decidedBy[k], r.settings = field, s, next
+		}
+	}
+	return nil
+}
+
+// defaultPeriods keeps grace at least as long as the lease, or a client could miss its chance to reclaim its locks.
+func (r *resolution) defaultPeriods() {
+	const lease, grace = int(export.DefaultLease / time.Second), int(export.DefaultGrace / time.Second)
+	s := &r.settings
+	s.GraceSeconds = cmp.Or(s.GraceSeconds, max(grace, s.LeaseSeconds))
+	s.LeaseSeconds = cmp.Or(s.LeaseSeconds, min(lease, s.GraceSeconds))
+	if s.GraceSeconds < s.LeaseSeconds {
+		r.warnings = append(r.warnings, fmt.Sprintf(
+			"graceTime (%d) is shorter than leaseTime (%d), so an idle client can lose its locks in a restart; raise graceTime",
+			s.GraceSeconds, s.LeaseSeconds))
+	}
+}
+
+// check refuses settings that are each valid but do not go together.
+func (r *resolution) check(ofClaim *source) error {
+	s := r.settings
+	if s.FSGroup != nil && (s.GID != nil || s.Mode != "") {
+		return errors.Errorf("FSGID (%d) cannot be combined with a GID or a mode; remove FSGID, and set GID to %[1]d and mode to g+s", *s.FSGroup)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
+		if err := checkRequest(name, s); err != nil {
+			return err
+		}
+	}
+	if line, ok := s.ParsedExportsLine(); ok && line.Async() && s.Durability == Sync {
+		if r.decidedBy[keyExportsLine] == ofClaim {
+			return errors.Errorf("%s: CustomServerConfig says async, and a claim cannot weaken its class's durability; write sync", ofClaim.origin)
+		}
+		if r.decidedBy[keyDurability] != nil {
+			return errors.New("CustomServerConfig says async and durability says sync; keep one")
+		}
+	}
+	return nil
+}
+
+func checkRequest(name corev1.ResourceName, s Settings) error {
+	request := s.Requests[name]
+	if limit, limited := s.Limits[name]; limited && request.Cmp(limit) > 0 {
+		return errors.Errorf("the server's %s request (%s) is above its limit (%s); lower the one or raise the other", name, &request, &limit)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// parseSeconds reads a number of seconds or a duration. Zero means the default, as in 0.11.
+func parseSeconds(text string, least, most time.Duration) (time.Duration, error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " s", "s"))
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration%time.Second != 0 || (duration != 0 && (duration < least || duration > most)) {
+		return 0, errors.Errorf("write whole seconds from %.0f to %.0f, such as 30 or 30s", least.Seconds(), most.Seconds())
+	}
+	return duration, nil
+}
+
+func parseSwitch(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "f", "no", "n", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("write true or false")
+}
+
+func parseServerType(text string) (ServerType, error) {
+	if !strings.EqualFold(text, string(Kernel)) {
+		return "", errors.New("this version has one server type; write kernel")
+	}
+	return Kernel, nil
+}
+
+func parseDurability(text string) (Durability, error) {
+	if durability := Durability(strings.ToLower(text)); durability == Sync || durability == Async {
+		return durability, nil
+	}
+	return "", errors.New("write sync or async")
+}
+
+func parseObjectName(text string) (string, error) {
+	if len(validation.IsDNS1123Subdomain(text)) > 0 {
+		return "", errors.New("write an object's name: at most 253 lower-case letters, digits, '-' and '.'")
+	}
+	return text, nil
+}
+
+func parseNamespace(text string) (string, error) {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		return "", errors.New("write a namespace's name: at most 63 lower-case letters, digits and '-'")
+	}
+	return text, nil
+}

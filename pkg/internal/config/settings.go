@@ -1,0 +1,67 @@
+// Package config parses the environment and the settings of classes and claims, once, into typed values.
+package config
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+)
+
+// ServerType names an NFS engine.
+type ServerType string
+
+// Kernel is Linux's own NFS server.
+const Kernel ServerType = "kernel"
+
+// Durability says when a write is acknowledged.
+type Durability string
+
+// Sync acknowledges a write once it is on the disk, Async before.
+const (
+	Sync  Durability = "sync"
+	Async Durability = "async"
+)
+
+// Settings are all that a volume is made with. Their JSON form is stored with the volume,
+// so a field may be added but never renamed.
+type Settings struct {
+	// BackendClass is empty for the cluster's default, until a provision has looked that up.
+	BackendClass string     `json:"backendStorageClass,omitempty"`
+	ServerType   ServerType `json:"serverType"`
+
+	UID     *uint32 `json:"uid,omitempty"`
+	GID     *uint32 `json:"gid,omitempty"`
+	Mode    string  `json:"mode,omitempty"`
+	FSGroup *uint32 `json:"fsGroup,omitempty"`
+
+	LeaseSeconds int        `json:"leaseTime"`
+	GraceSeconds int        `json:"graceTime"`
+	Durability   Durability `json:"durability"`
+	ExportsLine  string     `json:"customServerConfig,omitempty"`
+
+	Requests      corev1.ResourceList `json:"serverRequests,omitempty"`
+	Limits        corev1.ResourceList `json:"serverLimits,omitempty"`
+	NodeSelector  map[string]string   `json:"serverNodeSelector,omitempty"`
+	Affinity      *corev1.Affinity    `json:"serverAffinity,omitempty"`
+	Tolerations   []corev1.Toleration `json:"serverTolerations,omitempty"`
+	PriorityClass string              `json:"serverPriorityClassName,omitempty"`
+	Labels        map[string]string   `json:"serverLabels,omitempty"`
+	Annotations   map[string]string   `json:"serverAnnotations,omitempty"`
+
+	// NodeRules come from the daemon's environment, Topologies from the class.
+	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
+	Topologies []corev1.TopologySelectorTerm    `json:"allowedTopologies,omitempty"`
+}
+
+// Constrained reports whether the server may run on only some nodes.
+func (s Settings) Constrained() bool {
+	requiresNodes := s.Affinity != nil && s.Affinity.NodeAffinity != nil &&
+		s.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil
+	return requiresNodes || len(s.NodeSelector)+len(s.NodeRules)+len(s.Topologies) > 0
+}
+
+// ParsedExportsLine returns the custom exports line, if there is one.
+func (s Settings) ParsedExportsLine() (export.ExportsLine, bool) {
+	line, err := export.ParseExportsLine(s.ExportsLine)
+	return line, s.ExportsLine != "" && err == nil
+}

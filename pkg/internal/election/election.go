@@ -1,0 +1,108 @@
+// Package election lets one replica of the daemon write at a time.
+package election
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+const (
+	leaseDuration = 15 * time.Second
+	renewDeadline = 10 * time.Second
+	// A standby looks every 1 to 2.2 retry periods, which bounds a hand-over.
+	retryPeriod = time.Second
+	// RequestTimeout is for the lock's client: one hung request must not use up the deadline to renew.
+	RequestTimeout = renewDeadline / 2
+)
+
+// Election is a campaign for the lock in one namespace.
+type Election struct {
+	// Client should be the lock's own, so that a burst of claims cannot starve a renewal.
+	Client    kubernetes.Interface
+	Namespace string
+	// Standby is called when another replica is seen to lead.
+	Standby func()
+}
+
+// Run calls lead once the lock is held. When ctx ends, it waits for lead to return and only then releases the lock.
+// If the lock is lost it returns an error at once, and the process must exit: another replica may already be writing.
+func (e Election) Run(ctx context.Context, lead func(context.Context) error) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return errors.Wrap(err, "read the host name")
+	}
+	lock := &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Namespace, Name: naming.Lock},
+		Client:     e.Client.CoordinationV1(),
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+	}
+	elected := make(chan struct{})
+	// ReleaseOnCancel stays off: it also runs when renewal has failed, and delays that news by a whole deadline.
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(context.Context) { close(elected) },
+			OnStoppedLeading: func() {},
+			OnNewLeader: func(leader string) {
+				if leader != lock.Identity() {
+					e.Standby()
+				}
+			},
+		},
+	})
+	if err != nil {
+		return errors.Wrap(err, "set up the election")
+	}
+
+	// The lock is renewed while the workers stop.
+	campaign, endCampaign := context.WithCancel(context.WithoutCancel(ctx))
+	defer endCampaign()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		elector.Run(campaign)
+	}()
+
+	select {
+	case <-elected:
+		finished := make(chan error, 1)
+		go func() { finished <- lead(ctx) }()
+		select {
+		case err = <-finished:
+		case <-ended:
+			return errors.Errorf("lost the lock %s", lock.Describe())
+		}
+	case <-ctx.Done():
+	}
+	endCampaign()
+	<-ended
+	if err := release(context.WithoutCancel(ctx), lock); err != nil {
+		klog.FromContext(ctx).Error(err, "The next leader must wait for the lock to expire")
+	}
+	return err
+}
+
+func release(ctx context.Context, lock resourcelock.Interface) error {
+	// A renewal that was cancelled may still arrive, hence the retry.
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		record, _, err := lock.Get(ctx)
+		if err != nil || record.HolderIdentity != lock.Identity() {
+			return err
+		}
+		record.HolderIdentity, record.LeaseDurationSeconds, record.RenewTime = "", 1, metav1.Now()
+		return lock.Update(ctx, *record)
+	})
+	return errors.Wrapf(err, "release the lock %s", lock.Describe())
+}

@@ -1,0 +1,66 @@
+// Package events tells users, on their own objects, what is happening.
+package events
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// The reasons of our events. People alert on them, so they do not change.
+const (
+	ProvisioningFailed = "ProvisioningFailed"
+	ProvisioningSlow   = "ProvisioningSlow"
+	SettingIgnored     = "SettingIgnored"
+	VolumeInUse        = "VolumeInUse"
+	Orphaned           = "Orphaned"
+)
+
+// maxMessage is the limit of the events API, in bytes.
+const maxMessage = 1024
+
+// Recorder sends events, and logs them.
+type Recorder struct{ recorder record.EventRecorder }
+
+// Start returns a Recorder that works until ctx ends.
+func Start(ctx context.Context, client kubernetes.Interface) *Recorder {
+	// By default an object gets 25 events, whatever they say, so a new cause would be lost behind an old one.
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
+		SpamKeyFunc: func(event *corev1.Event) string {
+			return string(event.InvolvedObject.UID) + event.Reason + event.Message
+		},
+	}))
+	broadcaster.StartStructuredLogging(0)
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.CoreV1().Events("")})
+	return &Recorder{broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: naming.Component})}
+}
+
+// Warn reports something that a person has to act on.
+func (r *Recorder) Warn(object runtime.Object, reason, message string) {
+	r.recorder.Event(object, corev1.EventTypeWarning, reason, plain(message))
+}
+
+// Inform reports progress.
+func (r *Recorder) Inform(object runtime.Object, reason, message string) {
+	r.recorder.Event(object, corev1.EventTypeNormal, reason, plain(message))
+}
+
+// plain makes one harmless line of text that may come from anywhere. It cuts the middle, as the fix is at the end.
+func plain(message string) string {
+	message = strings.Join(strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	if len(message) > maxMessage {
+		const gap = " ... "
+		half := (maxMessage - len(gap)) / 2
+		message = message[:half] + gap + message[len(message)-half:]
+	}
+	return strings.ToValidUTF8(message, "")
+}

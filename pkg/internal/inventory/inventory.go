@@ -1,0 +1,194 @@
+// Package inventory caches the objects that the daemon reads, and tells whoever waits when a volume's objects change.
+// A cache can be stale, so nothing is deleted on its word alone.
+package inventory
+
+import (
+	"context"
+	stderrors "errors"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	storageinformers "k8s.io/client-go/informers/storage/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+const (
+	byServer      = "server"
+	byObject      = "object"
+	byUnusedClass = "unused-class"
+
+	// syncTimeout turns a missing permission into an error instead of a silent hang.
+	syncTimeout = 2 * time.Minute
+)
+
+// Inventory holds the caches. Objects that it returns are shared, and must not be changed.
+type Inventory struct {
+	Claims  coreinformers.TypedPersistentVolumeClaimInformer
+	Volumes coreinformers.TypedPersistentVolumeInformer
+	Classes storageinformers.TypedStorageClassInformer
+	Nodes   coreinformers.TypedNodeInformer
+
+	subscriptions
+	servers   map[string]*serverCaches
+	factories []informers.SharedInformerFactory
+}
+
+// Start fills the caches, and keeps them fresh until ctx ends. Servers are watched in the given namespaces.
+func Start(ctx context.Context, client kubernetes.Interface, namespaces ...string) (*Inventory, error) {
+	cluster := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
+	inv := &Inventory{
+		Claims:    cluster.Core().V1().PersistentVolumeClaims(),
+		Volumes:   cluster.Core().V1().PersistentVolumes(),
+		Classes:   cluster.Storage().V1().StorageClasses(),
+		Nodes:     cluster.Core().V1().Nodes(),
+		servers:   map[string]*serverCaches{},
+		factories: []informers.SharedInformerFactory{cluster},
+	}
+	err := inv.watchCluster()
+	for _, namespace := range namespaces {
+		err = stderrors.Join(err, inv.watchServers(client, namespace))
+	}
+	if err != nil {
+		return nil, errors.Wrap(err, "set up the caches")
+	}
+	for _, factory := range inv.factories {
+		factory.StartWithContext(ctx)
+	}
+	syncing, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	for _, factory := range inv.factories {
+		if err := factory.WaitForCacheSyncWithContext(syncing).AsError(); err != nil {
+			return nil, errors.Wrap(err, "fill the caches (check the daemon's RBAC)")
+		}
+	}
+	return inv, nil
+}
+
+func (inv *Inventory) watchCluster() error {
+	return stderrors.Join(
+		inv.Volumes.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.PersistentVolume]{
+			byServer: func(pv *corev1.PersistentVolume) ([]string, error) {
+				return keyIf(pv.Annotations[naming.AnnotationDiskOf] != "", pv.Annotations[naming.AnnotationDiskOf]), nil
+			},
+			byUnusedClass: func(pv *corev1.PersistentVolume) ([]string, error) {
+				return keyIf(pv.Spec.ClaimRef == nil, pv.Spec.StorageClassName), nil
+			},
+		}),
+		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
+			inv.notify(claim.Name)
+			inv.notify(naming.Server("", naming.VolumeOfClaim(claim.UID)).Name)
+		}),
+		OnChange(inv.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
+			if pv.Spec.ClaimRef == nil {
+				inv.notifyAll()
+			}
+		}),
+		OnChange(inv.Classes.TypedInformer(), func(*storagev1.StorageClass) { inv.notifyAll() }),
+		inv.watchNodes(),
+	)
+}
+
+// watchNodes passes over heartbeats.
+func (inv *Inventory) watchNodes() error {
+	_, err := inv.Nodes.TypedInformer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.Node]{
+		AddFunc: func(*corev1.Node) { inv.notifyAll() },
+		UpdateFunc: func(before, after *corev1.Node) {
+			if !labels.Equals(before.Labels, after.Labels) {
+				inv.notifyAll()
+			}
+		},
+	})
+	return err
+}
+
+// OnChange calls changed for each object that is added, updated or deleted.
+func OnChange[T cache.Object](informer cache.TypedSharedIndexInformer[T], changed func(T)) error {
+	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
+		AddFunc:    changed,
+		UpdateFunc: func(_, object T) { changed(object) },
+		DeleteFunc: func(deleted cache.DeletedObject[T]) {
+			var none T
+			if deleted.OptionalObj != none {
+				changed(deleted.OptionalObj)
+			}
+		},
+	})
+	return err
+}
+
+// Claim returns a claim, or nil.
+func (inv *Inventory) Claim(name types.NamespacedName) *corev1.PersistentVolumeClaim {
+	claim, _ := inv.Claims.Lister().PersistentVolumeClaims(name.Namespace).Get(name.Name)
+	return claim
+}
+
+// Volume returns a PV, or nil.
+func (inv *Inventory) Volume(name string) *corev1.PersistentVolume {
+	pv, _ := inv.Volumes.Lister().Get(name)
+	return pv
+}
+
+// Class returns a storage class, or nil.
+func (inv *Inventory) Class(name string) *storagev1.StorageClass {
+	class, _ := inv.Classes.Lister().Get(name)
+	return class
+}
+
+// AllClasses returns the storage classes, in no order.
+func (inv *Inventory) AllClasses() []*storagev1.StorageClass {
+	classes, _ := inv.Classes.Lister().List(labels.Everything())
+	return classes
+}
+
+// AllNodes returns the nodes, in no order and without their status.
+func (inv *Inventory) AllNodes() []*corev1.Node {
+	nodes, _ := inv.Nodes.Lister().List(labels.Everything())
+	return nodes
+}
+
+// HasUnusedDisk reports whether a PV of the class waits for a claim.
+func (inv *Inventory) HasUnusedDisk(class string) bool {
+	disks, _ := inv.Volumes.TypedInformer().GetTypedIndexer().ByTypedIndex(byUnusedClass, class)
+	return len(disks) > 0
+}
+
+// RetainedDisks returns the backend PVs that we retain for a server. It finds them without the backend claim.
+func (inv *Inventory) RetainedDisks(server types.NamespacedName) []*corev1.PersistentVolume {
+	marked, _ := inv.Volumes.TypedInformer().GetTypedIndexer().ByTypedIndex(byServer, server.String())
+	var disks []*corev1.PersistentVolume
+	for _, disk := range marked {
+		if volume.IsRetainedFor(disk, server) {
+			disks = append(disks, disk)
+		}
+	}
+	return disks
+}
+
+func keyIf(indexed bool, key string) []string {
+	if !indexed {
+		return nil
+	}
+	return []string{key}
+}
+
+// trim drops what we never read, which is most of an object's size.
+func trim(object any) (any, error) {
+	if meta, ok := object.(metav1.Object); ok {
+		meta.SetManagedFields(nil)
+	}
+	if node, ok := object.(*corev1.Node); ok {
+		node.Annotations, node.Status = nil, corev1.NodeStatus{}
+	}
+	return object, nil
+}

@@ -1,0 +1,88 @@
+package inventory
+
+import (
+	stderrors "errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	appsinformers "k8s.io/client-go/informers/apps/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// serverCaches hold the servers of one namespace.
+type serverCaches struct {
+	deployments appsinformers.TypedDeploymentInformer
+	services    coreinformers.TypedServiceInformer
+	pods        coreinformers.TypedPodInformer
+	warnings    coreinformers.TypedEventInformer
+}
+
+func (inv *Inventory) watchServers(client kubernetes.Interface, namespace string) error {
+	filtered := func(filter func(*metav1.ListOptions)) informers.SharedInformerFactory {
+		factory := informers.NewSharedInformerFactoryWithOptions(client, 0,
+			informers.WithNamespace(namespace), informers.WithTransform(trim), informers.WithTweakListOptions(filter))
+		inv.factories = append(inv.factories, factory)
+		return factory
+	}
+	labelled := filtered(func(o *metav1.ListOptions) { o.LabelSelector = naming.LabelServer })
+	warnings := filtered(func(o *metav1.ListOptions) { o.FieldSelector = "type=" + corev1.EventTypeWarning })
+	c := &serverCaches{
+		deployments: labelled.Apps().V1().Deployments(),
+		services:    labelled.Core().V1().Services(),
+		pods:        labelled.Core().V1().Pods(),
+		warnings:    warnings.Core().V1().Events(),
+	}
+	inv.servers[namespace] = c
+	return stderrors.Join(
+		c.pods.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{
+			byServer: func(pod *corev1.Pod) ([]string, error) { return []string{pod.Labels[naming.LabelServer]}, nil },
+		}),
+		c.warnings.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Event]{
+			byObject: func(event *corev1.Event) ([]string, error) { return []string{string(event.InvolvedObject.UID)}, nil },
+		}),
+		OnChange(c.deployments.TypedInformer(), func(deployment *appsv1.Deployment) { inv.notify(deployment.Name) }),
+		OnChange(c.services.TypedInformer(), func(service *corev1.Service) { inv.notify(service.Name) }),
+		OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) { inv.notify(pod.Labels[naming.LabelServer]) }),
+		OnChange(c.warnings.TypedInformer(), func(event *corev1.Event) {
+			name := event.InvolvedObject.Name
+			if pod, err := c.pods.Lister().Pods(namespace).Get(name); err == nil {
+				name = pod.Labels[naming.LabelServer]
+			}
+			inv.notify(name)
+		}),
+	)
+}
+
+// Watches reports whether the servers of a namespace are cached.
+func (inv *Inventory) Watches(namespace string) bool {
+	return inv.servers[namespace] != nil
+}
+
+// Objects returns what bears a server's name, in a namespace that is watched.
+func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
+	c := inv.servers[server.Namespace]
+	objects := volume.Objects{Server: server, Backend: inv.Claim(server)}
+	objects.Deployment, _ = c.deployments.Lister().Deployments(server.Namespace).Get(server.Name)
+	objects.Service, _ = c.services.Lister().Services(server.Namespace).Get(server.Name)
+	objects.Pods, _ = c.pods.TypedInformer().GetTypedIndexer().ByTypedIndex(byServer, server.Name)
+
+	addWarnings := func(uid types.UID) {
+		warnings, _ := c.warnings.TypedInformer().GetTypedIndexer().ByTypedIndex(byObject, string(uid))
+		objects.Warnings = append(objects.Warnings, warnings...)
+	}
+	if objects.Backend != nil {
+		addWarnings(objects.Backend.UID)
+	}
+	for _, pod := range objects.Pods {
+		addWarnings(pod.UID)
+	}
+	return objects
+}

@@ -1,0 +1,49 @@
+// Package metrics holds what the daemon exports to Prometheus.
+package metrics
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Metrics are the daemon's series.
+type Metrics struct {
+	Created, CreateFailed prometheus.Counter
+	Deleted, DeleteFailed prometheus.Counter
+	Leader, Orphans       prometheus.Gauge
+
+	registry *prometheus.Registry
+}
+
+// New registers the series.
+func New() *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	factory := promauto.With(registry)
+	// The counters keep OpenEBS 0.11's names and label, for its users' dashboards.
+	counter := func(process, suffix, help string) prometheus.Counter {
+		return factory.NewCounter(prometheus.CounterOpts{
+			Name:        "nfs_volume_provisioner_persistentvolume_" + process + suffix,
+			Help:        help,
+			ConstLabels: prometheus.Labels{"process": process},
+		})
+	}
+	return &Metrics{
+		Created:      counter("create", "_total", "Volumes provisioned."),
+		CreateFailed: counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
+		Deleted:      counter("delete", "_total", "Volumes deleted."),
+		DeleteFailed: counter("delete", "_failed_total", "Attempts to delete a volume that failed."),
+		Leader:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_leader", Help: "1 on the replica that does the work."}),
+		Orphans:      factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_orphaned_disks", Help: "Disks that are kept although their PV is gone."}),
+		registry:     registry,
+	}
+}
+
+// Handler serves the series.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}

@@ -1,0 +1,112 @@
+// Package naming holds every name, label and annotation that nfsrwx writes or reads.
+// They are stored in users' clusters, so none may change.
+package naming
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Names shared with OpenEBS 0.11.
+const (
+	Provisioner     = "openebs.io/nfsrwx"
+	Lock            = "openebs.io-nfsrwx"
+	ServerContainer = "nfs-server"
+	DiskVolume      = "exports-dir"
+	NFSPort         = "nfs"
+	CASType         = "nfs-kernel"
+
+	LabelCASType        = "openebs.io/cas-type"
+	LabelVolume         = "persistent-volume"
+	LabelServer         = "openebs.io/nfs-server"
+	LabelClaimName      = "nfs.openebs.io/nfs-pvc-name"
+	LabelClaimNamespace = "nfs.openebs.io/nfs-pvc-namespace"
+	LabelClaimUID       = "nfs.openebs.io/nfs-pvc-uid"
+
+	AnnotationConfig = "cas.openebs.io/config"
+)
+
+// Names of our own.
+const (
+	// Component is the source of our events and the manager of the fields that we write.
+	Component   = "nfsrwx"
+	GrantVolume = "grant"
+	StatusPort  = "status"
+
+	prefix = "nfsrwx.io/"
+
+	// The record of a volume, on its backend claim and its PV.
+	AnnotationFormat          = prefix + "format"
+	AnnotationLayout          = prefix + "layout"
+	AnnotationIdentity        = prefix + "identity"
+	AnnotationSettings        = prefix + "settings"
+	AnnotationAddress         = prefix + "address"
+	AnnotationServerNamespace = prefix + "server-namespace"
+	// AnnotationClaimName keeps the whole name, which LabelClaimName may shorten.
+	AnnotationClaimName = prefix + "claim-name"
+
+	// AnnotationProvisional marks a backend claim that no user has had. It holds the revision it was made for.
+	AnnotationProvisional = prefix + "provisional"
+	// AnnotationRevision, on a Deployment, is a digest of what its pod template was made from.
+	AnnotationRevision = prefix + "revision"
+	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
+	AnnotationInitialise = prefix + "initialise"
+	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.
+	AnnotationDiskOf = prefix + "disk-of"
+	// AnnotationReclaimPolicy, on a backend PV, is the policy that it had before we set Retain.
+	AnnotationReclaimPolicy = prefix + "reclaim-policy"
+)
+
+// Names that Kubernetes defines but does not export from its API module.
+const (
+	AnnotationProvisionedBy    = "pv.kubernetes.io/provisioned-by"
+	AnnotationClaimProvisioner = "volume.kubernetes.io/storage-provisioner"
+	AnnotationSelectedNode     = "volume.kubernetes.io/selected-node"
+	AnnotationDefaultClass     = "storageclass.kubernetes.io/is-default-class"
+	AnnotationBetaDefaultClass = "storageclass.beta.kubernetes.io/is-default-class"
+)
+
+const serverPrefix = "nfs-"
+
+// Server returns the one name of a volume's backend claim, Deployment and Service.
+func Server(namespace, volume string) types.NamespacedName {
+	return types.NamespacedName{Namespace: namespace, Name: serverPrefix + volume}
+}
+
+// Volume returns the name of the PV that a server belongs to.
+func Volume(server types.NamespacedName) string {
+	return strings.TrimPrefix(server.Name, serverPrefix)
+}
+
+// VolumeOfClaim returns the name of the PV that is provisioned for a claim.
+func VolumeOfClaim(uid types.UID) string {
+	return "pvc-" + string(uid)
+}
+
+// LabelValue returns an object's name, shortened with a hash if a label cannot hold it.
+func LabelValue(name string) string {
+	if len(name) <= validation.LabelValueMaxLength {
+		return name
+	}
+	hash := Digest([]byte(name))
+	return name[:validation.LabelValueMaxLength-len(hash)-1] + "-" + hash
+}
+
+// Digest returns a short hash that is fit for a label.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:6])
+}
+
+// Reserved reports whether a label or annotation is ours alone to set on a server.
+func Reserved(key string) bool {
+	switch key {
+	case LabelServer, LabelClaimName, LabelClaimNamespace, LabelClaimUID, "pod-template-hash":
+		return true
+	}
+	return strings.HasPrefix(key, prefix)
+}

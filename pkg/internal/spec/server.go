@@ -1,0 +1,160 @@
+package spec
+
+import (
+	"maps"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// Nodes mount without a mesh identity, so a sidecar with mutual TLS would refuse them.
+var (
+	noMeshLabels = map[string]string{
+		"sidecar.istio.io/inject":   "false",
+		"istio.io/dataplane-mode":   "none",
+		"kuma.io/sidecar-injection": "disabled",
+	}
+	noMeshAnnotations = map[string]string{
+		"linkerd.io/inject":                   "disabled",
+		"consul.hashicorp.com/connect-inject": "false",
+	}
+)
+
+// Deployment returns the volume's server.
+func Deployment(r volume.Record, image config.Image) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   r.Server.Namespace,
+			Name:        r.Server.Name,
+			Labels:      merged(r.Settings.Labels, serverLabels(r)),
+			Annotations: map[string]string{naming.AnnotationRevision: r.Revision(image)},
+		},
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             new(int32(1)),
+			RevisionHistoryLimit: new(int32(1)),
+			Strategy:             appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
+			Selector:             &metav1.LabelSelector{MatchLabels: serverSelector(r)},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{
+					Labels:      merged(noMeshLabels, r.Settings.Labels, serverLabels(r)),
+					Annotations: merged(noMeshAnnotations, r.Settings.Annotations),
+				},
+				Spec: podSpec(r, image),
+			},
+		},
+	}
+}
+
+// podSpec has no emptyDir, which would make a plain `kubectl drain` refuse the node.
+func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
+	pod := corev1.PodSpec{
+		// NFS 4.1 clients recognise their server by its host name.
+		Hostname:                      r.Server.Name,
+		AutomountServiceAccountToken:  new(false),
+		EnableServiceLinks:            new(false),
+		TerminationGracePeriodSeconds: new(int64(30)),
+		PriorityClassName:             r.Settings.PriorityClass,
+		NodeSelector:                  r.Settings.NodeSelector,
+		Affinity:                      affinity(r),
+		Tolerations:                   tolerations(r.Settings),
+		Containers:                    []corev1.Container{container(r, image)},
+		Volumes: []corev1.Volume{
+			{Name: naming.DiskVolume, VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: r.Server.Name},
+			}},
+			// The daemon annotates the live pod, never the template, so withdrawing the grant restarts nothing.
+			{Name: naming.GrantVolume, VolumeSource: corev1.VolumeSource{
+				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{{
+					Path:     export.GrantFile,
+					FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + naming.AnnotationInitialise + "']"},
+				}}},
+			}},
+		},
+	}
+	if image.PullSecret != "" {
+		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: image.PullSecret}}
+	}
+	if group := r.Settings.FSGroup; group != nil {
+		pod.SecurityContext = &corev1.PodSecurityContext{
+			FSGroup:             new(int64(*group)),
+			FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
+		}
+	}
+	return pod
+}
+
+func container(r volume.Record, image config.Image) corev1.Container {
+	var env []corev1.EnvVar
+	for _, variable := range exportConfig(r).Environment() {
+		env = append(env, corev1.EnvVar{Name: variable.Name, Value: variable.Value})
+	}
+	return corev1.Container{
+		Name:  naming.ServerContainer,
+		Image: image.Name,
+		// A restart must not depend on a registry.
+		ImagePullPolicy: corev1.PullIfNotPresent,
+		Env:             env,
+		Ports: []corev1.ContainerPort{
+			{Name: naming.NFSPort, ContainerPort: export.NFSPort},
+			{Name: naming.StatusPort, ContainerPort: export.StatusPort},
+		},
+		Resources:       resources(r.Settings),
+		SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
+		VolumeMounts: []corev1.VolumeMount{
+			{Name: naming.DiskVolume, MountPath: export.DiskPath},
+			{Name: naming.GrantVolume, MountPath: export.GrantDirectory, ReadOnly: true},
+		},
+		// New permissions on a large tree can take an hour, and a restart would begin again.
+		StartupProbe:   probe(export.ReadyPath, 1, 6*3600),
+		ReadinessProbe: probe(export.ReadyPath, 5, 3),
+		// A busy disk is slow, not dead.
+		LivenessProbe:            probe(export.LivePath, 10, 12),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func probe(path string, period, failures int32) *corev1.Probe {
+	return &corev1.Probe{
+		ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(naming.StatusPort)}},
+		PeriodSeconds:    period,
+		TimeoutSeconds:   5,
+		FailureThreshold: failures,
+	}
+}
+
+func resources(s config.Settings) corev1.ResourceRequirements {
+	requests := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("10m"),
+		corev1.ResourceMemory: resource.MustParse("32Mi"),
+	}
+	for name, request := range requests {
+		if limit, limited := s.Limits[name]; limited && limit.Cmp(request) < 0 {
+			requests[name] = limit
+		}
+	}
+	maps.Copy(requests, s.Requests)
+	return corev1.ResourceRequirements{Requests: requests, Limits: s.Limits}
+}
+
+func exportConfig(r volume.Record) export.Config {
+	s := r.Settings
+	return export.Config{
+		Layout:      r.Layout,
+		Identity:    r.Identity,
+		Name:        naming.Volume(r.Server),
+		Lease:       time.Duration(s.LeaseSeconds) * time.Second,
+		Grace:       time.Duration(s.GraceSeconds) * time.Second,
+		Async:       s.Durability == config.Async,
+		Permissions: export.Permissions{UID: s.UID, GID: s.GID, Mode: s.Mode},
+		ExportsLine: s.ExportsLine,
+	}
+}

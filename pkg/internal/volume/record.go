@@ -1,0 +1,107 @@
+// Package volume reads one volume's objects: what they record, whose they are, and why it does or does not serve.
+// Its functions are pure.
+package volume
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+
+	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
+)
+
+// Format is the version of the records that this release writes. OpenEBS 0.11 wrote none, which counts as 0.
+const Format = 1
+
+// Claim identifies the user's claim that a volume was made for.
+type Claim struct {
+	types.NamespacedName
+	UID types.UID
+}
+
+// Record is enough to make a volume's server again after its class has gone.
+// It is stored on both the backend claim and the PV.
+type Record struct {
+	Server   types.NamespacedName
+	Claim    Claim
+	Layout   export.Layout
+	Identity string
+	// Address is the Service's ClusterIP. It is empty before hand-over.
+	Address  string
+	Settings config.Settings
+}
+
+// Annotations returns the stored form.
+func (r Record) Annotations() map[string]string {
+	annotations := map[string]string{
+		naming.AnnotationFormat:          strconv.Itoa(Format),
+		naming.AnnotationServerNamespace: r.Server.Namespace,
+		naming.AnnotationClaimName:       r.Claim.Name,
+		naming.AnnotationLayout:          string(r.Layout),
+		naming.AnnotationIdentity:        r.Identity,
+		naming.AnnotationSettings:        string(r.settingsJSON()),
+	}
+	if r.Address != "" {
+		annotations[naming.AnnotationAddress] = r.Address
+	}
+	return annotations
+}
+
+// Revision is a digest of all that a server's pod template is made from.
+func (r Record) Revision(image config.Image) string {
+	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
+}
+
+func (r Record) settingsJSON() []byte {
+	data, _ := json.Marshal(r.Settings) // Settings hold nothing that JSON cannot.
+	return data
+}
+
+// ReadRecord reads the record on a backend claim.
+func ReadRecord(backend metav1.Object) (Record, error) {
+	annotations := backend.GetAnnotations()
+	record := Record{
+		Server:   types.NamespacedName{Namespace: backend.GetNamespace(), Name: backend.GetName()},
+		Claim:    ClaimOf(backend),
+		Layout:   export.Layout(annotations[naming.AnnotationLayout]),
+		Identity: annotations[naming.AnnotationIdentity],
+		Address:  annotations[naming.AnnotationAddress],
+	}
+	err := json.Unmarshal([]byte(annotations[naming.AnnotationSettings]), &record.Settings)
+	return record, errors.Wrapf(err, "read annotation %s of PVC %s", naming.AnnotationSettings, record.Server)
+}
+
+// ClaimOf returns the user's claim that a server's object was made for.
+func ClaimOf(object metav1.Object) Claim {
+	labels := object.GetLabels()
+	return Claim{
+		NamespacedName: types.NamespacedName{
+			Namespace: labels[naming.LabelClaimNamespace],
+			Name:      cmp.Or(object.GetAnnotations()[naming.AnnotationClaimName], labels[naming.LabelClaimName]),
+		},
+		UID: types.UID(labels[naming.LabelClaimUID]),
+	}
+}
+
+// CheckFormat refuses an object whose record this release may misread.
+func CheckFormat(object metav1.Object) error {
+	text, recorded := object.GetAnnotations()[naming.AnnotationFormat]
+	if format, err := strconv.Atoi(text); recorded && (err != nil || format > Format) {
+		return errors.Errorf("%s has format %s in annotation %s, and this release knows formats up to %d",
+			object.GetName(), yamltext.Quote(text), naming.AnnotationFormat, Format)
+	}
+	return nil
+}
+
+// IsNewer reports whether a later release wrote an object's record.
+func IsNewer(object metav1.Object) bool {
+	format, _ := strconv.Atoi(object.GetAnnotations()[naming.AnnotationFormat])
+	return format > Format
+}

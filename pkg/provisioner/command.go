@@ -1,0 +1,44 @@
+// Package provisioner is the nfsrwx daemon.
+package provisioner
+
+import (
+	"context"
+	"flag"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+)
+
+type flags struct {
+	listenAddress string
+	metricsPath   string
+}
+
+// Start runs the daemon with the given command-line arguments and the process's environment.
+// It returns nil once ctx has ended and the daemon has stopped. After an error the process must exit.
+func Start(ctx context.Context, args []string) error {
+	defer klog.Flush()
+	var f flags
+	command := &cobra.Command{
+		Use:   "provisioner-nfs",
+		Short: "Turn ReadWriteOnce storage classes into ReadWriteMany volumes",
+		Long: "provisioner-nfs gives each claim of an openebs.io/nfsrwx class an NFS server on a disk of its own.\n" +
+			"It is configured through environment variables: see docs/settings.md.",
+		Version:           version.Version,
+		Args:              cobra.NoArgs,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE:              func(*cobra.Command, []string) error { return run(ctx, f) },
+	}
+	command.Flags().StringVar(&f.listenAddress, "listen-address", ":9500", "address of the metrics and health server")
+	command.Flags().StringVar(&f.metricsPath, "metrics-path", "/metrics", "path of the metrics")
+	logFlags := flag.NewFlagSet("klog", flag.ContinueOnError)
+	klog.InitFlags(logFlags)
+	command.PersistentFlags().AddGoFlagSet(logFlags)
+	// Given nil, cobra would read the process's arguments.
+	command.SetArgs(append([]string{}, args...))
+	return command.Execute()
+}

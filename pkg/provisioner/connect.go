@@ -1,0 +1,81 @@
+package provisioner
+
+import (
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+)
+
+const (
+	accountNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+	// client-go's default of 5 a second would be most of the time that a burst of claims takes.
+	requestsPerSecond = 500
+	requestTimeout    = 45 * time.Second
+)
+
+// clients differ in their time limits, and each has a rate limit of its own.
+type clients struct {
+	work, watch, lock kubernetes.Interface
+}
+
+func readEnvironment() (config.Environment, error) {
+	// Outside a pod there is no such file.
+	accountNamespace, _ := os.ReadFile(accountNamespaceFile)
+	return config.ReadEnvironment(os.Getenv, strings.TrimSpace(string(accountNamespace)))
+}
+
+func connect(env config.Environment) (clients, error) {
+	base, err := restConfig(env)
+	if err != nil {
+		return clients{}, err
+	}
+	// The API server takes the field manager's name from the user agent.
+	base.UserAgent = naming.Component + "/" + version.Version
+	base.QPS, base.Burst = requestsPerSecond, 2*requestsPerSecond
+	base.ContentType = runtime.ContentTypeProtobuf
+	base.WarningHandlerWithContext = rest.NoWarnings{}
+
+	var result clients
+	for client, timeout := range map[*kubernetes.Interface]time.Duration{
+		&result.work: requestTimeout, &result.watch: 0, &result.lock: election.RequestTimeout,
+	} {
+		limited := rest.CopyConfig(base)
+		limited.Timeout = timeout
+		if *client, err = kubernetes.NewForConfig(limited); err != nil {
+			return clients{}, errors.Wrapf(err, "make a client for %s", base.Host)
+		}
+	}
+	return result, nil
+}
+
+func restConfig(env config.Environment) (*rest.Config, error) {
+	if env.Master == "" && env.Kubeconfig == "" {
+		if inCluster, err := rest.InClusterConfig(); !errors.Is(err, rest.ErrNotInCluster) {
+			return inCluster, errors.Wrap(err, "read the service account's credentials")
+		}
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = env.Kubeconfig
+	overrides := &clientcmd.ConfigOverrides{}
+	if overrides.ClusterInfo.Server = env.Master; env.Master != "" && env.Kubeconfig == "" {
+		// Credentials that were meant for another cluster must not be sent to this address.
+		rules = &clientcmd.ClientConfigLoadingRules{}
+	}
+	loaded, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	if err != nil && env.Kubeconfig != "" {
+		return nil, errors.Wrapf(err, "%s is %q; set it to the path of a kubeconfig", config.VariableKubeconfig, env.Kubeconfig)
+	}
+	return loaded, errors.Wrapf(err, "find a cluster (outside a pod, set %s)", config.VariableKubeconfig)
+}
