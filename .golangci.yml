@@ -48,6 +48,8 @@ linters:
         - {pattern: '^t\.Skip', msg: a test that cannot run must fail}
     gocognit:
       min-complexity: 25
+    misspell:
+      ignore-rules: [exportfs]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -69,7 +69,7 @@ func (d *Daemon) Await(ctx context.Context, ready func(context.Context) error) e
 		case <-d.exited:
 			return errors.Errorf("%s ended (%s):\n%s", name, d.cmd.ProcessState, d.lastWords())
 		case <-ctx.Done():
-			return errors.Wrapf(ctx.Err(), "wait for %s (%v):\n%s\n", name, err, d.lastWords())
+			return errors.Errorf("gave up waiting for %s: %v\n%s", name, err, d.lastWords())
 		case <-time.After(100 * time.Millisecond):
 		}
 	}

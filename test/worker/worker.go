@@ -18,6 +18,10 @@ import (
 // HostAddress is where the workers reach the control plane. guest/init knows the same addresses.
 const HostAddress = "172.30.0.1"
 
+// emulationTuning has the kernel skip what is slow under emulation. Above all, QEMU translates a program
+// anew each time that it runs at another address.
+const emulationTuning = "norandmaps mitigations=off init_on_alloc=0 cryptomgr.notests no_timer_check"
+
 // Worker is a node's number, from 1.
 type Worker int
 
@@ -60,7 +64,7 @@ func (w Worker) Boot(ctx context.Context, system System, dir string, sharedDisks
 	// cache=unsafe loses nothing that a guest flushed when QEMU is killed, only when the host crashes.
 	args := append(accelerator(), "-m", "3072", "-smp", "1", "-nographic", "-nodefaults", "-serial", "stdio", "-no-reboot",
 		"-kernel", system.file("vmlinuz"), "-initrd", system.file("initrd"),
-		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests init_on_alloc=0 node=%d nodes=%d", int(w), len(All)),
+		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 %s node=%d nodes=%d", emulationTuning, int(w), len(All)),
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname="+w.tap(),
 		"-device", fmt.Sprint("virtio-net-pci,romfile=,netdev=net,mac=52:54:00:00:00:1", int(w)),
 		"-device", "virtio-rng-pci",
