@@ -30,7 +30,10 @@ type directory struct {
 	root string
 }
 
-func newDirectory(t *testing.T) directory { return directory{t, t.TempDir()} }
+func newDirectory(t *testing.T) directory {
+	t.Helper()
+	return directory{t, t.TempDir()}
+}
 
 func (d directory) path(name string) string { return filepath.Join(d.root, name) }
 
@@ -79,6 +82,7 @@ func (d directory) start(config export.Config, granted string) error {
 }
 
 func initialised(t *testing.T) directory {
+	t.Helper()
 	d := newDirectory(t)
 	require.NoError(t, d.start(dataConfig, identity+"\n"))
 	return d

@@ -48,7 +48,7 @@ func (e *Engine) Start(ctx context.Context, records Records) error {
 	if err := writeConfiguration(e.config); err != nil {
 		return err
 	}
-	if err := child.Run(ctx, "exportfs", "-r"); err != nil {
+	if err := child.Run(ctx, "exportfs", "-r"); err != nil { //nolint:misspell // the program's name
 		return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
 	}
 	var err error
@@ -120,7 +120,7 @@ func (e *Engine) Stop() error {
 	// it, which on a small node slows the rest of the stop and so the restart.
 	err := wait.Until(context.Background(), daemonPatience, func() (bool, error) {
 		_, err := os.Stat(pipeDirectory + "/nfsd/cld")
-		return err != nil || len(stopped) > 0, nil
+		return os.IsNotExist(err) || len(stopped) > 0, nil
 	})
 	if err != nil {
 		return errors.Wrap(err, "stop nfsd; check the backend's health")

@@ -27,6 +27,7 @@ func record(words ...uint32) []byte {
 
 // answering returns a server that answers one request for /pv, and then says nothing more.
 func answering(t *testing.T, reply []byte) netip.AddrPort {
+	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, listener.Close()) })
