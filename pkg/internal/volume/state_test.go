@@ -1,0 +1,94 @@
+package volume
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// starting is a healthy volume whose pod has a node and is not ready yet.
+func starting() Objects {
+	return Objects{
+		Server:     naming.Server("servers", "pv"),
+		Backend:    &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{UID: "backend"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}},
+		Deployment: &appsv1.Deployment{},
+		Service:    &corev1.Service{},
+		Pods: []*corev1.Pod{{
+			ObjectMeta: metav1.ObjectMeta{UID: "pod"},
+			Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: naming.ServerContainer}}},
+		}},
+	}
+}
+
+type edit func(*Objects)
+
+func ready(o *Objects) {
+	o.Pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	o.Pods[0].Status.ContainerStatuses[0].Ready = true
+}
+
+func unbound(o *Objects) { o.Backend.Status.Phase = corev1.ClaimPending }
+
+func terminating(o *Objects) { o.Pods[0].DeletionTimestamp = &metav1.Time{} }
+
+func withPredecessor(o *Objects) {
+	o.Pods = append(o.Pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}})
+}
+
+func unschedulable(message string) edit {
+	return func(o *Objects) {
+		o.Pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: message}}
+	}
+}
+
+func ended(reason, message string) edit {
+	return func(o *Objects) {
+		o.Pods[0].Status.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: reason, Message: message}
+	}
+}
+
+func warned(uid types.UID, reason, message string, second int64) edit {
+	return func(o *Objects) {
+		o.Warnings = append(o.Warnings, &corev1.Event{
+			InvolvedObject: corev1.ObjectReference{UID: uid}, Reason: reason, Message: message, LastTimestamp: metav1.NewTime(time.Unix(second, 0)),
+		})
+	}
+}
+
+func TestState(t *testing.T) {
+	for name, test := range map[string]struct {
+		edits  []edit
+		reason Reason
+		says   string
+	}{
+		"starting":                   {nil, Starting, "is starting"},
+		"ready":                      {[]edit{ready}, Serving, ""},
+		"ready but terminating":      {[]edit{ready, terminating}, Starting, "no pod"},
+		"ready before the cache":     {[]edit{ready, unbound}, Starting, "no disk"},
+		"ready after old failures":   {[]edit{ready, ended("Error", "x"), warned("pod", "FailedMount", "x", 1), warned("backend", "X", "x", 1)}, Serving, ""},
+		"newest backend error":       {[]edit{unbound, warned("backend", "X", "new", 2), warned("backend", "X", "old", 1)}, BackendFailed, ": new"},
+		"waits for its disk":         {[]edit{unbound, unschedulable("0/2 nodes: pod has unbound immediate PersistentVolumeClaims")}, Starting, "no disk"},
+		"waits for its predecessor":  {[]edit{unschedulable("anti-affinity"), withPredecessor}, Starting, ""},
+		"unschedulable":              {[]edit{unschedulable("Insufficient cpu")}, ServerUnschedulable, "Insufficient cpu"},
+		"termination message":        {[]edit{ended("Error", "no nfsd\n")}, ServerFailed, "no nfsd"},
+		"no message":                 {[]edit{ended("Error", "")}, ServerFailed, "exit code 1"},
+		"out of memory":              {[]edit{ended("OOMKilled", "")}, ServerFailed, "serverResources"},
+		"disk cannot be attached":    {[]edit{warned("pod", "FailedAttachVolume", "limit reached", 1)}, ServerStuck, "limit reached"},
+		"a failed probe is no fault": {[]edit{warned("pod", "Unhealthy", "refused", 1)}, Starting, ""},
+	} {
+		objects := starting()
+		for _, edit := range test.edits {
+			edit(&objects)
+		}
+		state := objects.State()
+		assert.Equal(t, test.reason, state.Reason, name)
+		assert.Contains(t, state.Message, test.says, name)
+	}
+}
