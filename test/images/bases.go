@@ -48,6 +48,8 @@ func baseFlags(ctx context.Context, image Image, arch string) ([]string, error) 
 		return nil, err
 	}
 	return []string{
+		// buildah 1.28 leaves this unset in a FROM line.
+		"--build-arg=BUILDPLATFORM=linux/" + runtime.GOARCH,
 		"--build-arg=GO_IMAGE=" + localGo, "--build-arg=DEBIAN_IMAGE=" + target,
 		"--volume=" + host.Root + ":/host/go:ro",
 		"--volume=" + host.Modules + ":/host/modules:ro",
