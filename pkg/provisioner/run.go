@@ -23,11 +23,13 @@ type daemon struct {
 	clients     clients
 	metrics     *metrics.Metrics
 	status      *statusServer
+	inventory   *inventory.Inventory
+	controllers []func(context.Context) error
 }
 
 // run is the start-up order: settings, client, metrics and health, election; then lead.
 func run(ctx context.Context, f flags) error {
-	d := daemon{metrics: metrics.New()}
+	d := &daemon{metrics: metrics.New()}
 	var err error
 	if d.environment, err = readEnvironment(); err != nil {
 		return err
@@ -35,6 +37,7 @@ func run(ctx context.Context, f flags) error {
 	if d.clients, err = connect(d.environment); err != nil {
 		return err
 	}
+	d.wire(ctx)
 	if d.status, err = serveStatus(ctx, f, d.metrics); err != nil {
 		return err
 	}
@@ -49,35 +52,36 @@ func run(ctx context.Context, f flags) error {
 }
 
 // lead is everything that writes: pre-upgrade tasks, caches, controllers.
-func (d daemon) lead(ctx context.Context) error {
+func (d *daemon) lead(ctx context.Context) error {
 	d.metrics.Leader.Set(1)
-	err := upgrade.Phase{Client: d.clients.work, ServerNamespace: d.environment.ServerNamespace}.Run(ctx)
-	if err != nil {
+	if err := (upgrade.Phase{Client: d.clients.work, ServerNamespace: d.environment.ServerNamespace}).Run(ctx); err != nil {
 		return unlessStopping(ctx, err)
 	}
-	inv, err := inventory.Start(ctx, d.clients.watch, d.environment.ServerNamespace)
-	if err != nil {
+	if err := d.inventory.Start(ctx, d.environment.ServerNamespace); err != nil {
 		return unlessStopping(ctx, err)
 	}
 	d.status.setReady()
-	return unlessStopping(ctx, d.runControllers(ctx, inv))
+	group, working := errgroup.WithContext(ctx)
+	for _, controller := range d.controllers {
+		group.Go(func() error { return controller(working) })
+	}
+	return unlessStopping(ctx, group.Wait())
 }
 
-func (d daemon) runControllers(ctx context.Context, inv *inventory.Inventory) error {
-	group, ctx := errgroup.WithContext(ctx)
-	client := d.clients.work
+// wire builds the controllers without starting them. It must come before the first request: see provision.New.
+func (d *daemon) wire(ctx context.Context) {
+	d.inventory = inventory.New(d.clients.watch)
+	client, inv, env := d.clients.work, d.inventory, d.environment
 	recorder := events.Start(ctx, client)
 	remover := teardown.Remover{Client: client, Inventory: inv}
-	provisioner := provision.New(provision.Dependencies{
-		Client: client, Inventory: inv, Remover: remover, Events: recorder, Metrics: d.metrics, Environment: d.environment,
+	provisioner := provision.New(ctx, provision.Dependencies{
+		Client: client, Inventory: inv, Remover: remover, Events: recorder, Metrics: d.metrics, Environment: env,
 	})
 	orphanLoop := &orphans.Controller{
-		Claims: client.CoreV1(), Inventory: inv, Events: recorder, Gauge: d.metrics.Orphans,
-		Collect: d.environment.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
+		Claims: client.CoreV1(), Inventory: inv, Events: recorder, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
+		Collect: env.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
 	}
-	group.Go(func() error { return provisioner.Run(ctx) })
-	group.Go(func() error { return orphanLoop.Run(ctx, d.environment.ServerNamespace) })
-	return group.Wait()
+	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

@@ -40,14 +40,16 @@ type Inventory struct {
 	Nodes   coreinformers.TypedNodeInformer
 
 	subscriptions
+	client    kubernetes.Interface
 	servers   map[string]*serverCaches
 	factories []informers.SharedInformerFactory
 }
 
-// Start fills the caches, and keeps them fresh until ctx ends. Servers are watched in the given namespaces.
-func Start(ctx context.Context, client kubernetes.Interface, namespaces ...string) (*Inventory, error) {
+// New returns empty caches. It sends no request.
+func New(client kubernetes.Interface) *Inventory {
 	cluster := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
-	inv := &Inventory{
+	return &Inventory{
+		client:    client,
 		Claims:    cluster.Core().V1().PersistentVolumeClaims(),
 		Volumes:   cluster.Core().V1().PersistentVolumes(),
 		Classes:   cluster.Storage().V1().StorageClasses(),
@@ -55,12 +57,16 @@ func Start(ctx context.Context, client kubernetes.Interface, namespaces ...strin
 		servers:   map[string]*serverCaches{},
 		factories: []informers.SharedInformerFactory{cluster},
 	}
+}
+
+// Start fills the caches, and keeps them fresh until ctx ends. Servers are watched in the given namespaces.
+func (inv *Inventory) Start(ctx context.Context, namespaces ...string) error {
 	err := inv.watchCluster()
 	for _, namespace := range namespaces {
-		err = stderrors.Join(err, inv.watchServers(client, namespace))
+		err = stderrors.Join(err, inv.watchServers(namespace))
 	}
 	if err != nil {
-		return nil, errors.Wrap(err, "set up the caches")
+		return errors.Wrap(err, "set up the caches")
 	}
 	for _, factory := range inv.factories {
 		factory.StartWithContext(ctx)
@@ -69,10 +75,10 @@ func Start(ctx context.Context, client kubernetes.Interface, namespaces ...strin
 	defer cancel()
 	for _, factory := range inv.factories {
 		if err := factory.WaitForCacheSyncWithContext(syncing).AsError(); err != nil {
-			return nil, errors.Wrap(err, "fill the caches (check the daemon's RBAC)")
+			return errors.Wrap(err, "fill the caches (check the daemon's RBAC)")
 		}
 	}
-	return inv, nil
+	return nil
 }
 
 func (inv *Inventory) watchCluster() error {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/informers"
 	appsinformers "k8s.io/client-go/informers/apps/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -25,9 +24,9 @@ type serverCaches struct {
 	warnings    coreinformers.TypedEventInformer
 }
 
-func (inv *Inventory) watchServers(client kubernetes.Interface, namespace string) error {
+func (inv *Inventory) watchServers(namespace string) error {
 	filtered := func(filter func(*metav1.ListOptions)) informers.SharedInformerFactory {
-		factory := informers.NewSharedInformerFactoryWithOptions(client, 0,
+		factory := informers.NewSharedInformerFactoryWithOptions(inv.client, 0,
 			informers.WithNamespace(namespace), informers.WithTransform(trim), informers.WithTweakListOptions(filter))
 		inv.factories = append(inv.factories, factory)
 		return factory

@@ -44,6 +44,7 @@ type Dependencies struct {
 type Provisioner struct {
 	Dependencies
 
+	library         *controller.ProvisionController
 	claims, volumes *waker
 	waiting         chan struct{}
 	running         sync.WaitGroup
@@ -55,32 +56,16 @@ type Provisioner struct {
 	deletions    syncMap[types.UID, deletion]
 }
 
-// New returns a Provisioner that does nothing until Run.
-func New(dependencies Dependencies) *Provisioner {
-	return &Provisioner{
+// New returns a Provisioner that does nothing until Run. The library's constructor writes to client-go's
+// global scheme without a lock, so no request may be under way in the process.
+func New(ctx context.Context, dependencies Dependencies) *Provisioner {
+	p := &Provisioner{
 		Dependencies: dependencies,
 		claims:       &waker{SharedIndexInformer: dependencies.Inventory.Claims.Informer()},
 		volumes:      &waker{SharedIndexInformer: dependencies.Inventory.Volumes.Informer()},
 		waiting:      make(chan struct{}, waitingWorkers),
 	}
-}
-
-// Run runs the library's ProvisionController. It returns once ctx has ended and nothing more will be written.
-func (p *Provisioner) Run(ctx context.Context) error {
-	p.start = func(task func(context.Context)) { p.running.Go(func() { task(ctx) }) }
-	_, err := p.Inventory.Volumes.TypedInformer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.PersistentVolume]{
-		AddFunc: func(pv *corev1.PersistentVolume) { p.unsaved.remove(pv.Name) },
-		DeleteFunc: func(deleted cache.DeletedObject[*corev1.PersistentVolume]) {
-			p.unsaved.remove(deleted.GetName())
-			if deleted.OptionalObj != nil {
-				p.deletions.remove(deleted.OptionalObj.UID)
-			}
-		},
-	})
-	if err != nil {
-		return errors.Wrap(err, "watch PVs")
-	}
-	library := controller.NewProvisionController(ctx, p.Client, naming.Provisioner, p,
+	p.library = controller.NewProvisionController(ctx, p.Client, naming.Provisioner, p,
 		// Our own election covers every loop, and lets go on SIGTERM.
 		controller.LeaderElection(false),
 		controller.ClaimsInformer(p.claims),
@@ -98,8 +83,26 @@ func (p *Provisioner) Run(ctx context.Context) error {
 		// Without the finalizer, a PV that is deleted before its claim never reaches Delete.
 		controller.AddFinalizer(true),
 	)
-	library.ControllerWaitGroup(&p.running)
-	library.Run(ctx)
+	p.library.ControllerWaitGroup(&p.running)
+	return p
+}
+
+// Run runs the library's ProvisionController. It returns once ctx has ended and nothing more will be written.
+func (p *Provisioner) Run(ctx context.Context) error {
+	p.start = func(task func(context.Context)) { p.running.Go(func() { task(ctx) }) }
+	_, err := p.Inventory.Volumes.TypedInformer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.PersistentVolume]{
+		AddFunc: func(pv *corev1.PersistentVolume) { p.unsaved.remove(pv.Name) },
+		DeleteFunc: func(deleted cache.DeletedObject[*corev1.PersistentVolume]) {
+			p.unsaved.remove(deleted.GetName())
+			if deleted.OptionalObj != nil {
+				p.deletions.remove(deleted.OptionalObj.UID)
+			}
+		},
+	})
+	if err != nil {
+		return errors.Wrap(err, "watch PVs")
+	}
+	p.library.Run(ctx)
 	p.running.Wait()
 	return nil
 }

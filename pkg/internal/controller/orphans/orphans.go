@@ -34,10 +34,11 @@ const (
 
 // Controller is the loop.
 type Controller struct {
-	Claims    typedcorev1.PersistentVolumeClaimsGetter
-	Inventory *inventory.Inventory
-	Events    *events.Recorder
-	Gauge     prometheus.Gauge
+	Claims          typedcorev1.PersistentVolumeClaimsGetter
+	Inventory       *inventory.Inventory
+	Events          *events.Recorder
+	Gauge           prometheus.Gauge
+	ServerNamespace string
 	// Collect turns collection on. Reporting always is.
 	Collect bool
 	// Busy reports whether Provision may still be making a server's objects.
@@ -51,7 +52,7 @@ type Controller struct {
 type orphan struct{ since, reported time.Time }
 
 // Run works until ctx ends.
-func (c *Controller) Run(ctx context.Context, serverNamespace string) error {
+func (c *Controller) Run(ctx context.Context) error {
 	c.orphans = map[types.NamespacedName]orphan{}
 	queue := controller.NewQueue()
 	err := stderrors.Join(
@@ -59,13 +60,13 @@ func (c *Controller) Run(ctx context.Context, serverNamespace string) error {
 			// A tenant can put any label on a claim, so only our namespace counts.
 			if volume.IsBackend(claim) && c.Inventory.Watches(claim.Namespace) {
 				queue.Add(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name})
-			} else if server := naming.Server(serverNamespace, naming.VolumeOfClaim(claim.UID)); c.Inventory.Claim(server) != nil {
+			} else if server := naming.Server(c.ServerNamespace, naming.VolumeOfClaim(claim.UID)); c.Inventory.Claim(server) != nil {
 				queue.Add(server)
 			}
 		}),
 		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
 			if volume.IsOurs(pv) {
-				queue.Add(naming.Server(serverNamespace, pv.Name))
+				queue.Add(naming.Server(c.ServerNamespace, pv.Name))
 			}
 		}),
 	)
