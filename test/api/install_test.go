@@ -1,0 +1,153 @@
+package api
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/proc"
+	"github.com/nfsrwx/nfsrwx/test/tools"
+)
+
+const chart = "deploy/helm/nfs-provisioner"
+
+func (tn *tenant) helm(args ...string) string {
+	tn.t.Helper()
+	output, err := tn.Helm(tn.ctx, args...)
+	require.NoError(tn.t, err)
+	return output
+}
+
+func readRepository(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(cluster.RepositoryRoot(), path))
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestManifestsAgreeWithTheChart(t *testing.T) {
+	t.Parallel()
+	helm, err := tools.Path(t.Context(), "helm")
+	require.NoError(t, err)
+	rendered := t.TempDir()
+	render := proc.Command(t.Context(), filepath.Join(cluster.RepositoryRoot(), "deploy/render.sh"), rendered)
+	render.Env = append(os.Environ(), "HELM="+helm)
+	_, err = proc.Output(render)
+	require.NoError(t, err)
+	files, err := os.ReadDir(filepath.Join(cluster.RepositoryRoot(), "deploy/kubectl"))
+	require.NoError(t, err)
+	require.Len(t, files, 3)
+	for _, file := range files {
+		fresh, err := os.ReadFile(filepath.Join(rendered, file.Name()))
+		require.NoError(t, err)
+		assert.Equal(t, string(fresh), readRepository(t, "deploy/kubectl/"+file.Name()), "run make manifests")
+	}
+}
+
+func TestVersionIsTheCharts(t *testing.T) {
+	t.Parallel()
+	output, code := runBinary(t, nil, "--version")
+	require.Zero(t, code)
+	assert.Contains(t, readRepository(t, chart+"/Chart.yaml"), "\nappVersion: "+strings.TrimPrefix(output, "provisioner-nfs version "))
+}
+
+func TestShippedRolesAreNarrow(t *testing.T) {
+	tn := onCommonPlane(t)
+	const name = "openebs-nfs-provisioner"
+	clusterWide := find(tn, tn.Client.RbacV1().ClusterRoles(), name).Rules
+	rules := append([]rbacv1.PolicyRule{}, clusterWide...)
+	for _, role := range []string{name + "-election", name + "-servers"} {
+		rules = append(rules, find(tn, tn.Client.RbacV1().Roles(home), role).Rules...)
+	}
+	for _, rule := range rules {
+		assert.NotRegexp(t, `\*|secrets|exec`, strings.Join(append(append(rule.Verbs, rule.Resources...), rule.APIGroups...), " "))
+	}
+	for _, rule := range clusterWide {
+		if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
+			assert.Subset(t, []string{"persistentvolumes", "events"}, rule.Resources, "written cluster-wide")
+		}
+	}
+}
+
+func TestExamplesAreAccepted(t *testing.T) {
+	tn := onCommonPlane(t)
+	tn.newClass(nil, asBackend("Immediate"), named("fast-ssd"))
+	require.NoError(t, tn.kubelet.AddNode(tn.ctx, "storage", map[string]string{corev1.LabelTopologyZone: "zone-a", "example.com/storage": "true"}))
+	tn.kubectl("label", "namespace", tn.namespace, "pod-security.kubernetes.io/enforce=restricted")
+	tn.kubectl("apply", "-n", tn.namespace, "-f", "deploy/examples")
+	for _, c := range []*claim{find(tn, tn.claims(), "shared"), find(tn, tn.claims(), "team-files"), tn.newClaim("shared-retained")} {
+		tn.awaitBound(c)
+		assert.Empty(t, tn.warningsOf(c))
+	}
+	tn.kubectl("rollout", "status", "-n", tn.namespace, "deployment/shared-writers", "--timeout="+guard.String())
+}
+
+func TestHelmInstallAndUninstall(t *testing.T) {
+	tn := onBarePlane(t)
+	const release, daemons = "nfsrwx-nfs-provisioner", "daemons"
+	tn.servers = "servers"
+	tn.kubectl("create", "namespace", daemons)
+	tn.kubectl("label", "namespace", daemons, "pod-security.kubernetes.io/enforce=restricted")
+	install := func(values ...string) {
+		tn.helm("upgrade", "--install", "nfsrwx", chart, "-n", daemons, "--set", strings.Join(append(values,
+			"nfsProvisioner.nfsServerNamespace=servers", "nfsStorageClass.parameters.durability=async", "nfsStorageClass.filePermissions.UID=1000000"), ","))
+	}
+	awaitReplicas := func(replicas, nodes int) {
+		tn.await("the daemon's pods are placed", func() bool {
+			pods, err := tn.Client.CoreV1().Pods(daemons).List(tn.ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+			require.NoError(t, err)
+			used := sets.New[string]()
+			for _, pod := range pods.Items {
+				used.Insert(pod.Spec.NodeName)
+			}
+			return len(pods.Items) == replicas && used.Len() == nodes
+		})
+	}
+	start := func() *daemon {
+		var err error
+		tn.account, err = tn.KubeconfigFor(tn.ctx, daemons, release)
+		require.NoError(t, err)
+		variables := []string{"POD_NAMESPACE=" + daemons}
+		for name, value := range environmentOf(find(tn, tn.Client.AppsV1().Deployments(daemons), release).Spec.Template.Spec) {
+			variables = append(variables, name+"="+value)
+		}
+		return tn.startDaemon(variables...)
+	}
+
+	install()
+	awaitReplicas(2, 2)
+	d := start()
+	c := tn.newVolume("openebs-kernel-nfs")
+	assert.Subset(t, environmentOf(tn.podsOf(c)[0].Spec), map[string]string{"NFSRWX_DURABILITY": "async", "FILEPERMISSIONS_UID": "1000000"})
+	tn.terminate(d)
+
+	tn.helm("uninstall", "nfsrwx", "-n", daemons)
+	namespace := find(tn, tn.Client.CoreV1().Namespaces(), tn.servers)
+	assert.Nil(t, namespace.DeletionTimestamp)
+	assert.Equal(t, "privileged", namespace.Labels["pod-security.kubernetes.io/enforce"])
+	assert.Contains(t, namespace.Annotations["argocd.argoproj.io/sync-options"], "Prune=false")
+	old := tn.podsOf(c)[0]
+	remove(tn, tn.Client.CoreV1().Pods(tn.servers), old.Name)
+	tn.await("the server restarts", func() bool {
+		pods := tn.podsOf(c)
+		return len(pods) == 1 && pods[0].UID != old.UID && pods[0].Status.Phase == corev1.PodRunning
+	})
+
+	tn.kubectl("taint", "node", "node-b", "example.com/dedicated:NoSchedule")
+	install()
+	awaitReplicas(2, 1)
+	install("nfsProvisioner.enableLeaderElection=No")
+	awaitReplicas(1, 1)
+	start()
+	remove(tn, tn.claims(), c.Name)
+	tn.awaitNothingLeft(c)
+}

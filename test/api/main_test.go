@@ -1,0 +1,170 @@
+// Package api tests the real daemon against a real control plane, under the shipped RBAC.
+package api
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/pkg/errors"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/proc"
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+const (
+	// guard only ends a test that would otherwise hang. It is no measure of speed.
+	guard = 2 * time.Minute
+	// home is the namespace of the daemon and the servers in the shipped manifests.
+	home        = "openebs"
+	provisioner = "openebs.io/nfsrwx"
+	// ownPlanesAtOnce bounds the load that tests with a control plane of their own put on the machine.
+	ownPlanesAtOnce = 3
+)
+
+var (
+	binary    string
+	ownPlanes = make(chan struct{}, ownPlanesAtOnce)
+	common    struct {
+		once   sync.Once
+		plane  *plane
+		daemon *daemon
+		err    error
+	}
+)
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so the number of cores is the wrong limit.
+	_ = flag.Set("test.parallel", "64")
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) error {
+	dir, err := os.MkdirTemp("", "nfsrwx-api-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "provisioner-nfs")
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Minute)
+	defer cancel()
+	// These are the unit tests' flags, so their build cache serves.
+	build := proc.Command(ctx, "go", "build", "-race", "-trimpath=false", "-o", binary, "./cmd/provisioner-nfs")
+	build.Dir, build.Env = cluster.RepositoryRoot(), append(os.Environ(), "CGO_ENABLED=1")
+	if _, err := proc.Output(build); err != nil {
+		return err
+	}
+
+	code := m.Run()
+	if common.plane != nil {
+		defer common.plane.stop()
+	}
+	if common.daemon != nil {
+		common.daemon.Kill()
+		if err := common.daemon.misconduct(); err != nil {
+			return err
+		}
+	}
+	if code != 0 {
+		return errors.New("tests failed")
+	}
+	return nil
+}
+
+// plane is a control plane with nodes in zones a and b, a default backend class, and what the manifests install but the daemon's pods.
+type plane struct {
+	*cluster.ControlPlane
+	kubelet *standin.Kubelet
+	backend *standin.Backend
+	// account is a kubeconfig with the daemon's rights.
+	account string
+	stop    func()
+}
+
+func startBarePlane() (*plane, error) {
+	starting, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	control, err := cluster.StartControlPlane(starting)
+	if err != nil {
+		return nil, err
+	}
+	life, end := context.WithCancel(context.Background())
+	p := &plane{ControlPlane: control, stop: func() { end(); control.Stop() }}
+	if p.kubelet, err = standin.StartKubelet(life, p.Client); err != nil {
+		return p, err
+	}
+	if p.backend, err = standin.StartBackend(life, p.Client); err != nil {
+		return p, err
+	}
+	for _, zone := range []string{"a", "b"} {
+		if err := p.kubelet.AddNode(starting, "node-"+zone, map[string]string{corev1.LabelTopologyZone: zone}); err != nil {
+			return p, err
+		}
+	}
+	_, err = p.Client.StorageV1().StorageClasses().Create(starting, &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: "disk", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner: standin.Provisioner,
+	}, metav1.CreateOptions{})
+	return p, err
+}
+
+func (p *plane) install() error {
+	ctx, cancel := context.WithTimeout(context.Background(), guard)
+	defer cancel()
+	_, err := p.Kubectl(ctx, "apply", "-f", "deploy/kubectl/prerequisites.yaml", "-f", "deploy/kubectl/nfsrwx.yaml", "-f", "deploy/kubectl/storageclass.yaml")
+	if err == nil {
+		p.account, err = p.KubeconfigFor(ctx, home, "openebs-nfs-provisioner")
+	}
+	return err
+}
+
+// onCommonPlane runs a test beside others, against one daemon with the shipped settings.
+func onCommonPlane(t *testing.T) *tenant {
+	t.Helper()
+	t.Parallel()
+	common.once.Do(func() {
+		if common.plane, common.err = startBarePlane(); common.err != nil {
+			return
+		}
+		if common.err = common.plane.install(); common.err == nil {
+			common.daemon, common.err = common.plane.launch()
+		}
+	})
+	require.NoError(t, common.err)
+	return common.plane.newTenant(t)
+}
+
+// onBarePlane gives a test a control plane of its own, with nothing of nfsrwx installed.
+func onBarePlane(t *testing.T) *tenant {
+	t.Helper()
+	t.Parallel()
+	ownPlanes <- struct{}{}
+	t.Cleanup(func() { <-ownPlanes })
+	p, err := startBarePlane()
+	if p != nil {
+		t.Cleanup(p.stop)
+	}
+	require.NoError(t, err)
+	return p.newTenant(t)
+}
+
+// onOwnPlane is for a test that starts its own daemons, or changes what all volumes share.
+func onOwnPlane(t *testing.T) *tenant {
+	t.Helper()
+	tn := onBarePlane(t)
+	require.NoError(t, tn.install())
+	return tn
+}

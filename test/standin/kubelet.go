@@ -1,0 +1,156 @@
+package standin
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+)
+
+// Fault keeps a container from becoming ready.
+type Fault struct {
+	Waiting *corev1.ContainerStateWaiting
+	LastEnd *corev1.ContainerStateTerminated
+}
+
+// Kubelet runs every node. It starts pods at once, but like the real server
+// a pod with a blank disk becomes ready only when it is permitted to initialise it.
+type Kubelet struct {
+	client kubernetes.Interface
+	pods   *loop
+
+	mutex  sync.Mutex
+	faults map[string]Fault
+	// backingOff holds pods that have failed. They stay so, as under the kubelet's long back-off.
+	backingOff  map[types.UID]Fault
+	lingering   map[string]bool
+	initialised map[string]bool
+}
+
+// StartKubelet plays the kubelet until ctx ends.
+func StartKubelet(ctx context.Context, client kubernetes.Interface) (*Kubelet, error) {
+	k := &Kubelet{client: client, faults: map[string]Fault{}, backingOff: map[types.UID]Fault{}, lingering: map[string]bool{}, initialised: map[string]bool{}}
+	factory := informers.NewSharedInformerFactory(client, 0)
+	var err error
+	k.pods, err = startLoop(ctx, factory.Core().V1().Pods().TypedInformer(), k.sync)
+	factory.StartWithContext(ctx)
+	return k, errors.Wrap(err, "watch pods")
+}
+
+// AddNode registers a node that is ready.
+func (k *Kubelet) AddNode(ctx context.Context, name string, labels map[string]string) error {
+	room := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("1000"), corev1.ResourceMemory: resource.MustParse("1Ti"), corev1.ResourcePods: resource.MustParse("5000"),
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
+		Status: corev1.NodeStatus{
+			Capacity: room, Allocatable: room,
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
+	}
+	maps.Copy(node.Labels, labels)
+	if _, err := k.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
+		return errors.Wrapf(err, "create node %s", name)
+	}
+	_, err := k.client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"taints":null}}`), metav1.PatchOptions{})
+	return errors.Wrapf(err, "untaint node %s", name)
+}
+
+// Fail gives a fault to the servers of one tenant's claims. An empty Fault only keeps them starting.
+func (k *Kubelet) Fail(tenant string, fault Fault) {
+	k.change(func() { k.faults[tenant] = fault })
+}
+
+// Mend ends a tenant's fault.
+func (k *Kubelet) Mend(tenant string) {
+	k.change(func() { delete(k.faults, tenant) })
+}
+
+// Linger keeps a tenant's servers from finishing their termination, or lets them.
+func (k *Kubelet) Linger(tenant string, linger bool) {
+	k.change(func() { k.lingering[tenant] = linger })
+}
+
+func (k *Kubelet) change(apply func()) {
+	k.mutex.Lock()
+	apply()
+	k.mutex.Unlock()
+	k.pods.syncAll()
+}
+
+const tenantLabel = "nfs.openebs.io/nfs-pvc-namespace"
+
+func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
+	pods := k.client.CoreV1().Pods(pod.Namespace)
+	if pod.DeletionTimestamp != nil {
+		k.mutex.Lock()
+		lingers := k.lingering[pod.Labels[tenantLabel]]
+		k.mutex.Unlock()
+		if lingers {
+			return nil
+		}
+		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+	}
+	updated := pod.DeepCopy()
+	k.setStatus(updated)
+	if equality.Semantic.DeepEqual(pod.Status, updated.Status) {
+		return nil
+	}
+	_, err := pods.UpdateStatus(ctx, updated, metav1.UpdateOptions{})
+	return err
+}
+
+func (k *Kubelet) setStatus(pod *corev1.Pod) {
+	fault, faulty := k.faultOf(pod)
+	container := pod.Spec.Containers[0]
+	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: !faulty}
+	status.State.Waiting, status.LastTerminationState.Terminated = fault.Waiting, fault.LastEnd
+	if fault.Waiting == nil {
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: pod.CreationTimestamp}
+	}
+	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp}
+	if faulty {
+		ready.Status = corev1.ConditionFalse
+	}
+	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{status}
+	pod.Status.Conditions = append(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == ready.Type }), ready)
+}
+
+func (k *Kubelet) faultOf(pod *corev1.Pod) (Fault, bool) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if fault, failed := k.backingOff[pod.UID]; failed {
+		return fault, true
+	}
+	if fault, faulty := k.faults[pod.Labels[tenantLabel]]; faulty {
+		if fault.Waiting != nil {
+			k.backingOff[pod.UID] = fault
+		}
+		return fault, true
+	}
+	env := map[string]string{}
+	for _, variable := range pod.Spec.Containers[0].Env {
+		env[variable.Name] = variable.Value
+	}
+	if env["NFSRWX_LAYOUT"] != "data" {
+		return Fault{}, false
+	}
+	identity := env["NFSRWX_IDENTITY"]
+	if pod.Annotations["nfsrwx.io/initialise"] == identity {
+		k.initialised[identity] = true
+	}
+	return Fault{}, !k.initialised[identity]
+}
