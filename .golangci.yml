@@ -3,6 +3,8 @@ version: "2"
 run:
   build-tags: [e2e]
   timeout: 10m
+  # Wait for another run on this machine, instead of failing.
+  allow-serial-runners: true
 
 linters:
   default: standard
