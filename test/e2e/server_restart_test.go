@@ -1,0 +1,104 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pkg/errors"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nfsrwx/nfsrwx/test/harness"
+	"github.com/nfsrwx/nfsrwx/test/scenario"
+)
+
+func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
+	s := scenario.New(t)
+	volume := s.Volume("data")
+	home := s.Server(volume).Spec.NodeName
+	holder := startLocker(t, s.Client("holder", scenario.OtherNode(home), "data"), "hold")
+	// Pods on one node share an NFS client, which would settle the contest without asking the server.
+	contender := startLocker(t, s.Client("contender", home, "data"), "contend")
+	keepServersOff(t, s, holder.client.Node)
+	holder.longestStep()
+
+	stalls := make([]time.Duration, 5)
+	for i := range stalls {
+		deleted := s.DeleteServer(volume)
+		require.NotEqual(t, deleted.UID, s.Server(volume).UID)
+		stalls[i] = holder.longestStep()
+		contender.longestStep()
+		t.Logf("restart %d stalled the client for %s", i+1, stalls[i])
+	}
+	slices.Sort(stalls)
+	assert.LessOrEqual(t, stalls[2], 15*time.Second, "the median stall")
+	assert.LessOrEqual(t, stalls[4], 25*time.Second, "the worst stall")
+}
+
+func TestServerRecoversWhenItsProcessesAreKilled(t *testing.T) {
+	s := scenario.New(t)
+	volume := s.Volume("data")
+	server := s.Server(volume)
+	holder := startLocker(t, s.Client("holder", scenario.OtherNode(server.Spec.NodeName), "data"), "hold")
+
+	container := strings.TrimPrefix(server.Status.ContainerStatuses[0].ContainerID, "containerd://")
+	s.Shell(server.Spec.NodeName, "ctr --namespace k8s.io tasks kill --signal KILL "+container)
+	awaitRestarts(s, volume, 1)
+	t.Logf("SIGKILL of the supervisor stalled the client for %s", holder.longestStep())
+
+	// In the background, since the container's end would fail the command.
+	inServer(s, server, `(sleep 1; kill -KILL "$(pidof rpc.mountd)") >/dev/null 2>&1 &`)
+	awaitTermination(s, serverLabel(volume), "rpc.mountd was ended by signal 9")
+	awaitRestarts(s, volume, 2)
+	t.Logf("SIGKILL of rpc.mountd stalled the client for %s", holder.longestStep())
+}
+
+func awaitRestarts(s *scenario.Scenario, volume *harness.Volume, want int32) {
+	s.Await("the container to restart", func(ctx context.Context) error {
+		server, err := volume.AwaitServer(ctx)
+		if err == nil && server.Status.ContainerStatuses[0].RestartCount != want {
+			return errors.Errorf("it has restarted %d times", server.Status.ContainerStatuses[0].RestartCount)
+		}
+		return err
+	})
+}
+
+func TestServerRestartsOnAFullDisk(t *testing.T) {
+	s := scenario.New(t)
+	volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
+		claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("16Mi")
+	})
+	client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+	holder := startLocker(t, client, "hold")
+	// Filled from the server's side, because thousands of files take minutes over emulated NFS.
+	fill := func(first string) {
+		free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p many
+			made=$(ls many | wc -l); seq $((made + 1)) $((made + $(stat -f -c %d .))) | (cd many; xargs -r touch)
+			dd if=/dev/zero bs=1M >>big 2>/dev/null || sync -f .
+			dd if=/dev/zero bs=1k >>big 2>/dev/null || stat -f -c '%a %d' .`)
+		require.Equal(t, "0 0\n", free, "free blocks and inodes")
+	}
+	restart := func() string {
+		s.DeleteServer(volume)
+		server := s.Server(volume)
+		holder.longestStep()
+		return s.Kubectl("logs", "--namespace="+server.Namespace, server.Name)
+	}
+
+	fill("touch /nfsshare/data/big")
+	assert.Contains(t, restart(), "released part of the reserve")
+
+	fill("rm /nfsshare/.nfsrwx/reserve/*")
+	assert.Contains(t, restart(), "cannot take the client records")
+
+	client.Run("rm /data/big; cd /data/many; seq 50 | xargs rm; echo room >/data/new; sync /data/new")
+	assert.NotContains(t, restart(), "cannot take the client records")
+	assert.Equal(t, "room\n", client.Run("cat /data/new"))
+}
