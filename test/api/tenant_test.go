@@ -74,14 +74,13 @@ func (tn *tenant) kubectl(args ...string) string {
 	return output
 }
 
-// await returns how long the condition took to hold, and logs that.
-func (tn *tenant) await(what string, condition func() bool) time.Duration {
+// await logs how long the condition took to hold.
+func (tn *tenant) await(what string, condition func() bool) {
 	tn.t.Helper()
 	start := time.Now()
 	err := wait.PollUntilContextTimeout(tn.ctx, 200*time.Millisecond, guard, true, func(context.Context) (bool, error) { return condition(), nil })
 	require.NoError(tn.t, err, "waiting until %s", what)
 	tn.t.Logf("%.1f s until %s", time.Since(start).Seconds(), what)
-	return time.Since(start)
 }
 
 // holds checks that something stays true for long enough that the daemon would have acted.
@@ -208,9 +207,9 @@ func (tn *tenant) hasNothing(c *claim) bool {
 		len(tn.podsOf(c)) == 0 && len(tn.disksOf(c)) == 0 && find(tn, tn.volumes(), volumeName(c)) == nil
 }
 
-func (tn *tenant) awaitNothingLeft(c *claim) time.Duration {
+func (tn *tenant) awaitNothingLeft(c *claim) {
 	tn.t.Helper()
-	return tn.await("nothing of the volume is left", func() bool { return tn.hasNothing(c) })
+	tn.await("nothing of the volume is left", func() bool { return tn.hasNothing(c) })
 }
 
 func (tn *tenant) eventsOf(object metav1.Object, kind string) []string {

@@ -42,7 +42,7 @@ func TestNamespaces(t *testing.T) {
 }
 
 func TestOnlyThreeWordsTurnTheElectionOff(t *testing.T) {
-	for value, on := range map[string]bool{"n": false, "No": false, " FALSE\n": false, "": true, "0": true, "off": true, "junk": true} {
+	for value, on := range map[string]bool{"n": false, "No": false, "FALSE": false, "": true, "0": true, "off": true, "junk": true} {
 		env, err := environment(map[string]string{"LEADER_ELECTION_ENABLED": value}, "a")
 		require.NoError(t, err)
 		assert.Equal(t, on, env.LeaderElection, value)

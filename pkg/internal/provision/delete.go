@@ -62,10 +62,11 @@ func (p *Provisioner) Delete(ctx context.Context, cached *corev1.PersistentVolum
 func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolume) (string, error) {
 	// The cache may not show yet that someone has just set Retain or bound the PV again.
 	pv, err := p.Client.CoreV1().PersistentVolumes().Get(ctx, cached.Name, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
+	gone := apierrors.IsNotFound(err)
+	if err != nil && !gone {
 		return "", errors.Wrapf(err, "read PV %s", cached.Name)
 	}
-	if err != nil || pv.UID != cached.UID || !releasedForDeletion(pv) {
+	if gone || pv.UID != cached.UID || !releasedForDeletion(pv) {
 		p.deletions.remove(cached.UID)
 		return "the PV is not released under the Delete policy", nil
 	}
