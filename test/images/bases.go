@@ -92,6 +92,8 @@ func debianImage(ctx context.Context, arch string) (string, error) {
 	defer os.RemoveAll(dir)
 	root := filepath.Join(dir, "root.tar")
 	err = debian.Bootstrap(ctx, "trixie", root, "--variant=minbase", "--architectures="+arch,
+		// requireEmulator has checked already, and mmdebstrap's own check needs another package.
+		"--skip=check/qemu",
 		// As in the official image, installing a package must not start its service.
 		`--customize-hook=printf '#!/bin/sh\nexit 101\n' >"$1/usr/sbin/policy-rc.d" && chmod +x "$1/usr/sbin/policy-rc.d"`,
 		// mmdebstrap copies these from the host, and the image may be published.
