@@ -55,12 +55,13 @@ func TestServerRefusesADiskThatIsTakenOrReplaced(t *testing.T) {
 func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 	s := scenario.New(t)
 	keepServersOff(t, s, scenario.Node2)
-	const block = "/etc/modprobe.d/no-nfsd.conf"
+	module := strings.TrimSpace(s.Shell(scenario.Node1, "modinfo --filename nfsd"))
+	restore := "[[ -e " + module + " ]] || mv " + module + ".away " + module
 	t.Cleanup(func() {
-		_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node1, "rm -f "+block)
+		_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node1, restore)
 		assert.NoError(t, err)
 	})
-	s.Shell(scenario.Node1, "mkdir -p /etc/modprobe.d; echo 'install nfsd /bin/false' >"+block)
+	s.Shell(scenario.Node1, "mv "+module+" "+module+".away")
 	s.Await("earlier tests' servers to let go of nfsd", func(ctx context.Context) error {
 		_, err := s.Cluster.Shell(ctx, scenario.Node1, "[[ ! -e /sys/module/nfsd ]] || rmmod nfsd")
 		return err
@@ -75,7 +76,7 @@ func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 		return err
 	})
 
-	s.Shell(scenario.Node1, "rm "+block)
+	s.Shell(scenario.Node1, restore)
 	_, err := s.Namespace.AwaitBound(t.Context(), "data")
 	require.NoError(t, err)
 }
