@@ -48,7 +48,7 @@ func (e *Engine) Start(ctx context.Context, records Records) error {
 	if err := writeConfiguration(e.config); err != nil {
 		return err
 	}
-	if err := child.Run(ctx, "exportfs", "-r"); err != nil { //nolint:misspell // the program's name
+	if err := child.Run(ctx, "exportfs", "-r"); err != nil {
 		return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
 	}
 	var err error
