@@ -32,6 +32,18 @@ func TestBackendsOwnError(t *testing.T) {
 	tn.awaitBound(c)
 }
 
+func TestAnotherNodeIsTriedForTheDisk(t *testing.T) {
+	tn := onCommonPlane(t)
+	tn.backend.Fail(tn.namespace, "no room on this node")
+	c := tn.newClaim(tn.newClass(map[string]string{"serverNodeSelector": "kubernetes.io/os: linux"}))
+	tn.awaitWarning(c, "no room on this node")
+	const selected = "volume.kubernetes.io/selected-node"
+	first := tn.backendOf(c).Annotations[selected]
+	tn.await("another node is selected", func() bool { next := tn.backendOf(c); return next != nil && next.Annotations[selected] != first })
+	tn.backend.Fail(tn.namespace, "")
+	tn.awaitBound(c)
+}
+
 func TestMendedClassReplacesWhatWasMade(t *testing.T) {
 	tn := onCommonPlane(t)
 	absent := tn.newClass(nil, neverBinds)
@@ -65,8 +77,11 @@ func TestUnschedulableServer(t *testing.T) {
 		c.Annotations = map[string]string{configAnnotation: "- {name: NFSServerResourceRequests, value: {cpu: 5000}}"}
 	})
 	tn.awaitWarning(c, "no node can run the server pod", "Insufficient cpu")
+	first := tn.backendOf(c)
 	tn.kubectl("annotate", "-n", tn.namespace, "pvc", c.Name, configAnnotation+"-")
 	tn.awaitBound(c)
+	assert.Equal(t, first.UID, tn.backendOf(c).UID, "the disk is not to blame")
+	assert.NotContains(t, tn.backendOf(c).Annotations["nfsrwx.io/settings"], "serverRequests")
 	tn.assertHandedOver(c)
 }
 
@@ -132,7 +147,10 @@ func TestRefusalsByTheCluster(t *testing.T) {
 	})
 	c = tn.newClaim(shippedClass)
 	tn.awaitWarning(c, "cannot be saved", "NFS volumes are not allowed here")
-	require.True(t, tn.hasServer(c))
+	abandoned := tn.newClaim(shippedClass)
+	tn.awaitWarning(abandoned, "cannot be saved")
+	remove(tn, tn.claims(), abandoned.Name)
+	tn.awaitNothingLeft(abandoned)
 	tn.kubectl("delete", "-f", "test/api/testdata/refuse-nfs-volumes.yaml")
 	tn.awaitBound(c)
 }

@@ -40,7 +40,7 @@ func TestDeleteRemovesEverythingAfterTheAllowance(t *testing.T) {
 	start := time.Now()
 	remove(tn, tn.claims(), c.Name)
 	tn.await("the server is removed", func() bool { return !tn.hasServer(c) })
-	assert.GreaterOrEqual(t, time.Since(start), allowance)
+	assert.WithinRange(t, time.Now(), start.Add(allowance), start.Add(4*allowance))
 	tn.awaitNothingLeft(c)
 }
 
@@ -102,6 +102,19 @@ func TestServerStaysWhileAPodUsesTheClaim(t *testing.T) {
 	tn.awaitNothingLeft(c)
 	assert.GreaterOrEqual(t, time.Since(start), allowance)
 	assert.True(t, tn.hasServer(successor))
+}
+
+func TestClaimPutBackKeepsItsVolume(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.newVolume(shippedClass)
+	pod := tn.podThatOutlives(c)
+	again := tn.newClaim(shippedClass, func(again *claim) { again.Name, again.Spec.VolumeName = c.Name, volumeName(c) })
+	remove(tn, tn.Client.CoreV1().Pods(tn.namespace), pod.Name)
+	fix := `{"spec":{"claimRef":{"uid":"` + string(again.UID) + `"}}}`
+	tn.awaitWarning(again, "kubectl patch pv "+volumeName(c)+" -p '"+fix+"'")
+	tn.kubectl("patch", "pv", volumeName(c), "-p", fix)
+	tn.awaitBound(again)
+	assert.True(t, tn.hasServer(c))
 }
 
 func TestDiskOutlivesItsBackendClaim(t *testing.T) {

@@ -19,11 +19,12 @@ import (
 type request struct {
 	method, path string
 	body         []byte
+	dryRun       bool
 }
 
-// writes leaves out events, which change nothing.
+// writes leaves out dry runs and events, which change nothing.
 func (r request) writes() bool {
-	return r.method != http.MethodGet && !strings.Contains(r.path, "/events")
+	return r.method != http.MethodGet && !r.dryRun && !strings.Contains(r.path, "/events")
 }
 
 func (r request) concerns(c *claim) bool {
@@ -46,7 +47,7 @@ func (tn *tenant) throughProxy(admit func(request) bool) []string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		if admit(request{r.Method, r.URL.Path, body}) {
+		if admit(request{r.Method, r.URL.Path, body, r.URL.Query().Has("dryRun")}) {
 			proxy.ServeHTTP(w, r)
 		} else {
 			<-r.Context().Done()

@@ -49,9 +49,9 @@ const (
 	// AnnotationClaimName keeps the whole name, which LabelClaimName may shorten.
 	AnnotationClaimName = prefix + "claim-name"
 
-	// AnnotationProvisional marks a backend claim that no user has had. It holds the revision it was made for.
+	// AnnotationProvisional marks a backend claim that no user has had. It holds a digest of what the disk was made for.
 	AnnotationProvisional = prefix + "provisional"
-	// AnnotationRevision, on a Deployment, is a digest of what its pod template was made from.
+	// AnnotationRevision, on a pod template, is a digest of what it was made from.
 	AnnotationRevision = prefix + "revision"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"

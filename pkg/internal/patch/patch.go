@@ -45,6 +45,14 @@ func (p *Patch) Annotate(key, value string) *Patch {
 	return p
 }
 
+// AnnotateAll sets several annotations.
+func (p *Patch) AnnotateAll(annotations map[string]string) *Patch {
+	for key, value := range annotations {
+		p.Annotate(key, value)
+	}
+	return p
+}
+
 // Unannotate removes an annotation.
 func (p *Patch) Unannotate(key string) *Patch {
 	p.Metadata.Annotations[key] = nil

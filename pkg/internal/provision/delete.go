@@ -92,6 +92,12 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 		return "a node may still have the volume mounted", nil
 	}
 
+	if wanted, err := p.wantedAgain(ctx, pv); err != nil || wanted {
+		p.deletions.set(pv.UID, deletion{claim: progress.claim, due: time.Now().Add(useCheckInterval)})
+		p.volumes.wakeAfter(useCheckInterval, pv)
+		return "a new claim asks for the volume", err
+	}
+
 	namespace := cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], p.Environment.ServerNamespace)
 	if err := p.Remover.Remove(ctx, naming.Server(namespace, pv.Name)); err != nil {
 		return "", err
@@ -100,6 +106,24 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 	p.deletions.set(pv.UID, progress)
 	p.Metrics.Deleted.Inc()
 	return "", nil
+}
+
+// wantedAgain reports whether a new claim of the old name asks for this very PV. So it is when saved objects are
+// applied again, or a claim that was deleted by mistake is put back: Kubernetes releases the PV, but nobody wants it gone.
+func (p *Provisioner) wantedAgain(ctx context.Context, pv *corev1.PersistentVolume) (bool, error) {
+	old := pv.Spec.ClaimRef
+	claim, err := p.Client.CoreV1().PersistentVolumeClaims(old.Namespace).Get(ctx, old.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	} else if err != nil {
+		return false, errors.Wrapf(err, "read PVC %s/%s", old.Namespace, old.Name)
+	}
+	if claim.Spec.VolumeName != pv.Name || claim.DeletionTimestamp != nil {
+		return false, nil
+	}
+	p.Events.Warn(claim, events.VolumeInUse, fmt.Sprintf("PV %s belonged to an earlier claim of this name, and is kept as long as this one asks for it. "+
+		`To bind them: kubectl patch pv %[1]s -p '{"spec":{"claimRef":{"uid":"%s"}}}'`, pv.Name, claim.UID))
+	return true, nil
 }
 
 func releasedForDeletion(pv *corev1.PersistentVolume) bool {

@@ -20,8 +20,7 @@ const cacheLag = 10 * time.Second
 
 // makeObjects makes whichever of the three objects is missing. The backend claim comes first, as the orphan loop starts from it.
 func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volume.Objects) error {
-	revision := plan.record.Revision(p.Environment.Image)
-	if err := p.discardIfOutdated(ctx, revision, *objects); err != nil {
+	if err := p.replaceOutdated(ctx, plan, *objects); err != nil {
 		return err
 	}
 	core, apps, namespace := p.Client.CoreV1(), p.Client.AppsV1(), p.server.Namespace
@@ -34,11 +33,11 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 		if err != nil {
 			return err
 		}
-		wanted := spec.BackendClaim(plan.record, *p.claim.Spec.Resources.Requests.Storage(), revision, node)
+		wanted := spec.BackendClaim(plan.record, *p.claim.Spec.Resources.Requests.Storage(), node)
 		if objects.Backend, err = p.backend.create(ctx, core.PersistentVolumeClaims(namespace), "PVC", wanted); err != nil {
 			return err
 		}
-		if objects.Backend.Annotations[naming.AnnotationProvisional] != revision || !p.owns(objects.Backend) {
+		if objects.Backend.Annotations[naming.AnnotationProvisional] != plan.record.DiskRevision() || !p.owns(objects.Backend) {
 			return blocked(volume.Starting, "PVC %s has just appeared", p.server)
 		}
 	}
@@ -66,21 +65,28 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 	return nil
 }
 
-// discardIfOutdated starts again when the settings have been mended, or the backend claim deleted, while the claim waited.
-func (p *preparation) discardIfOutdated(ctx context.Context, revision string, objects volume.Objects) error {
+// replaceOutdated follows settings that were mended while the claim waited. The disk stays if it can:
+// one that was made by hand never binds again.
+func (p *preparation) replaceOutdated(ctx context.Context, plan plan, objects volume.Objects) error {
 	backend, deployment := objects.Backend, objects.Deployment
-	if backend == nil || !volume.IsProvisional(backend) {
+	if backend != nil && volume.IsProvisional(backend) &&
+		(backend.DeletionTimestamp != nil || backend.Annotations[naming.AnnotationProvisional] != plan.record.DiskRevision()) {
+		if err := p.Remover.Discard(ctx, backend); err != nil {
+			return err
+		}
+		return blocked(volume.Starting, "the objects named %s, which no user has had, are being replaced", p.server)
+	}
+	if deployment == nil || !p.owns(deployment) || deployment.DeletionTimestamp != nil ||
+		deployment.Spec.Template.Annotations[naming.AnnotationRevision] == plan.record.Revision(p.Environment.Image) {
 		return nil
 	}
-	outdated := backend.DeletionTimestamp != nil || backend.Annotations[naming.AnnotationProvisional] != revision ||
-		(deployment != nil && p.owns(deployment) && deployment.DeletionTimestamp == nil && deployment.Annotations[naming.AnnotationRevision] != revision)
-	if !outdated {
-		return nil
-	}
-	if err := p.Remover.Discard(ctx, backend); err != nil {
+	if err := p.validateServer(ctx, plan); err != nil {
 		return err
 	}
-	return blocked(volume.Starting, "the objects named %s, which no user has had, are being replaced", p.server)
+	if err := p.Remover.RemoveDeployment(ctx, p.server, p.owns); err != nil {
+		return err
+	}
+	return blocked(volume.Starting, "Deployment %s is being replaced", p.server)
 }
 
 // validateServer has the API server check the settings that we pass through unread, before anything is made.

@@ -3,6 +3,7 @@ package provision
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -18,12 +19,13 @@ import (
 // noMatchingNodes is 0.11's wording, which people search for.
 const noMatchingNodes = "No matching nodes found for given affinity rules"
 
+const placementPatience = 30 * time.Second
+
 // diskNode returns the node near which the backend must put the disk, or "" if it need not be told.
 // A backend that waits for its first consumer hears it from the scheduler. One that binds at once
 // would put the disk anywhere, perhaps where the server may not run.
 func (p *preparation) diskNode(plan plan) (string, error) {
-	class := plan.backendClass
-	if class == nil || *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer || !plan.record.Settings.Constrained() {
+	if !plan.placesDisk() {
 		return "", nil
 	}
 	nodes := p.nodesFor(plan)
@@ -42,7 +44,20 @@ func (p *preparation) diskNode(plan plan) (string, error) {
 	}
 	// The hash spreads volumes over the nodes, and gives each the same answer after a restart.
 	rank := func(node *corev1.Node) string { return naming.Digest([]byte(p.server.Name + node.Name)) }
-	return slices.MinFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(rank(a), rank(b)) }).Name, nil
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(rank(a), rank(b)) })
+	return nodes[p.placements%len(nodes)].Name, nil
+}
+
+func (plan plan) placesDisk() bool {
+	return plan.backendClass != nil && *plan.backendClass.VolumeBindingMode == storagev1.VolumeBindingImmediate && plan.record.Settings.Constrained()
+}
+
+// misplaced reports whether to try another node: the backend keeps failing at ours,
+// or it has dropped our choice and put the disk where the server may not run.
+func (p *preparation) misplaced(plan plan, state volume.State, backend *corev1.PersistentVolumeClaim) bool {
+	dropped := backend.Annotations[naming.AnnotationSelectedNode] == ""
+	return plan.placesDisk() && volume.IsProvisional(backend) && p.report.faultAge() >= placementPatience &&
+		(state.Reason == volume.BackendFailed || (state.Reason == volume.ServerUnschedulable && dropped)) && len(p.nodesFor(plan)) > 1
 }
 
 // nodesFor returns the nodes whose labels suit both the server and its disk.

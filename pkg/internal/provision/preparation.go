@@ -39,6 +39,9 @@ type preparation struct {
 	grants      map[types.UID]grant
 	failures    int
 	lastRestart time.Time
+	// placements counts the nodes at which the backend could not put the disk.
+	placements    int
+	volumeChecked bool
 }
 
 func newPreparation(p *Provisioner, server types.NamespacedName, options controller.ProvisionOptions) *preparation {
@@ -127,6 +130,9 @@ func (p *preparation) nextRetry(state volume.State) time.Duration {
 	p.failures = 0
 	if interval, backsOff := restartIntervals[state.Reason]; backsOff {
 		return max(time.Second, interval-time.Since(p.lastRestart))
+	}
+	if state.Fault() && p.report.faultAge() < placementPatience {
+		return placementPatience - p.report.faultAge()
 	}
 	if p.backend.pending() || p.deployment.pending() || p.service.pending() {
 		return cacheLag

@@ -100,16 +100,12 @@ func (p *Provisioner) handOver(ctx context.Context, ready *readyServer) (*corev1
 		return nil, err
 	}
 
-	record.Address = ready.objects.Service.Spec.ClusterIP
 	if volume.IsProvisional(backend) || backend.Annotations[naming.AnnotationAddress] != record.Address {
-		change := patch.OfVersion(backend).Unannotate(naming.AnnotationProvisional).Annotate(naming.AnnotationAddress, record.Address)
+		change := patch.OfVersion(backend).Unannotate(naming.AnnotationProvisional).AnnotateAll(record.Annotations())
 		if _, err := core.PersistentVolumeClaims(backend.Namespace).Patch(ctx, backend.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{}); err != nil {
 			return nil, errors.Wrapf(err, "hand over PVC %s", record.Server)
 		}
 		p.Metrics.Created.Inc()
 	}
-
-	terms := ready.plan.terms
-	terms.Capacity = *backend.Status.Capacity.Storage()
-	return spec.PersistentVolume(record, terms), nil
+	return spec.PersistentVolume(record, ready.plan.terms), nil
 }

@@ -13,8 +13,13 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// settleTime is how long a fault must last to be reported. Caches lag, and a healthy claim must get no Warning.
-const settleTime = 2 * time.Second
+// How long a fault must last to be reported, so that a healthy claim gets no Warning.
+const (
+	// settleTime allows for caches that lag.
+	settleTime = 2 * time.Second
+	// retryTime is for faults that we know from an event, which does not say that the next try succeeded.
+	retryTime = 7 * time.Second
+)
 
 // podSuffix is what tells one server pod from the next, and would make each repeat of a cause look new.
 var podSuffix = regexp.MustCompile(`(nfs-pvc-[0-9a-f-]{36})-[a-z0-9]{5,10}-[a-z0-9]{5}\b`)
@@ -48,8 +53,12 @@ func (r *reporter) observe(claim *corev1.PersistentVolumeClaim, state volume.Sta
 		r.timedOut(claim, state, volume.Objects{Backend: backend}.Bound())
 	}
 	if state.Fault() && !r.told.Has(state.Message) {
-		if age := r.faultAge(); age < settleTime {
-			return min(settleTime-age, time.Until(r.deadline))
+		patience := settleTime
+		if state.Reason == volume.BackendFailed || state.Reason == volume.ServerStuck {
+			patience = retryTime
+		}
+		if age := r.faultAge(); age < patience {
+			return min(patience-age, time.Until(r.deadline))
 		}
 		r.told.Insert(state.Message)
 		r.warn(claim, state.Message)

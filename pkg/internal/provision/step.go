@@ -13,6 +13,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -65,11 +66,29 @@ func (p *preparation) advance(ctx context.Context) (*readyServer, volume.State, 
 	state := objects.State()
 	switch {
 	case state.Reason == volume.Serving:
-		return &readyServer{plan: plan, objects: objects, grants: p.grants}, state, nil
+		plan.record.Address, plan.terms.Capacity = objects.Service.Spec.ClusterIP, *objects.Backend.Status.Capacity.Storage()
+		return &readyServer{plan: plan, objects: objects, grants: p.grants}, state, p.checkVolume(ctx, plan)
+	case p.misplaced(plan, state, objects.Backend):
+		p.placements++
+		return nil, state, p.Remover.Discard(ctx, objects.Backend)
 	case state.Reason == volume.ServerUnschedulable && len(p.nodesFor(plan)) == 0:
 		state.Message = noMatchingNodes + ": " + state.Message
 	}
 	return nil, state, p.cutBackoffShort(ctx, state)
+}
+
+// checkVolume asks whether the PV would be accepted. After the hand-over a refusal would leave
+// a disk that is never collected, though no user has had it.
+func (p *preparation) checkVolume(ctx context.Context, plan plan) error {
+	if p.volumeChecked {
+		return nil
+	}
+	pv := spec.PersistentVolume(plan.record, plan.terms)
+	pv.Annotations[naming.AnnotationProvisionedBy], pv.Spec.StorageClassName = naming.Provisioner, p.class.Name
+	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: p.claim.Namespace, Name: p.claim.Name, UID: p.claim.UID}
+	err := p.trySaving(ctx, pv)
+	p.volumeChecked = err == nil
+	return err
 }
 
 // grant is a permission to initialise that the hand-over must withdraw.

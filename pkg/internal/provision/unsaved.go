@@ -2,9 +2,9 @@ package provision
 
 import (
 	"context"
-	"fmt"
 	"time"
 
+	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,9 +36,16 @@ func (p *Provisioner) reportUnsaved(ctx context.Context, name string) {
 	if !found {
 		return
 	}
-	_, err := p.Client.CoreV1().PersistentVolumes().Create(ctx, unsaved.pv, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if err != nil && !apierrors.IsAlreadyExists(err) && ctx.Err() == nil {
+	if err := p.trySaving(ctx, unsaved.pv); err != nil && ctx.Err() == nil {
 		p.Metrics.CreateFailed.Inc()
-		p.Events.Warn(unsaved.claim, events.ProvisioningFailed, fmt.Sprintf("the server is ready, but PV %s cannot be saved: %v", name, err))
+		p.Events.Warn(unsaved.claim, events.ProvisioningFailed, err.Error())
 	}
+}
+
+func (p *Provisioner) trySaving(ctx context.Context, pv *corev1.PersistentVolume) error {
+	_, err := p.Client.CoreV1().PersistentVolumes().Create(ctx, pv, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return errors.Wrapf(err, "the server is ready, but PV %s cannot be saved", pv.Name)
 }

@@ -33,10 +33,9 @@ var (
 func Deployment(r volume.Record, image config.Image) *appsv1.Deployment {
 	return &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace:   r.Server.Namespace,
-			Name:        r.Server.Name,
-			Labels:      merged(r.Settings.Labels, serverLabels(r)),
-			Annotations: map[string]string{naming.AnnotationRevision: r.Revision(image)},
+			Namespace: r.Server.Namespace,
+			Name:      r.Server.Name,
+			Labels:    merged(r.Settings.Labels, serverLabels(r)),
 		},
 		Spec: appsv1.DeploymentSpec{
 			Replicas:             new(int32(1)),
@@ -46,7 +45,7 @@ func Deployment(r volume.Record, image config.Image) *appsv1.Deployment {
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      merged(noMeshLabels, r.Settings.Labels, serverLabels(r)),
-					Annotations: merged(noMeshAnnotations, r.Settings.Annotations),
+					Annotations: merged(noMeshAnnotations, r.Settings.Annotations, map[string]string{naming.AnnotationRevision: r.Revision(image)}),
 				},
 				Spec: podSpec(r, image),
 			},

@@ -15,8 +15,8 @@ import (
 )
 
 // BackendClaim returns the claim for a volume's disk, marked provisional. node, if set, tells the backend where to put it.
-func BackendClaim(r volume.Record, size resource.Quantity, revision, node string) *corev1.PersistentVolumeClaim {
-	annotations := merged(r.Annotations(), map[string]string{naming.AnnotationProvisional: revision})
+func BackendClaim(r volume.Record, size resource.Quantity, node string) *corev1.PersistentVolumeClaim {
+	annotations := merged(r.Annotations(), map[string]string{naming.AnnotationProvisional: r.DiskRevision()})
 	if node != "" {
 		annotations[naming.AnnotationSelectedNode] = node
 	}

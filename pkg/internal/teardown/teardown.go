@@ -73,14 +73,19 @@ func (r Remover) backend(ctx context.Context, server types.NamespacedName) (*cor
 	return backend, volume.CheckFormat(backend)
 }
 
-func (r Remover) removeServer(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
+// RemoveDeployment removes a server's Deployment, if it passes the caller's test as well as ours.
+func (r Remover) RemoveDeployment(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
 	deployments := r.Client.AppsV1().Deployments(server.Namespace)
 	deployment, err := deployments.Get(ctx, server.Name, metav1.GetOptions{})
 	if err == nil && volume.IsServer(deployment) && belongs(deployment) {
 		err = deployments.Delete(ctx, server.Name, exactly(deployment))
 	}
-	if ignoreNotFound(err) != nil {
-		return errors.Wrapf(err, "delete Deployment %s", server)
+	return errors.Wrapf(ignoreNotFound(err), "delete Deployment %s", server)
+}
+
+func (r Remover) removeServer(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
+	if err := r.RemoveDeployment(ctx, server, belongs); err != nil {
+		return err
 	}
 	services := r.Client.CoreV1().Services(server.Namespace)
 	service, err := services.Get(ctx, server.Name, metav1.GetOptions{})
@@ -101,7 +106,12 @@ func (r Remover) removeBackend(ctx context.Context, backend *corev1.PersistentVo
 		return nil
 	}
 	klog.FromContext(ctx).Info("Deleting a backend claim", "claim", server, "disk", backend.Spec.VolumeName, "provisional", volume.IsProvisional(backend))
-	err := r.Client.CoreV1().PersistentVolumeClaims(server.Namespace).Delete(ctx, server.Name, exactly(backend))
+	options := exactly(backend)
+	if volume.IsProvisional(backend) {
+		// A former leader's hand-over may arrive late.
+		options.Preconditions.ResourceVersion = &backend.ResourceVersion
+	}
+	err := r.Client.CoreV1().PersistentVolumeClaims(server.Namespace).Delete(ctx, server.Name, options)
 	return errors.Wrapf(ignoreNotFound(err), "delete PVC %s", server)
 }
 

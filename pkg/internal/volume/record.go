@@ -59,6 +59,14 @@ func (r Record) Revision(image config.Image) string {
 	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
 }
 
+// DiskRevision is a digest of what decides a disk's kind and place.
+func (r Record) DiskRevision() string {
+	s := r.Settings
+	return Record{Settings: config.Settings{
+		BackendClass: s.BackendClass, NodeSelector: s.NodeSelector, Affinity: s.Affinity, NodeRules: s.NodeRules, Topologies: s.Topologies,
+	}}.Revision(config.Image{})
+}
+
 func (r Record) settingsJSON() []byte {
 	data, _ := json.Marshal(r.Settings) // Settings hold nothing that JSON cannot.
 	return data

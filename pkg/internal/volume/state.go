@@ -60,11 +60,12 @@ func (o Objects) Bound() bool {
 	return o.Backend != nil && o.Backend.Status.Phase == corev1.ClaimBound
 }
 
-// Pod returns the newest pod that is neither ending nor ended, or nil.
+// Pod returns the newest pod of the Deployment's present revision that is neither ending nor ended, or nil.
 func (o Objects) Pod() *corev1.Pod {
 	var newest *corev1.Pod
 	for _, pod := range o.Pods {
-		if pod.DeletionTimestamp == nil && !Ended(pod) && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
+		current := o.Deployment == nil || pod.Annotations[naming.AnnotationRevision] == o.Deployment.Spec.Template.Annotations[naming.AnnotationRevision]
+		if current && pod.DeletionTimestamp == nil && !Ended(pod) && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
 			newest = pod
 		}
 	}
@@ -82,7 +83,7 @@ func (o Objects) State() State {
 		return State{Starting, fmt.Sprintf("the objects named %s are being made", o.Server)}
 	}
 	if !o.Bound() {
-		if warning := o.latestWarning(o.Backend.UID); warning != nil {
+		if warning := o.latestWarning(o.Backend.UID); warning != nil && !stillWorking(warning) {
 			return State{BackendFailed, fmt.Sprintf("the backend cannot provide the disk for PVC %s: %s", o.Server, warning.Message)}
 		}
 	}
@@ -102,7 +103,15 @@ func (o Objects) State() State {
 	return State{Reason: Serving}
 }
 
+// stillWorking reports whether a warning says only that a CSI driver has not finished, which is routine for a slow one.
+func stillWorking(warning *corev1.Event) bool {
+	return strings.Contains(warning.Message, "code = DeadlineExceeded") || strings.Contains(warning.Message, "code = Aborted")
+}
+
 func (o Objects) waitingForDisk() string {
+	if warning := o.latestWarning(o.Backend.UID); warning != nil {
+		return "the backend has not finished: " + warning.Message
+	}
 	if provisioner := o.Backend.Annotations[naming.AnnotationClaimProvisioner]; provisioner != "" {
 		return fmt.Sprintf("the backend's provisioner, %s, has not made a disk yet; check that it is running", provisioner)
 	}
@@ -158,7 +167,7 @@ func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
 		}
 	}
 	if warning := o.latestWarning(pod.UID, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"); warning != nil &&
-		PodCondition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue &&
+		!stillWorking(warning) && PodCondition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue &&
 		PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
 		return State{ServerStuck, fmt.Sprintf("the server pod cannot start on node %s: %s", pod.Spec.NodeName, warning.Message)}, true
 	}

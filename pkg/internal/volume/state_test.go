@@ -36,6 +36,10 @@ func ready(o *Objects) {
 
 func unbound(o *Objects) { o.Backend.Status.Phase = corev1.ClaimPending }
 
+func revised(o *Objects) {
+	o.Deployment.Spec.Template.Annotations = map[string]string{naming.AnnotationRevision: "next"}
+}
+
 func terminating(o *Objects) { o.Pods[0].DeletionTimestamp = &metav1.Time{} }
 
 func withPredecessor(o *Objects) {
@@ -68,20 +72,22 @@ func TestState(t *testing.T) {
 		reason Reason
 		says   string
 	}{
-		"starting":                   {nil, Starting, "is starting"},
-		"ready":                      {[]edit{ready}, Serving, ""},
-		"ready but terminating":      {[]edit{ready, terminating}, Starting, "no pod"},
-		"ready before the cache":     {[]edit{ready, unbound}, Starting, "no disk"},
-		"ready after old failures":   {[]edit{ready, ended("Error", "x"), warned("pod", "FailedMount", "x", 1), warned("backend", "X", "x", 1)}, Serving, ""},
-		"newest backend error":       {[]edit{unbound, warned("backend", "X", "new", 2), warned("backend", "X", "old", 1)}, BackendFailed, ": new"},
-		"waits for its disk":         {[]edit{unbound, unschedulable("0/2 nodes: pod has unbound immediate PersistentVolumeClaims")}, Starting, "no disk"},
-		"waits for its predecessor":  {[]edit{unschedulable("anti-affinity"), withPredecessor}, Starting, ""},
-		"unschedulable":              {[]edit{unschedulable("Insufficient cpu")}, ServerUnschedulable, "Insufficient cpu"},
-		"termination message":        {[]edit{ended("Error", "no nfsd\n")}, ServerFailed, "no nfsd"},
-		"no message":                 {[]edit{ended("Error", "")}, ServerFailed, "exit code 1"},
-		"out of memory":              {[]edit{ended("OOMKilled", "")}, ServerFailed, "serverResources"},
-		"disk cannot be attached":    {[]edit{warned("pod", "FailedAttachVolume", "limit reached", 1)}, ServerStuck, "limit reached"},
-		"a failed probe is no fault": {[]edit{warned("pod", "Unhealthy", "refused", 1)}, Starting, ""},
+		"starting":                     {nil, Starting, "is starting"},
+		"ready":                        {[]edit{ready}, Serving, ""},
+		"ready but terminating":        {[]edit{ready, terminating}, Starting, "no pod"},
+		"ready before the cache":       {[]edit{ready, unbound}, Starting, "no disk"},
+		"ready after old failures":     {[]edit{ready, ended("Error", "x"), warned("pod", "FailedMount", "x", 1), warned("backend", "X", "x", 1)}, Serving, ""},
+		"newest backend error":         {[]edit{unbound, warned("backend", "X", "new", 2), warned("backend", "X", "old", 1)}, BackendFailed, ": new"},
+		"slow CSI driver":              {[]edit{unbound, warned("backend", "X", "rpc error: code = DeadlineExceeded", 1)}, Starting, "DeadlineExceeded"},
+		"ready pod of an old revision": {[]edit{ready, revised}, Starting, "no pod"},
+		"waits for its disk":           {[]edit{unbound, unschedulable("0/2 nodes: pod has unbound immediate PersistentVolumeClaims")}, Starting, "no disk"},
+		"waits for its predecessor":    {[]edit{unschedulable("anti-affinity"), withPredecessor}, Starting, ""},
+		"unschedulable":                {[]edit{unschedulable("Insufficient cpu")}, ServerUnschedulable, "Insufficient cpu"},
+		"termination message":          {[]edit{ended("Error", "no nfsd\n")}, ServerFailed, "no nfsd"},
+		"no message":                   {[]edit{ended("Error", "")}, ServerFailed, "exit code 1"},
+		"out of memory":                {[]edit{ended("OOMKilled", "")}, ServerFailed, "serverResources"},
+		"disk cannot be attached":      {[]edit{warned("pod", "FailedAttachVolume", "limit reached", 1)}, ServerStuck, "limit reached"},
+		"a failed probe is no fault":   {[]edit{warned("pod", "Unhealthy", "refused", 1)}, Starting, ""},
 	} {
 		objects := starting()
 		for _, edit := range test.edits {

@@ -1,0 +1,61 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+// Each volume changes after the daemon's cache has condemned it, just before a request of the daemon's arrives.
+func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
+	tn := onOwnPlane(t)
+	type ambush struct {
+		method, path string
+		skip         int32
+		change       []string
+		seen         atomic.Int32
+	}
+	var ambushes atomic.Pointer[[]*ambush]
+	ambushes.Store(new([]*ambush))
+	tn.startDaemon(append(tn.throughProxy(func(r request) bool {
+		for _, a := range *ambushes.Load() {
+			if r.method == a.method && strings.HasSuffix(r.path, a.path) && a.seen.Add(1) == a.skip+1 {
+				_, err := tn.Kubectl(tn.ctx, a.change...)
+				assert.NoError(t, err)
+			}
+		}
+		return true
+	}), noElection)...)
+
+	retained := tn.newVolume(shippedClass)
+	tn.kubelet.Fail(tn.namespace, standin.Fault{})
+	beforeRead, beforeDelete := tn.newClaim(shippedClass), tn.newClaim(shippedClass)
+	tn.await("the disks exist", func() bool { return len(tn.disksOf(beforeRead))+len(tn.disksOf(beforeDelete)) == 2 })
+	handOver := func(c *claim) []string {
+		return []string{"annotate", "-n", home, "pvc", serverName(c), "nfsrwx.io/provisional-"}
+	}
+	ambushes.Store(&[]*ambush{
+		// The first read starts the allowance, and the second ends it.
+		{method: http.MethodGet, path: "/persistentvolumes/" + volumeName(retained), skip: 1, change: []string{
+			"patch", "pv", volumeName(retained), "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`,
+		}},
+		{method: http.MethodGet, path: "/persistentvolumeclaims/" + serverName(beforeRead), change: handOver(beforeRead)},
+		{method: http.MethodDelete, path: "/persistentvolumeclaims/" + serverName(beforeDelete), change: handOver(beforeDelete)},
+	})
+	for _, c := range []*claim{retained, beforeRead, beforeDelete} {
+		remove(tn, tn.claims(), c.Name)
+	}
+	for _, a := range *ambushes.Load() {
+		tn.await("the daemon comes to "+a.method+" "+a.path, func() bool { return a.seen.Load() > a.skip })
+	}
+	tn.holds("every disk stays", 5*time.Second, func() bool {
+		kept := tn.backendOf(beforeDelete)
+		return tn.hasServer(retained) && tn.hasServer(beforeRead) && kept != nil && kept.DeletionTimestamp == nil
+	})
+}
