@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/pkg/errors"
@@ -25,6 +26,9 @@ const (
 	grantPatience = 20 * time.Second
 	// firstAnswerPatience allows for a cold disk.
 	firstAnswerPatience = 30 * time.Second
+
+	// idleGCPercent lets the heap grow to 1 MiB, not Go's 4.
+	idleGCPercent = 25
 
 	memoryRecords = "/dev/shm/nfsrwx-records"
 )
@@ -79,6 +83,9 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)
 	klog.InfoS("Serving", "path", config.Path())
+	// There is a server for every volume, and from here on it only answers probes.
+	debug.SetGCPercent(idleGCPercent)
+	debug.FreeOSMemory()
 
 	err = engine.Wait(ctx)
 	klog.InfoS("Stopping")
