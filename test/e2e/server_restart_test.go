@@ -79,7 +79,7 @@ func TestServerRestartsOnAFullDisk(t *testing.T) {
 	holder := startLocker(t, client, "hold")
 	// Filled from the server's side, because thousands of files take minutes over emulated NFS.
 	fill := func(first string) {
-		free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p many
+		free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p -m 777 many
 			made=$(ls many | wc -l); seq $((made + 1)) $((made + $(stat -f -c %d .))) | (cd many; xargs -r touch)
 			dd if=/dev/zero bs=1M >>big 2>/dev/null || sync -f .
 			dd if=/dev/zero bs=1k >>big 2>/dev/null || stat -f -c '%a %d' .`)
