@@ -41,6 +41,50 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get]
+  # To stop no server whose replacement would be refused.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get]
+---
+# Never bound cluster-wide: a RoleBinding grants it in each namespace that holds servers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "openebs-nfs-provisioner-servers"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch, create, patch, delete]
+  # To cut Kubernetes' back-off short while a new server cannot start.
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [deletecollection]
+  # The patch lets a new server initialise its disk.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, patch]
+  # To pass the cause of a delay on to the user's claim.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -78,39 +122,14 @@ rules:
     resources: [leases]
     resourceNames: [openebs.io-nfsrwx]
     verbs: [get, update]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: "openebs-nfs-provisioner-servers"
-  namespace: "openebs"
-  labels:
-    app.kubernetes.io/name: nfsrwx
-    name: openebs-nfs-provisioner
-    openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
-rules:
+  # The lock of OpenEBS 0.11.
   - apiGroups: [""]
-    resources: [persistentvolumeclaims]
-    verbs: [create, patch, delete]
+    resources: [endpoints]
+    verbs: [create]
   - apiGroups: [""]
-    resources: [services]
-    verbs: [get, list, watch, create, delete]
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, list, watch, create, delete]
-  # To cut Kubernetes' back-off short while a new server cannot start.
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [deletecollection]
-  # The patch lets a new server initialise its disk.
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [list, watch, patch]
-  # To pass the cause of a delay on to the user's claim.
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [list, watch]
+    resources: [endpoints]
+    resourceNames: [openebs.io-nfsrwx]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -143,7 +162,7 @@ metadata:
     openebs.io/version: 1.0.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: Role
+  kind: ClusterRole
   name: "openebs-nfs-provisioner-servers"
 subjects:
   - kind: ServiceAccount
@@ -207,10 +226,14 @@ spec:
               value: "true"
             - name: OPENEBS_IO_NFS_SERVER_IMG
               value: "nfsrwx/nfs-server:1.0.0"
+            - name: OPENEBS_IO_LEGACY_LOCK_ENABLED
+              value: "true"
             - name: OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED
               value: "true"
             - name: OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS
               value: "nfsrwx-server"
+            - name: OPENEBS_IO_NFS_SERVER_ROLLOUT
+              value: "manual"
             - name: OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP
               value: "true"
           ports:

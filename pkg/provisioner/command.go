@@ -8,12 +8,14 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
 
 type flags struct {
 	listenAddress string
 	metricsPath   string
+	hookFile      string
 }
 
 // Start runs the daemon with the given command-line arguments and the process's environment.
@@ -35,6 +37,8 @@ func Start(ctx context.Context, args []string) error {
 	}
 	command.Flags().StringVar(&f.listenAddress, "listen-address", ":9500", "address of the metrics and health server")
 	command.Flags().StringVar(&f.metricsPath, "metrics-path", "/metrics", "path of the metrics")
+	command.PersistentFlags().StringVar(&f.hookFile, "hook-config", hook.DefaultFile, "path of the hook file")
+	command.AddCommand(preupgradeCommand(ctx), rollbackCommand(ctx, &f))
 	logFlags := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(logFlags)
 	command.PersistentFlags().AddGoFlagSet(logFlags)

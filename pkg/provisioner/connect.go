@@ -30,10 +30,10 @@ type clients struct {
 	work, watch, lock kubernetes.Interface
 }
 
-func readEnvironment() (config.Environment, error) {
-	// Outside a pod there is no such file.
-	accountNamespace, _ := os.ReadFile(accountNamespaceFile)
-	return config.ReadEnvironment(os.Getenv, strings.TrimSpace(string(accountNamespace)))
+// accountNamespace is empty outside a pod.
+func accountNamespace() string {
+	text, _ := os.ReadFile(accountNamespaceFile)
+	return strings.TrimSpace(string(text))
 }
 
 func connect(env config.Environment) (clients, error) {

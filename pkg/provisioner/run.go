@@ -2,17 +2,21 @@ package provisioner
 
 import (
 	"context"
+	"os"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/rollout"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/metrics"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/provision"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/teardown"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/upgrade"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
@@ -20,7 +24,9 @@ import (
 
 type daemon struct {
 	environment config.Environment
+	hooks       *hook.Hooks
 	clients     clients
+	events      *events.Recorder
 	metrics     *metrics.Metrics
 	status      *statusServer
 	inventory   *inventory.Inventory
@@ -31,7 +37,10 @@ type daemon struct {
 func run(ctx context.Context, f flags) error {
 	d := &daemon{metrics: metrics.New()}
 	var err error
-	if d.environment, err = readEnvironment(); err != nil {
+	if d.environment, err = config.ReadEnvironment(os.Getenv, accountNamespace()); err != nil {
+		return err
+	}
+	if d.hooks, err = hook.Load(f.hookFile); err != nil {
 		return err
 	}
 	if d.clients, err = connect(d.environment); err != nil {
@@ -48,16 +57,19 @@ func run(ctx context.Context, f flags) error {
 	if !d.environment.LeaderElection {
 		return d.lead(ctx)
 	}
-	return election.Election{Client: d.clients.lock, Namespace: d.environment.LockNamespace, Standby: d.status.setReady}.Run(ctx, d.lead)
+	return election.Election{
+		Client: d.clients.lock, Namespace: d.environment.LockNamespace, LegacyLock: d.environment.LegacyLock, Standby: d.status.setReady,
+	}.Run(ctx, d.lead)
 }
 
 // lead is everything that writes: pre-upgrade tasks, caches, controllers.
 func (d *daemon) lead(ctx context.Context) error {
 	d.metrics.Leader.Set(1)
-	if err := (upgrade.Phase{Client: d.clients.work, ServerNamespace: d.environment.ServerNamespace}).Run(ctx); err != nil {
+	namespaces, err := upgrade.Phase{Client: d.clients.work, Environment: d.environment, Executor: upgrade.Unattended{Warn: d.events.Warn}}.Run(ctx)
+	if err != nil {
 		return unlessStopping(ctx, err)
 	}
-	if err := d.inventory.Start(ctx, d.environment.ServerNamespace); err != nil {
+	if err := d.inventory.Start(ctx, namespaces...); err != nil {
 		return unlessStopping(ctx, err)
 	}
 	d.status.setReady()
@@ -72,16 +84,20 @@ func (d *daemon) lead(ctx context.Context) error {
 func (d *daemon) wire(ctx context.Context) {
 	d.inventory = inventory.New(d.clients.watch)
 	client, inv, env := d.clients.work, d.inventory, d.environment
-	recorder := events.Start(ctx, client)
-	remover := teardown.Remover{Client: client, Inventory: inv}
+	d.events = events.Start(ctx, client)
+	remover := teardown.Remover{Client: client, Hooks: d.hooks, RetainedDisks: inv.RetainedDisks, Warn: d.events.Warn}
 	provisioner := provision.New(ctx, provision.Dependencies{
-		Client: client, Inventory: inv, Remover: remover, Events: recorder, Metrics: d.metrics, Environment: env,
+		Client: client, Inventory: inv, Remover: remover, Events: d.events, Metrics: d.metrics, Hooks: d.hooks, Environment: env,
 	})
 	orphanLoop := &orphans.Controller{
-		Claims: client.CoreV1(), Inventory: inv, Events: recorder, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
+		Claims: client.CoreV1(), Inventory: inv, Events: d.events, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
 		Collect: env.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
 	}
-	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run)
+	rolloutLoop := &rollout.Controller{
+		Client: client, Inventory: inv, Events: d.events, Metrics: d.metrics, Environment: env,
+		Restarter: restart.Restarter{Client: client, Inventory: inv, Image: env.Image},
+	}
+	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

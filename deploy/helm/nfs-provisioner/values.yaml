@@ -33,10 +33,18 @@ nfsProvisioner:
   # With the election off there is always one replica.
   replicas: 2
   enableLeaderElection: true
+  # Also hold OpenEBS 0.11's lock, so that it cannot lead beside nfsrwx.
+  legacyLock: true
+  # auto restarts outdated servers, one at a time. manual only reports them.
+  serverRollout: manual
+  # A ConfigMap whose key hook-config holds a hook file.
+  nfsHookConfigMap: ""
   # Remove what was made for a claim that was deleted before it bound.
   enableGarbageCollection: true
   # Where servers and their disks' claims go. Empty means the release's namespace.
   nfsServerNamespace: ""
+  # Other namespaces that hold servers. Helm finds them itself when it can reach the cluster; Argo CD cannot.
+  extraServerNamespaces: []
   # Nodes that may run servers, such as "topology.kubernetes.io/zone:[a,b],example.com/storage".
   nfsServerNodeAffinity: ""
   # Seconds that one attempt to provision waits. Empty means 60.

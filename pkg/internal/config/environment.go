@@ -17,6 +17,7 @@ import (
 // The variables that are named in messages outside this package.
 const (
 	VariableKubeconfig  = "OPENEBS_IO_KUBE_CONFIG"
+	VariableRollout     = "OPENEBS_IO_NFS_SERVER_ROLLOUT"
 	VariableServerImage = "OPENEBS_IO_NFS_SERVER_IMG"
 	VariablePullSecret  = "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET"
 )
@@ -33,6 +34,7 @@ type Environment struct {
 	Kubeconfig string
 
 	LeaderElection  bool
+	LegacyLock      bool
 	LockNamespace   string
 	ServerNamespace string
 
@@ -40,6 +42,7 @@ type Environment struct {
 	UseClusterIP      bool
 	AttemptTimeout    time.Duration
 	GarbageCollection bool
+	AutoRollout       bool
 
 	// Defaults stand wherever class and claim are silent.
 	Defaults Settings
@@ -55,6 +58,7 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 		Master:          read(r, "OPENEBS_IO_K8S_MASTER", "", parseAddress),
 		Kubeconfig:      strings.TrimSpace(getenv(VariableKubeconfig)),
 		LeaderElection:  !slices.Contains([]string{"n", "no", "false"}, election),
+		LegacyLock:      read(r, "OPENEBS_IO_LEGACY_LOCK_ENABLED", true, parseSwitch),
 		LockNamespace:   lockNamespace,
 		ServerNamespace: read(r, "OPENEBS_IO_NFS_SERVER_NS", cmp.Or(namespace, lockNamespace), parseNamespace),
 		Image: Image{
@@ -64,6 +68,7 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 		UseClusterIP:      read(r, "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP", true, parseSwitch),
 		AttemptTimeout:    cmp.Or(read(r, "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT", 0, parseTimeout), time.Minute),
 		GarbageCollection: read(r, "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED", true, parseSwitch),
+		AutoRollout:       read(r, VariableRollout, false, ParseRollout),
 		Defaults: Settings{
 			BackendClass:  read(r, "OPENEBS_IO_EXPORTS_SC", "", parseObjectName),
 			ServerType:    read(r, "OPENEBS_IO_NFS_SERVER_TYPE", Kernel, parseServerType),
@@ -110,7 +115,27 @@ func parseImage(text string) (string, error) {
 	if !imageReference.MatchString(text) {
 		return "", errors.New("write an image's name, such as registry.example.com/nfsrwx/nfs-server:" + version.Version)
 	}
+	if legacyImage.MatchString(text) {
+		return "", errors.New("that is OpenEBS's own server, which cannot serve nfsrwx's volumes; set it to your build of nfsrwx/nfs-server, or unset it")
+	}
 	return text, nil
+}
+
+var legacyImage = regexp.MustCompile(`(^|/)nfs-server-alpine[^/]*$`)
+
+// ParseRollout reports whether outdated servers may be restarted.
+func ParseRollout(text string) (bool, error) {
+	switch text = strings.ToLower(strings.TrimSpace(text)); text {
+	case "auto":
+		return true, nil
+	case "manual":
+		return false, nil
+	}
+	auto, err := parseSwitch(text)
+	if err != nil {
+		return false, errors.New("write auto or manual")
+	}
+	return auto, nil
 }
 
 func parseAddress(text string) (string, error) {

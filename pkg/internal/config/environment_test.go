@@ -19,7 +19,7 @@ func TestEnvironmentDefaults(t *testing.T) {
 	env, err := environment(nil, "account")
 	require.NoError(t, err)
 	assert.Equal(t, Environment{
-		LeaderElection: true, LockNamespace: "account", ServerNamespace: "account",
+		LeaderElection: true, LegacyLock: true, LockNamespace: "account", ServerNamespace: "account",
 		Image:        Image{Name: "nfsrwx/nfs-server:" + version.Version},
 		UseClusterIP: true, AttemptTimeout: time.Minute, GarbageCollection: true,
 		Defaults: Settings{ServerType: Kernel, Durability: Sync},
@@ -55,7 +55,7 @@ func TestEveryBadVariableIsNamed(t *testing.T) {
 		"OPENEBS_IO_NFS_SERVER_IMG": "nfs server", "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET": "a,b", "OPENEBS_IO_NFS_SERVER_TYPE": "other",
 		"OPENEBS_IO_EXPORTS_SC": "A", "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP": "2", "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY": "zone:[a",
 		"OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT": "-1", "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED": "nope",
-		"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS": "High",
+		"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS": "High", "OPENEBS_IO_NFS_SERVER_ROLLOUT": "always", "OPENEBS_IO_LEGACY_LOCK_ENABLED": "both",
 	}
 	_, err := environment(bad, "a")
 	for name, value := range bad {
@@ -68,7 +68,7 @@ func TestImages(t *testing.T) {
 		_, err := parseImage(image)
 		assert.NoError(t, err, image)
 	}
-	for _, image := range []string{"https://example.com/nfs", "example.com/Nfs", "example.com//nfs", "nfs:"} {
+	for _, image := range []string{"https://example.com/nfs", "example.com/Nfs", "example.com//nfs", "nfs:", "openebs/nfs-server-alpine:0.11.0", "mirror:5000/nfs-server-alpine-amd64"} {
 		_, err := parseImage(image)
 		assert.Error(t, err, image)
 	}

@@ -24,41 +24,55 @@ const maxWarnings = 5
 // Resolve returns a volume's settings, and warnings about what was ignored.
 // Precedence: the class's parameters, its annotation, the claim's annotation, the defaults.
 func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations map[string]string) (Settings, []string, error) {
+	r, err := resolveClass(defaults, class)
+	if err != nil {
+		return Settings{}, nil, err
+	}
+	if r.ofClaim, err = readAnnotation("annotation "+naming.AnnotationConfig+" of the claim", claimAnnotations[naming.AnnotationConfig]); err != nil {
+		return Settings{}, nil, err
+	}
+	for _, item := range r.ofClaim.items {
+		if !item.name.tenant {
+			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. A claim can set %s",
+				r.ofClaim.origin, item.field.Where(), item.name.text, tenantNames())
+		}
+	}
+	r.ofClaim.items = slices.DeleteFunc(r.ofClaim.items, func(i item) bool { return r.ofClass.has(i.name) })
+	if err := r.apply(r.ofClaim); err != nil {
+		return Settings{}, nil, errors.Wrap(err, r.ofClaim.origin)
+	}
+	for k := range pinnable {
+		if r.decidedBy[k] == r.ofClaim {
+			r.settings.pin(k, byClaim)
+		}
+	}
+	r.defaultPeriods()
+	if err := r.check(); err != nil {
+		return Settings{}, nil, err
+	}
+	return r.settings, r.warnings[:min(len(r.warnings), maxWarnings)], nil
+}
+
+func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution, error) {
 	parameters := readParameters("parameters of StorageClass "+class.Name, class.Parameters)
 	classText, fromOpenEBS := class.Annotations[naming.AnnotationConfig]
 	// 0.11 ignored parameters, so its classes may carry any, and they cannot be edited.
 	if len(parameters.unknown) > 0 && !fromOpenEBS {
-		return Settings{}, nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
+		return nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
 			parameters.origin, parameters.unknown[0])
 	}
 	ofClass, err := readAnnotation("annotation "+naming.AnnotationConfig+" of StorageClass "+class.Name, classText)
 	if err != nil {
-		return Settings{}, nil, err
+		return nil, err
 	}
-	ofClaim, err := readAnnotation("annotation "+naming.AnnotationConfig+" of the claim", claimAnnotations[naming.AnnotationConfig])
-	if err != nil {
-		return Settings{}, nil, err
-	}
-	for _, item := range ofClaim.items {
-		if !item.name.tenant {
-			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. A claim can set %s",
-				ofClaim.origin, item.field.Where(), item.name.text, tenantNames())
-		}
-	}
-	ofClaim.items = slices.DeleteFunc(ofClaim.items, func(i item) bool { return ofClass.has(i.name) })
-
-	r := resolution{settings: defaults, decidedBy: map[key]*source{}}
+	r := &resolution{settings: defaults, decidedBy: map[key]*source{}, ofClass: ofClass}
 	r.settings.Topologies = class.AllowedTopologies
-	for _, s := range []*source{parameters, ofClass, ofClaim} {
+	for _, s := range []*source{parameters, ofClass} {
 		if err := r.apply(s); err != nil {
-			return Settings{}, nil, errors.Wrap(err, s.origin)
+			return nil, errors.Wrap(err, s.origin)
 		}
 	}
-	r.defaultPeriods()
-	if err := r.check(ofClaim); err != nil {
-		return Settings{}, nil, err
-	}
-	return r.settings, r.warnings[:min(len(r.warnings), maxWarnings)], nil
+	return r, nil
 }
 
 func tenantNames() string {
@@ -75,6 +89,8 @@ type resolution struct {
 	settings  Settings
 	decidedBy map[key]*source
 	warnings  []string
+
+	ofClass, ofClaim *source
 }
 
 // apply sets each key that no earlier source has decided. An empty value decides for the default.
@@ -124,7 +140,7 @@ func (r *resolution) defaultPeriods() {
 }
 
 // check refuses settings that are each valid but do not go together.
-func (r *resolution) check(ofClaim *source) error {
+func (r *resolution) check() error {
 	s := r.settings
 	if s.FSGroup != nil && (s.GID != nil || s.Mode != "") {
 		return errors.Errorf("FSGID (%d) cannot be combined with a GID or a mode; remove FSGID, and set GID to %[1]d and mode to g+s", *s.FSGroup)
@@ -135,8 +151,8 @@ func (r *resolution) check(ofClaim *source) error {
 		}
 	}
 	if line, ok := s.ParsedExportsLine(); ok && line.Async() && s.Durability == Sync {
-		if r.decidedBy[keyExportsLine] == ofClaim {
-			return errors.Errorf("%s: CustomServerConfig says async, and a claim cannot weaken its class's durability; write sync", ofClaim.origin)
+		if r.ofClaim != nil && r.decidedBy[keyExportsLine] == r.ofClaim {
+			return errors.Errorf("%s: CustomServerConfig says async, and a claim cannot weaken its class's durability; write sync", r.ofClaim.origin)
 		}
 		if r.decidedBy[keyDurability] != nil {
 			return errors.New("CustomServerConfig says async and durability says sync; keep one")

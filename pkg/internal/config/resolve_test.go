@@ -69,7 +69,7 @@ func TestResolve(t *testing.T) {
 		"same value twice":         {typed{class: "- {name: LeaseTime, value: 20}\n- {name: leasetime, value: 20s}"}, `"leaseTime":20`},
 		"resources from two places": {typed{parameters: map[string]string{"serverResources": "limits: {cpu: 1}"},
 			claim: "- name: NFSServerResourceRequests\n  value: |-\n    memory: 50Mi\n    cpu: 0.5"},
-			`"serverRequests":{"cpu":"500m","memory":"50Mi"},"serverLimits":{"cpu":"1"}`},
+			`"serverRequests":{"cpu":"500m","memory":"50Mi"},"serverLimits":{"cpu":"1"},"pinned":{"requests":"claim"}`},
 		"indented YAML in a string": {typed{parameters: map[string]string{"serverLabels": "  a: on\n  b: 010\n"}}, `"serverLabels":{"a":"on","b":"010"}`},
 		"affinity": {typed{parameters: map[string]string{"serverAffinity": `podAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
  [{weight: 5, podAffinityTerm: {topologyKey: z, labelSelector: {matchLabels: {v: 1.10}}}}]}`}},

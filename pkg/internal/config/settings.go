@@ -51,6 +51,9 @@ type Settings struct {
 	// NodeRules come from the daemon's environment, Topologies from the class.
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
 	Topologies []corev1.TopologySelectorTerm    `json:"allowedTopologies,omitempty"`
+
+	// Pinned holds the settings that are the volume's own rather than its class's.
+	Pinned map[key]pin `json:"pinned,omitempty"`
 }
 
 // Constrained reports whether the server may run on only some nodes.

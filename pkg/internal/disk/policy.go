@@ -7,7 +7,6 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -15,15 +14,19 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 )
 
+// Retained reports whether Retain has nothing to do.
+func Retained(pv *corev1.PersistentVolume, server types.NamespacedName) bool {
+	return pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain && pv.Annotations[naming.AnnotationDiskOf] == server.String()
+}
+
 // Retain sets a disk to Retain for a server, and notes the policy that it had.
 func Retain(ctx context.Context, volumes typedcorev1.PersistentVolumeInterface, pv *corev1.PersistentVolume, server types.NamespacedName) error {
-	policy := pv.Spec.PersistentVolumeReclaimPolicy
-	if policy == corev1.PersistentVolumeReclaimRetain && pv.Annotations[naming.AnnotationDiskOf] == server.String() {
+	if Retained(pv, server) {
 		return nil
 	}
-	change := patch.Of(pv).Annotate(naming.AnnotationDiskOf, server.String()).Annotate(naming.AnnotationReclaimPolicy, string(policy))
+	change := patch.Of(pv).Annotate(naming.AnnotationDiskOf, server.String()).Annotate(naming.AnnotationReclaimPolicy, string(pv.Spec.PersistentVolumeReclaimPolicy))
 	change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimRetain
-	_, err := volumes.Patch(ctx, pv.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{})
+	_, err := patch.Send(ctx, volumes, change)
 	return errors.Wrapf(err, "set backend PV %s to Retain", pv.Name)
 }
 
@@ -31,6 +34,6 @@ func Retain(ctx context.Context, volumes typedcorev1.PersistentVolumeInterface, 
 func Release(ctx context.Context, volumes typedcorev1.PersistentVolumeInterface, pv *corev1.PersistentVolume) error {
 	change := patch.OfVersion(pv).Unannotate(naming.AnnotationDiskOf).Unannotate(naming.AnnotationReclaimPolicy)
 	change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimPolicy(pv.Annotations[naming.AnnotationReclaimPolicy])
-	_, err := volumes.Patch(ctx, pv.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{})
+	_, err := patch.Send(ctx, volumes, change)
 	return errors.Wrapf(err, "restore the reclaim policy of backend PV %s", pv.Name)
 }

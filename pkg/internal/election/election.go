@@ -25,29 +25,45 @@ const (
 	retryPeriod = time.Second
 	// RequestTimeout is for the lock's client: one hung request must not use up the deadline to renew.
 	RequestTimeout = renewDeadline / 2
+
+	// identityPrefix tells our replicas from 0.11, whose identity starts with a host name and so has no slash.
+	identityPrefix = naming.Component + "/"
 )
 
-// Election is a campaign for the lock in one namespace.
+var errLost = errors.New("lost the lock")
+
+// Election is a campaign for the locks in one namespace.
 type Election struct {
-	// Client should be the lock's own, so that a burst of claims cannot starve a renewal.
+	// Client should be the locks' own, so that a burst of claims cannot starve a renewal.
 	Client    kubernetes.Interface
 	Namespace string
-	// Standby is called when another replica is seen to lead.
+	// LegacyLock also takes the lock of OpenEBS 0.11, which knows nothing of our Lease.
+	LegacyLock bool
+	// Standby is called when another process is seen to lead.
 	Standby func()
 }
 
-// Run calls lead once the lock is held. When ctx ends, it waits for lead to return and only then releases the lock.
-// If the lock is lost it returns an error at once, and the process must exit: another replica may already be writing.
+// Run calls lead once the locks are held. When ctx ends, it waits for lead to return and only then releases them.
+// If one is lost it returns an error at once, and the process must exit: another may already be writing.
 func (e Election) Run(ctx context.Context, lead func(context.Context) error) error {
 	host, err := os.Hostname()
 	if err != nil {
 		return errors.Wrap(err, "read the host name")
 	}
-	lock := &resourcelock.LeaseLock{
+	identity := identityPrefix + host + "_" + string(uuid.NewUUID())
+	lease := &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Namespace, Name: naming.Lock},
 		Client:     e.Client.CoordinationV1(),
-		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}
+	if !e.LegacyLock {
+		return e.hold(ctx, lease, lead)
+	}
+	legacy := &endpointsLock{client: e.Client.CoreV1().Endpoints(e.Namespace), namespace: e.Namespace, identity: identity}
+	return e.hold(ctx, lease, func(ctx context.Context) error { return e.hold(ctx, legacy, lead) })
+}
+
+func (e Election) hold(ctx context.Context, lock resourcelock.Interface, lead func(context.Context) error) error {
 	elected := make(chan struct{})
 	// ReleaseOnCancel stays off: it also runs when renewal has failed, and delays that news by a whole deadline.
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
@@ -56,7 +72,8 @@ func (e Election) Run(ctx context.Context, lead func(context.Context) error) err
 			OnStartedLeading: func(context.Context) { close(elected) },
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(leader string) {
-				if leader != lock.Identity() {
+				if leader != "" && leader != lock.Identity() {
+					klog.FromContext(ctx).Info("Standing by", "lock", lock.Describe(), "leader", leader)
 					e.Standby()
 				}
 			},
@@ -82,9 +99,13 @@ func (e Election) Run(ctx context.Context, lead func(context.Context) error) err
 		select {
 		case err = <-finished:
 		case <-ended:
-			return errors.Errorf("lost the lock %s", lock.Describe())
+			err = errors.Wrap(errLost, lock.Describe())
 		}
 	case <-ctx.Done():
+	}
+	// The workers may still be running, so the other lock must not be released either.
+	if errors.Is(err, errLost) {
+		return err
 	}
 	endCampaign()
 	<-ended

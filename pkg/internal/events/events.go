@@ -22,6 +22,13 @@ const (
 	ProvisioningSlow   = "ProvisioningSlow"
 	SettingIgnored     = "SettingIgnored"
 	VolumeInUse        = "VolumeInUse"
+	DeletionHeld       = "DeletionHeld"
+	NotAdopted         = "NotAdopted"
+	ServerOutdated     = "ServerOutdated"
+	ServerRestarting   = "ServerRestarting"
+	ServerRestarted    = "ServerRestarted"
+	RestartRefused     = "RestartRefused"
+	RolloutStopped     = "RolloutStopped"
 	Orphaned           = "Orphaned"
 )
 
@@ -46,16 +53,16 @@ func Start(ctx context.Context, client kubernetes.Interface) *Recorder {
 
 // Warn reports something that a person has to act on.
 func (r *Recorder) Warn(object runtime.Object, reason, message string) {
-	r.recorder.Event(object, corev1.EventTypeWarning, reason, plain(message))
+	r.recorder.Event(object, corev1.EventTypeWarning, reason, Plain(message))
 }
 
 // Inform reports progress.
 func (r *Recorder) Inform(object runtime.Object, reason, message string) {
-	r.recorder.Event(object, corev1.EventTypeNormal, reason, plain(message))
+	r.recorder.Event(object, corev1.EventTypeNormal, reason, Plain(message))
 }
 
-// plain makes one harmless line of text that may come from anywhere. It cuts the middle, as the fix is at the end.
-func plain(message string) string {
+// Plain makes one harmless line of text that may come from anywhere. It cuts the middle, as the fix is at the end.
+func Plain(message string) string {
 	message = strings.Join(strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	if len(message) > maxMessage {
 		const gap = " ... "
@@ -64,3 +71,6 @@ func plain(message string) string {
 	}
 	return strings.ToValidUTF8(message, "")
 }
+
+// Send is Warn or Inform.
+type Send func(object runtime.Object, reason, message string)

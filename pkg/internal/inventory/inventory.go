@@ -5,6 +5,7 @@ package inventory
 import (
 	"context"
 	stderrors "errors"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -26,6 +27,7 @@ import (
 const (
 	byServer      = "server"
 	byObject      = "object"
+	byVolume      = "volume"
 	byUnusedClass = "unused-class"
 
 	// syncTimeout turns a missing permission into an error instead of a silent hang.
@@ -91,6 +93,11 @@ func (inv *Inventory) watchCluster() error {
 				return keyIf(pv.Spec.ClaimRef == nil, pv.Spec.StorageClassName), nil
 			},
 		}),
+		inv.Claims.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.PersistentVolumeClaim]{
+			byVolume: func(claim *corev1.PersistentVolumeClaim) ([]string, error) {
+				return keyIf(volume.IsBackend(claim), claim.Labels[naming.LabelVolume]), nil
+			},
+		}),
 		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
 			inv.notify(claim.Name)
 			inv.notify(naming.Server("", naming.VolumeOfClaim(claim.UID)).Name)
@@ -137,6 +144,18 @@ func OnChange[T cache.Object](informer cache.TypedSharedIndexInformer[T], change
 func (inv *Inventory) Claim(name types.NamespacedName) *corev1.PersistentVolumeClaim {
 	claim, _ := inv.Claims.Lister().PersistentVolumeClaims(name.Namespace).Get(name.Name)
 	return claim
+}
+
+// Backends returns the claims, in any namespace, that say they are a volume's backend. A tenant can make one say so.
+func (inv *Inventory) Backends(volume string) []*corev1.PersistentVolumeClaim {
+	claims, _ := inv.Claims.TypedInformer().GetTypedIndexer().ByTypedIndex(byVolume, volume)
+	return claims
+}
+
+// AllVolumes returns our PVs, in no order.
+func (inv *Inventory) AllVolumes() []*corev1.PersistentVolume {
+	volumes, _ := inv.Volumes.Lister().List(labels.Everything())
+	return slices.DeleteFunc(volumes, func(pv *corev1.PersistentVolume) bool { return !volume.IsOurs(pv) })
 }
 
 // Volume returns a PV, or nil.

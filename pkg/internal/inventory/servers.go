@@ -85,3 +85,36 @@ func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
 	}
 	return objects
 }
+
+// OnServerChange calls changed with a server's name when its PV, its user's claim or one of its own objects changes.
+// It does so at once for all that exist.
+func (inv *Inventory) OnServerChange(changed func(types.NamespacedName)) error {
+	ofVolume := func(pv *corev1.PersistentVolume) {
+		if pv != nil && volume.IsOurs(pv) && volume.IsRecorded(pv) {
+			changed(volume.ServerOf(pv, ""))
+		}
+	}
+	named := func(object metav1.Object) {
+		changed(types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()})
+	}
+	err := stderrors.Join(
+		OnChange(inv.Volumes.TypedInformer(), ofVolume),
+		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
+			if volume.IsBackend(claim) && inv.Watches(claim.Namespace) {
+				named(claim)
+			} else {
+				ofVolume(inv.Volume(claim.Spec.VolumeName))
+			}
+		}),
+	)
+	for _, c := range inv.servers {
+		err = stderrors.Join(err,
+			OnChange(c.deployments.TypedInformer(), func(deployment *appsv1.Deployment) { named(deployment) }),
+			OnChange(c.services.TypedInformer(), func(service *corev1.Service) { named(service) }),
+			OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) {
+				changed(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[naming.LabelServer]})
+			}),
+		)
+	}
+	return err
+}

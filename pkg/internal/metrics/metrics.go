@@ -12,9 +12,10 @@ import (
 
 // Metrics are the daemon's series.
 type Metrics struct {
-	Created, CreateFailed prometheus.Counter
-	Deleted, DeleteFailed prometheus.Counter
-	Leader, Orphans       prometheus.Gauge
+	Created, CreateFailed    prometheus.Counter
+	Deleted, DeleteFailed    prometheus.Counter
+	Leader, Orphans          prometheus.Gauge
+	Outdated, RolloutStopped prometheus.Gauge
 
 	registry *prometheus.Registry
 }
@@ -33,13 +34,15 @@ func New() *Metrics {
 		})
 	}
 	return &Metrics{
-		Created:      counter("create", "_total", "Volumes provisioned."),
-		CreateFailed: counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
-		Deleted:      counter("delete", "_total", "Volumes deleted."),
-		DeleteFailed: counter("delete", "_failed_total", "Attempts to delete a volume that failed."),
-		Leader:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_leader", Help: "1 on the replica that does the work."}),
-		Orphans:      factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_orphaned_disks", Help: "Disks that are kept although their PV is gone."}),
-		registry:     registry,
+		Created:        counter("create", "_total", "Volumes provisioned."),
+		CreateFailed:   counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
+		Deleted:        counter("delete", "_total", "Volumes deleted."),
+		DeleteFailed:   counter("delete", "_failed_total", "Attempts to delete a volume that failed."),
+		Leader:         factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_leader", Help: "1 on the replica that does the work."}),
+		Orphans:        factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_orphaned_disks", Help: "Disks that are kept although their PV is gone."}),
+		Outdated:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_outdated_servers", Help: "Servers that need a restart to get the present image and settings."}),
+		RolloutStopped: factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_rollout_stopped", Help: "1 while a server that failed to come up holds the others back."}),
+		registry:       registry,
 	}
 }
 

@@ -53,6 +53,14 @@ const (
 	AnnotationProvisional = prefix + "provisional"
 	// AnnotationRevision, on a pod template, is a digest of what it was made from.
 	AnnotationRevision = prefix + "revision"
+	// AnnotationRollout is "auto" on a user's claim whose server may be restarted, or "manual" on a backend claim whose server may not.
+	AnnotationRollout = prefix + "rollout"
+	// AnnotationRestarting, on a Deployment, is the revision that has not been seen serving yet.
+	AnnotationRestarting = prefix + "restarting"
+	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.
+	AnnotationFailedRevision = prefix + "failed-revision"
+	// AnnotationHidden marks a backend claim from which a rollback took LabelCASType.
+	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"
 	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.
@@ -63,6 +71,9 @@ const (
 
 // Names that Kubernetes defines but does not export from its API module.
 const (
+	// LibraryFinalizer is the provisioner library's, on PVs.
+	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"
+
 	AnnotationProvisionedBy    = "pv.kubernetes.io/provisioned-by"
 	AnnotationClaimProvisioner = "volume.kubernetes.io/storage-provisioner"
 	AnnotationSelectedNode     = "volume.kubernetes.io/selected-node"

@@ -1,7 +1,8 @@
-// Package patch builds the merge patches through which the daemon changes objects.
+// Package patch builds the patches through which the daemon changes objects.
 package patch
 
 import (
+	"context"
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,25 +12,31 @@ import (
 
 // Patch changes one object, and never a later one of the same name.
 type Patch struct {
+	name string
+
 	Metadata Metadata `json:"metadata"`
 	Spec     Spec     `json:"spec,omitzero"`
 }
 
 // Metadata is merged into the object's. A nil value removes its key.
 type Metadata struct {
-	UID             types.UID          `json:"uid"`
-	ResourceVersion string             `json:"resourceVersion,omitempty"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
+	UID              types.UID          `json:"uid"`
+	ResourceVersion  string             `json:"resourceVersion,omitempty"`
+	Annotations      map[string]*string `json:"annotations,omitempty"`
+	Labels           map[string]*string `json:"labels,omitempty"`
+	AddFinalizers    []string           `json:"finalizers,omitempty"`
+	RemoveFinalizers []string           `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
 }
 
 // Spec holds the fields of specs that the daemon changes.
 type Spec struct {
-	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
+	ReclaimPolicy            corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
+	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
 }
 
 // Of starts a patch of an object.
 func Of(object metav1.Object) *Patch {
-	return &Patch{Metadata: Metadata{UID: object.GetUID(), Annotations: map[string]*string{}}}
+	return &Patch{name: object.GetName(), Metadata: Metadata{UID: object.GetUID(), Annotations: map[string]*string{}, Labels: map[string]*string{}}}
 }
 
 // OfVersion starts a patch that fails with a conflict if the object has changed since it was read.
@@ -59,8 +66,25 @@ func (p *Patch) Unannotate(key string) *Patch {
 	return p
 }
 
-// JSON returns the body for types.MergePatchType.
-func (p *Patch) JSON() []byte {
+// Label sets a label.
+func (p *Patch) Label(key, value string) *Patch {
+	p.Metadata.Labels[key] = &value
+	return p
+}
+
+// Unlabel removes a label.
+func (p *Patch) Unlabel(key string) *Patch {
+	p.Metadata.Labels[key] = nil
+	return p
+}
+
+// Client is any typed client of client-go.
+type Client[T metav1.Object] interface {
+	Patch(ctx context.Context, name string, kind types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (T, error)
+}
+
+// Send applies a patch. As a strategic merge it leaves other finalizers alone, with no need to read them first.
+func Send[T metav1.Object](ctx context.Context, client Client[T], p *Patch) (T, error) {
 	data, _ := json.Marshal(p) // A Patch holds nothing that JSON cannot.
-	return data
+	return client.Patch(ctx, p.name, types.StrategicMergePatchType, data, metav1.PatchOptions{})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/metrics"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -37,6 +38,7 @@ type Dependencies struct {
 	Remover     teardown.Remover
 	Events      *events.Recorder
 	Metrics     *metrics.Metrics
+	Hooks       *hook.Hooks
 	Environment config.Environment
 }
 

@@ -15,7 +15,6 @@ import (
 	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -66,7 +65,7 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 	if err != nil && !gone {
 		return "", errors.Wrapf(err, "read PV %s", cached.Name)
 	}
-	if gone || pv.UID != cached.UID || !releasedForDeletion(pv) {
+	if gone || pv.UID != cached.UID || !volume.IsDoomed(pv) {
 		p.deletions.remove(cached.UID)
 		return "the PV is not released under the Delete policy", nil
 	}
@@ -98,8 +97,13 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 		return "a new claim asks for the volume", err
 	}
 
-	namespace := cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], p.Environment.ServerNamespace)
-	if err := p.Remover.Remove(ctx, naming.Server(namespace, pv.Name)); err != nil {
+	server, err := p.serverOf(pv)
+	if err != nil {
+		return "", err
+	}
+	if err := p.Remover.Remove(ctx, pv, server); apierrors.IsForbidden(err) && server.Namespace != p.Environment.ServerNamespace {
+		return "", errors.Errorf("%v; %s", err, volume.AdviseRights(server.Namespace))
+	} else if err != nil {
 		return "", err
 	}
 	progress.done = true
@@ -126,9 +130,16 @@ func (p *Provisioner) wantedAgain(ctx context.Context, pv *corev1.PersistentVolu
 	return true, nil
 }
 
-func releasedForDeletion(pv *corev1.PersistentVolume) bool {
-	return volume.IsOurs(pv) && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != "" &&
-		pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
+// serverOf refuses to guess for a volume of 0.11 that was not adopted, as that would leave its server behind unseen.
+func (p *Provisioner) serverOf(pv *corev1.PersistentVolume) (types.NamespacedName, error) {
+	server := volume.ServerOf(pv, p.Environment.ServerNamespace)
+	if !volume.IsRecorded(pv) && p.Inventory.Claim(server) == nil {
+		if backends := p.Inventory.Backends(pv.Name); len(backends) > 0 {
+			return server, errors.Errorf("the volume was not adopted, and its disk may be PVC %s/%s; restart the daemon to adopt it, or delete that claim by hand",
+				backends[0].Namespace, backends[0].Name)
+		}
+	}
+	return server, nil
 }
 
 // timeLeft returns how long to wait before looking again. No pod can start to use a claim that is gone,

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -33,7 +34,7 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 		if err != nil {
 			return err
 		}
-		wanted := spec.BackendClaim(plan.record, *p.claim.Spec.Resources.Requests.Storage(), node)
+		wanted := hook.Born(p.Hooks, hook.BackendPVC, spec.BackendClaim(plan.record, *p.claim.Spec.Resources.Requests.Storage(), node))
 		if objects.Backend, err = p.backend.create(ctx, core.PersistentVolumeClaims(namespace), "PVC", wanted); err != nil {
 			return err
 		}
@@ -42,7 +43,8 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 		}
 	}
 	if objects.Deployment == nil {
-		if objects.Deployment, err = p.deployment.create(ctx, apps.Deployments(namespace), "Deployment", spec.Deployment(plan.record, p.Environment.Image)); err != nil {
+		wanted := hook.Born(p.Hooks, hook.NFSDeployment, spec.Deployment(plan.record, p.Environment.Image))
+		if objects.Deployment, err = p.deployment.create(ctx, apps.Deployments(namespace), "Deployment", wanted); err != nil {
 			return err
 		}
 	}
@@ -51,7 +53,8 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 		return p.nameTaken("Deployment")
 	}
 	if objects.Service == nil {
-		if objects.Service, err = p.service.create(ctx, core.Services(namespace), "Service", spec.Service(plan.record)); err != nil {
+		wanted := hook.Born(p.Hooks, hook.NFSService, spec.Service(plan.record))
+		if objects.Service, err = p.service.create(ctx, core.Services(namespace), "Service", wanted); err != nil {
 			return err
 		}
 	}
@@ -77,7 +80,7 @@ func (p *preparation) replaceOutdated(ctx context.Context, plan plan, objects vo
 		return blocked(volume.Starting, "the objects named %s, which no user has had, are being replaced", p.server)
 	}
 	if deployment == nil || !p.owns(deployment) || deployment.DeletionTimestamp != nil ||
-		deployment.Spec.Template.Annotations[naming.AnnotationRevision] == plan.record.Revision(p.Environment.Image) {
+		volume.RevisionOf(deployment) == plan.record.Revision(p.Environment.Image) {
 		return nil
 	}
 	if err := p.validateServer(ctx, plan); err != nil {

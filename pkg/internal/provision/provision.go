@@ -8,10 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
@@ -84,7 +84,7 @@ func (p *Provisioner) handOver(ctx context.Context, ready *readyServer) (*corev1
 	for _, grant := range ready.grants {
 		pod := grant.pod
 		change := patch.Of(pod).Unannotate(naming.AnnotationInitialise)
-		if _, err := core.Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		if _, err := patch.Send(ctx, core.Pods(pod.Namespace), change); err != nil && !apierrors.IsNotFound(err) {
 			return nil, errors.Wrapf(err, "withdraw the permission to initialise from pod %s/%s", pod.Namespace, pod.Name)
 		}
 	}
@@ -96,16 +96,23 @@ func (p *Provisioner) handOver(ctx context.Context, ready *readyServer) (*corev1
 			return nil, errors.Wrapf(err, "read backend PV %s", backend.Spec.VolumeName)
 		}
 	}
+	if _, err := hook.Run(ctx, p.Hooks, hook.Create, hook.BackendPV, core.PersistentVolumes(), backendPV); err != nil {
+		return nil, err
+	}
 	if err := disk.Retain(ctx, core.PersistentVolumes(), backendPV, record.Server); err != nil {
 		return nil, err
 	}
 
 	if volume.IsProvisional(backend) || backend.Annotations[naming.AnnotationAddress] != record.Address {
 		change := patch.OfVersion(backend).Unannotate(naming.AnnotationProvisional).AnnotateAll(record.Annotations())
-		if _, err := core.PersistentVolumeClaims(backend.Namespace).Patch(ctx, backend.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{}); err != nil {
+		if _, err := patch.Send(ctx, core.PersistentVolumeClaims(backend.Namespace), change); err != nil {
 			return nil, errors.Wrapf(err, "hand over PVC %s", record.Server)
 		}
 		p.Metrics.Created.Inc()
 	}
-	return spec.PersistentVolume(record, ready.plan.terms), nil
+	return p.volumeFor(ready.plan), nil
+}
+
+func (p *Provisioner) volumeFor(plan plan) *corev1.PersistentVolume {
+	return hook.Born(p.Hooks, hook.NFSPV, spec.PersistentVolume(plan.record, plan.terms))
 }

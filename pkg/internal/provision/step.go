@@ -13,7 +13,6 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -83,7 +82,7 @@ func (p *preparation) checkVolume(ctx context.Context, plan plan) error {
 	if p.volumeChecked {
 		return nil
 	}
-	pv := spec.PersistentVolume(plan.record, plan.terms)
+	pv := p.volumeFor(plan)
 	pv.Annotations[naming.AnnotationProvisionedBy], pv.Spec.StorageClassName = naming.Provisioner, p.class.Name
 	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: p.claim.Namespace, Name: p.claim.Name, UID: p.claim.UID}
 	err := p.trySaving(ctx, pv)
@@ -114,7 +113,7 @@ func (p *preparation) permitInitialising(ctx context.Context, plan plan, objects
 		return nil
 	}
 	change := patch.Of(pod).Annotate(naming.AnnotationInitialise, plan.record.Identity)
-	_, err := p.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, change.JSON(), metav1.PatchOptions{})
+	_, err := patch.Send(ctx, p.Client.CoreV1().Pods(pod.Namespace), change)
 	grants[pod.UID] = grant{pod, err == nil}
 	return errors.Wrapf(err, "permit pod %s/%s to initialise its disk", pod.Namespace, pod.Name)
 }

@@ -9,55 +9,156 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // Remover removes servers and their disks.
 type Remover struct {
-	Client    kubernetes.Interface
-	Inventory *inventory.Inventory
+	Client kubernetes.Interface
+	Hooks  *hook.Hooks
+	// RetainedDisks finds a server's disks when its backend claim is gone.
+	RetainedDisks func(server types.NamespacedName) []*corev1.PersistentVolume
+	// Warn reports an object that a finalizer holds.
+	Warn events.Send
+}
+
+// removal is the removal of one server's objects.
+type removal struct {
+	Remover
+	server types.NamespacedName
+	// belongs is a further test that a Deployment or a Service must pass.
+	belongs func(metav1.Object) bool
+	// pv is nil for a volume that never had one.
+	pv *corev1.PersistentVolume
 }
 
 // Discard removes what was made around a backend claim, if no user has ever had it.
 func (r Remover) Discard(ctx context.Context, seen *corev1.PersistentVolumeClaim) error {
-	server := types.NamespacedName{Namespace: seen.Namespace, Name: seen.Name}
-	backend, err := r.backend(ctx, server)
+	claim := volume.ClaimOf(seen).UID
+	rm := removal{
+		Remover: r, server: types.NamespacedName{Namespace: seen.Namespace, Name: seen.Name},
+		belongs: func(object metav1.Object) bool {
+			// 0.11 puts no labels on its Service.
+			uid := volume.ClaimOf(object).UID
+			return uid == claim || (uid == "" && !volume.IsRecorded(seen))
+		},
+	}
+	backend, err := rm.readBackend(ctx)
 	if err != nil || backend == nil || backend.UID != seen.UID || !volume.IsProvisional(backend) {
 		return err
 	}
-	if _, err := r.Client.CoreV1().PersistentVolumes().Get(ctx, naming.Volume(server), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-		return errors.Wrapf(err, "look for PV %s", naming.Volume(server))
+	if _, err := r.Client.CoreV1().PersistentVolumes().Get(ctx, naming.Volume(rm.server), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return errors.Wrapf(err, "look for PV %s", naming.Volume(rm.server))
 	}
-	claim := volume.ClaimOf(backend).UID
-	if err := r.removeServer(ctx, server, func(object metav1.Object) bool { return volume.ClaimOf(object).UID == claim }); err != nil {
+	if err := rm.removeServer(ctx); err != nil {
 		return err
 	}
-	return r.removeBackend(ctx, backend)
+	return rm.removeBackend(ctx, backend)
 }
 
 // Remove removes a volume's server and disk. The caller has read, live, that its PV was released under the Delete policy.
-func (r Remover) Remove(ctx context.Context, server types.NamespacedName) error {
-	backend, err := r.backend(ctx, server)
+func (r Remover) Remove(ctx context.Context, pv *corev1.PersistentVolume, server types.NamespacedName) error {
+	rm := removal{Remover: r, server: server, pv: pv, belongs: func(metav1.Object) bool { return true }}
+	backend, err := rm.readBackend(ctx)
 	if err != nil {
 		return err
 	}
-	if err := r.removeServer(ctx, server, func(metav1.Object) bool { return true }); err != nil {
+	if err := rm.removeServer(ctx); err != nil {
 		return err
 	}
 	if backend != nil && volume.IsBackend(backend) {
-		return r.removeBackend(ctx, backend)
+		err = rm.removeBackend(ctx, backend)
+	} else {
+		err = rm.releaseOutlivedDisks(ctx, backend)
 	}
-	// The backend claim was deleted earlier, and the disk outlived it.
-	for _, retained := range r.Inventory.RetainedDisks(server) {
-		if backend == nil || backend.Spec.VolumeName != retained.Name {
-			if err := r.releaseDisk(ctx, retained.Name, server); err != nil {
+	if err != nil {
+		return err
+	}
+	_, err = letGo(ctx, rm, hook.NFSPV, r.Client.CoreV1().PersistentVolumes(), pv)
+	return err
+}
+
+// RemoveDeployment removes a server's Deployment, if it passes the caller's test as well as ours.
+func (r Remover) RemoveDeployment(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
+	return removal{Remover: r, server: server, belongs: belongs}.removeDeployment(ctx)
+}
+
+func (r removal) readBackend(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+	backend, err := r.Client.CoreV1().PersistentVolumeClaims(r.server.Namespace).Get(ctx, r.server.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, errors.Wrapf(ignoreNotFound(err), "read PVC %s", r.server)
+	}
+	return backend, volume.CheckFormat(backend)
+}
+
+func (r removal) removeDeployment(ctx context.Context) error {
+	return remove(ctx, r, hook.NFSDeployment, r.Client.AppsV1().Deployments(r.server.Namespace), volume.IsServer)
+}
+
+func (r removal) removeServer(ctx context.Context) error {
+	if err := r.removeDeployment(ctx); err != nil {
+		return err
+	}
+	return remove(ctx, r, hook.NFSService, r.Client.CoreV1().Services(r.server.Namespace), volume.IsServerService)
+}
+
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
+type client[T object] interface {
+	patch.Client[T]
+	Get(ctx context.Context, name string, options metav1.GetOptions) (T, error)
+	Delete(ctx context.Context, name string, options metav1.DeleteOptions) error
+}
+
+func remove[T object](ctx context.Context, r removal, target hook.Target, objects client[T], ours func(T) bool) error {
+	found, err := objects.Get(ctx, r.server.Name, metav1.GetOptions{})
+	if err != nil || !ours(found) || !r.belongs(found) {
+		return errors.Wrapf(ignoreNotFound(err), "read %s %s", target.Kind(), r.server)
+	}
+	if _, err := letGo(ctx, r, target, objects, found); err != nil {
+		return ignoreNotFound(err)
+	}
+	return errors.Wrapf(ignoreNotFound(objects.Delete(ctx, r.server.Name, exactly(found))), "delete %s %s", target.Kind(), r.server)
+}
+
+func (r removal) removeBackend(ctx context.Context, seen *corev1.PersistentVolumeClaim) error {
+	if seen.Spec.VolumeName != "" {
+		if err := r.releaseDisk(ctx, seen.Spec.VolumeName); err != nil {
+			return err
+		}
+	}
+	claims := r.Client.CoreV1().PersistentVolumeClaims(r.server.Namespace)
+	backend, err := letGo(ctx, r, hook.BackendPVC, claims, seen)
+	if err != nil || backend.DeletionTimestamp != nil || volume.IsProvisional(backend) != volume.IsProvisional(seen) {
+		return ignoreNotFound(err)
+	}
+	options := exactly(backend)
+	if volume.IsProvisional(backend) {
+		// A former leader's hand-over may arrive late.
+		options.Preconditions.ResourceVersion = &backend.ResourceVersion
+	}
+	klog.FromContext(ctx).Info("Deleting a backend claim", "claim", r.server, "disk", backend.Spec.VolumeName, "provisional", volume.IsProvisional(backend))
+	return errors.Wrapf(ignoreNotFound(claims.Delete(ctx, r.server.Name, options)), "delete PVC %s", r.server)
+}
+
+// releaseOutlivedDisks is for a backend claim that was deleted earlier. stranger is whatever claim has its name now.
+func (r removal) releaseOutlivedDisks(ctx context.Context, stranger *corev1.PersistentVolumeClaim) error {
+	for _, retained := range r.RetainedDisks(r.server) {
+		if stranger == nil || stranger.Spec.VolumeName != retained.Name {
+			if err := r.releaseDisk(ctx, retained.Name); err != nil {
 				return err
 			}
 		}
@@ -65,61 +166,14 @@ func (r Remover) Remove(ctx context.Context, server types.NamespacedName) error 
 	return nil
 }
 
-func (r Remover) backend(ctx context.Context, server types.NamespacedName) (*corev1.PersistentVolumeClaim, error) {
-	backend, err := r.Client.CoreV1().PersistentVolumeClaims(server.Namespace).Get(ctx, server.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, errors.Wrapf(ignoreNotFound(err), "read PVC %s", server)
-	}
-	return backend, volume.CheckFormat(backend)
-}
-
-// RemoveDeployment removes a server's Deployment, if it passes the caller's test as well as ours.
-func (r Remover) RemoveDeployment(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
-	deployments := r.Client.AppsV1().Deployments(server.Namespace)
-	deployment, err := deployments.Get(ctx, server.Name, metav1.GetOptions{})
-	if err == nil && volume.IsServer(deployment) && belongs(deployment) {
-		err = deployments.Delete(ctx, server.Name, exactly(deployment))
-	}
-	return errors.Wrapf(ignoreNotFound(err), "delete Deployment %s", server)
-}
-
-func (r Remover) removeServer(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
-	if err := r.RemoveDeployment(ctx, server, belongs); err != nil {
-		return err
-	}
-	services := r.Client.CoreV1().Services(server.Namespace)
-	service, err := services.Get(ctx, server.Name, metav1.GetOptions{})
-	if err == nil && volume.IsServerService(service) && belongs(service) {
-		err = services.Delete(ctx, server.Name, exactly(service))
-	}
-	return errors.Wrapf(ignoreNotFound(err), "delete Service %s", server)
-}
-
-func (r Remover) removeBackend(ctx context.Context, backend *corev1.PersistentVolumeClaim) error {
-	server := types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name}
-	if backend.Spec.VolumeName != "" {
-		if err := r.releaseDisk(ctx, backend.Spec.VolumeName, server); err != nil {
-			return err
-		}
-	}
-	if backend.DeletionTimestamp != nil {
-		return nil
-	}
-	klog.FromContext(ctx).Info("Deleting a backend claim", "claim", server, "disk", backend.Spec.VolumeName, "provisional", volume.IsProvisional(backend))
-	options := exactly(backend)
-	if volume.IsProvisional(backend) {
-		// A former leader's hand-over may arrive late.
-		options.Preconditions.ResourceVersion = &backend.ResourceVersion
-	}
-	err := r.Client.CoreV1().PersistentVolumeClaims(server.Namespace).Delete(ctx, server.Name, options)
-	return errors.Wrapf(ignoreNotFound(err), "delete PVC %s", server)
-}
-
-func (r Remover) releaseDisk(ctx context.Context, name string, server types.NamespacedName) error {
+func (r removal) releaseDisk(ctx context.Context, name string) error {
 	volumes := r.Client.CoreV1().PersistentVolumes()
 	pv, err := volumes.Get(ctx, name, metav1.GetOptions{})
-	if err != nil || !volume.IsRetainedFor(pv, server) {
+	if err != nil || !volume.IsDiskOf(pv, r.server) {
 		return errors.Wrapf(ignoreNotFound(err), "read backend PV %s", name)
+	}
+	if pv, err = letGo(ctx, r, hook.BackendPV, volumes, pv); err != nil || !volume.IsRetainedFor(pv, r.server) {
+		return err
 	}
 	return disk.Release(ctx, volumes, pv)
 }

@@ -1,4 +1,5 @@
-// Package upgrade is the pre-upgrade phase: ordered tasks that bring stored objects to this release, before any controller starts.
+// Package upgrade is the pre-upgrade phase, whose ordered tasks bring stored objects to this release
+// before any controller starts, and its reverse, for going back to OpenEBS 0.11.
 package upgrade
 
 import (
@@ -6,62 +7,73 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-const taskTimeout = 10 * time.Minute
+const phaseTimeout = 30 * time.Minute
 
 // Phase is what the tasks work with.
 type Phase struct {
-	Client          kubernetes.Interface
-	ServerNamespace string
+	Client      kubernetes.Interface
+	Environment config.Environment
+	Executor    Executor
 }
 
-// Run runs the tasks in order, and stops at the first that fails. Every start runs them all, so each must be idempotent.
-func (p Phase) Run(ctx context.Context) error {
-	tasks := []struct {
+// Run runs the tasks in order, and stops at the first that fails. A task plans from what it finds,
+// so it resumes after a crash and writes nothing when there is nothing to do.
+// Run returns the namespaces whose servers the daemon can manage.
+func (p Phase) Run(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, phaseTimeout)
+	defer cancel()
+	found, err := takeSurvey(ctx, p.Client)
+	if err != nil {
+		return nil, errors.Wrap(err, "pre-upgrade")
+	}
+	a := &adoption{Phase: p, survey: found, managed: map[string]bool{p.Environment.ServerNamespace: true}}
+	for _, task := range []struct {
 		name string
-		run  func(context.Context) error
+		plan func(context.Context) ([]Work, error)
 	}{
-		{"check formats", p.checkFormats},
-	}
-	for _, task := range tasks {
-		bounded, cancel := context.WithTimeout(ctx, taskTimeout)
-		err := task.run(bounded)
-		cancel()
-		if err != nil {
-			return errors.Wrapf(err, "pre-upgrade task %q", task.name)
+		{"check formats", a.checkFormats},
+		{"adopt volumes", a.planVolumes},
+		{"adopt disks that have no volume", a.planLeftovers},
+	} {
+		work, err := task.plan(ctx)
+		if err == nil {
+			err = p.Executor.Execute(ctx, work)
 		}
-		klog.FromContext(ctx).Info("Pre-upgrade task done", "task", task.name)
+		if err != nil {
+			return nil, errors.Wrapf(err, "pre-upgrade task %q", task.name)
+		}
+		klog.FromContext(ctx).V(1).Info("Pre-upgrade task done", "task", task.name, "objects", len(work))
 	}
-	return nil
+	return a.managedNamespaces(), nil
 }
 
 // checkFormats refuses to run over volumes that a later release has written. It reads no tenant's claim,
 // or any tenant could stop the daemon with an annotation.
-func (p Phase) checkFormats(ctx context.Context) error {
+func (a *adoption) checkFormats(context.Context) ([]Work, error) {
 	const advice = "; run the release that wrote it, or a later one"
-	volumes, err := p.Client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return errors.Wrap(err, "list PVs")
-	}
-	for i := range volumes.Items {
-		if pv := &volumes.Items[i]; volume.IsOurs(pv) && volume.IsNewer(pv) {
-			return errors.Errorf("PV %v%s", volume.CheckFormat(pv), advice)
+	for _, pv := range a.ours {
+		if volume.IsNewer(pv) {
+			return nil, errors.Errorf("PV %v%s", volume.CheckFormat(pv), advice)
 		}
 	}
-	claims, err := p.Client.CoreV1().PersistentVolumeClaims(p.ServerNamespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return errors.Wrapf(err, "list the PVCs of namespace %s", p.ServerNamespace)
-	}
-	for i := range claims.Items {
-		if claim := &claims.Items[i]; volume.IsBackend(claim) && volume.IsNewer(claim) {
-			return errors.Errorf("PVC %s/%v%s", claim.Namespace, volume.CheckFormat(claim), advice)
+	for _, backend := range a.backends {
+		if a.vouchesFor(backend) && volume.IsNewer(backend) {
+			return nil, errors.Errorf("PVC %s/%v%s", backend.Namespace, volume.CheckFormat(backend), advice)
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// vouchesFor reports whether a backend claim is where only the daemon would have put it.
+func (a *adoption) vouchesFor(backend *corev1.PersistentVolumeClaim) bool {
+	pv := a.volumeOf(backend)
+	return backend.Namespace == a.Environment.ServerNamespace || (pv != nil && volume.ServerOf(pv, "") == nameOf(backend))
 }

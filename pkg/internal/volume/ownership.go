@@ -1,6 +1,8 @@
 package volume
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -38,7 +40,28 @@ func IsServerService(service *corev1.Service) bool {
 
 // IsRetainedFor reports whether we set a backend PV to Retain for this server, and no one has given it to another claim since.
 func IsRetainedFor(disk *corev1.PersistentVolume, server types.NamespacedName) bool {
+	return disk.Annotations[naming.AnnotationDiskOf] == server.String() && IsDiskOf(disk, server)
+}
+
+// IsDoomed reports whether a PV of ours was released under the Delete policy, the one reason to delete a user's disk.
+func IsDoomed(pv *corev1.PersistentVolume) bool {
+	return IsOurs(pv) && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != "" &&
+		pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
+}
+
+// IsDiskOf reports whether a backend PV is bound to a server's backend claim, or last was.
+func IsDiskOf(disk *corev1.PersistentVolume, server types.NamespacedName) bool {
 	holder := disk.Spec.ClaimRef
-	return disk.Annotations[naming.AnnotationDiskOf] == server.String() &&
-		holder != nil && holder.Namespace == server.Namespace && holder.Name == server.Name
+	return holder != nil && holder.Namespace == server.Namespace && holder.Name == server.Name
+}
+
+// ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.
+func ServerOf(pv *corev1.PersistentVolume, namespace string) types.NamespacedName {
+	return naming.Server(cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], namespace), pv.Name)
+}
+
+// AdviseRights gives the fix for a server outside the daemon's server namespace.
+func AdviseRights(namespace string) string {
+	return "the daemon needs rights in namespace " + namespace + ": add it to the chart's nfsProvisioner.extraServerNamespaces, " +
+		"or bind the daemon's ClusterRole ending in -servers there with a RoleBinding, then restart the daemon"
 }

@@ -113,3 +113,17 @@ func IsNewer(object metav1.Object) bool {
 	format, _ := strconv.Atoi(object.GetAnnotations()[naming.AnnotationFormat])
 	return format > Format
 }
+
+// IsRecorded reports whether nfsrwx has made or adopted an object.
+func IsRecorded(object metav1.Object) bool {
+	return object.GetAnnotations()[naming.AnnotationFormat] != ""
+}
+
+// RecordOn returns the annotations that make up an object's record.
+func RecordOn(object metav1.Object) map[string]string {
+	record := Record{Address: "any"}.Annotations()
+	for key := range record {
+		record[key] = object.GetAnnotations()[key]
+	}
+	return record
+}

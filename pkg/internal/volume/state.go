@@ -64,7 +64,7 @@ func (o Objects) Bound() bool {
 func (o Objects) Pod() *corev1.Pod {
 	var newest *corev1.Pod
 	for _, pod := range o.Pods {
-		current := o.Deployment == nil || pod.Annotations[naming.AnnotationRevision] == o.Deployment.Spec.Template.Annotations[naming.AnnotationRevision]
+		current := o.Deployment == nil || pod.Annotations[naming.AnnotationRevision] == RevisionOf(o.Deployment)
 		if current && pod.DeletionTimestamp == nil && !Ended(pod) && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
 			newest = pod
 		}

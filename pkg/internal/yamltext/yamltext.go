@@ -55,7 +55,7 @@ func Text(raw string) Value {
 // Parse reads one document. The limit, in bytes, holds for the text and again once aliases are expanded.
 func Parse(text string, limit int) (Value, error) {
 	if len(text) > limit {
-		return Value{}, errors.Errorf("it has %d bytes; shorten it to %d KiB", len(text), limit>>10)
+		return Value{}, errors.Errorf("it is too long; shorten it to %d KiB", limit>>10)
 	}
 	var result Value
 	decoder := yaml.NewDecoder(strings.NewReader(text))

@@ -51,8 +51,44 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end -}}
 
-{{/* Takes the root and an image's values. */}}
+{{/* Takes the root and an image's key. */}}
 {{- define "nfsrwx.image" -}}
-{{- $image := index . 1 -}}
-{{- with $image.registry }}{{ trimSuffix "/" . }}/{{ end }}{{ $image.repository }}:{{ $image.tag | default (index . 0).Chart.AppVersion }}
+{{- $root := index . 0 -}}
+{{- $key := index . 1 -}}
+{{- $image := get $root.Values.nfsProvisioner $key -}}
+{{- $name := printf "%s:%v" $image.repository ($image.tag | default $root.Chart.AppVersion) -}}
+{{- with $image.registry }}{{ $name = printf "%s/%s" (trimSuffix "/" .) $name }}{{ end -}}
+{{- /* --reuse-values, or a full copy of 0.11's values, brings its images along. */ -}}
+{{- if regexMatch `(^|/)(openebs/provisioner-nfs[^/]*|nfs-server-alpine[^/]*|(provisioner-nfs|nfs-server):v?0\.[^/]*)$` $name -}}
+{{- fail (printf "nfsProvisioner.%s is %q, which names an image or a version of OpenEBS. Add --set nfsProvisioner.%s.repository=nfsrwx/%s,nfsProvisioner.%s.tag=%s and your registry" $key $name $key (ternary "provisioner-nfs" "nfs-server" (eq $key "image")) $key $root.Chart.AppVersion) -}}
+{{- end -}}
+{{- $name -}}
+{{- end -}}
+
+{{/* The server namespace, and every other that holds a volume's server, one to a line. */}}
+{{- define "nfsrwx.allServerNamespaces" -}}
+{{- $all := concat (list (include "nfsrwx.serverNamespace" .)) (.Values.nfsProvisioner.extraServerNamespaces | default list) -}}
+{{- $found := dict -}}
+{{- $unrecorded := dict -}}
+{{- range (lookup "v1" "PersistentVolume" "" "").items -}}
+  {{- $annotations := .metadata.annotations | default dict -}}
+  {{- if eq (get $annotations "pv.kubernetes.io/provisioned-by") "openebs.io/nfsrwx" -}}
+    {{- if hasKey $annotations "nfsrwx.io/server-namespace" -}}
+      {{- $_ := set $found (get $annotations "nfsrwx.io/server-namespace") true -}}
+    {{- else -}}
+      {{- $_ := set $unrecorded (printf "nfs-%s" .metadata.name) (dig "nfs" "server" "" .spec) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- if $unrecorded -}}
+  {{- range (lookup "v1" "Service" "" "").items -}}
+    {{- if has (get $unrecorded .metadata.name) (compact (list .spec.clusterIP (printf "%s.%s.svc.cluster.local" .metadata.name .metadata.namespace))) -}}
+      {{- $_ := set $found .metadata.namespace true -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- range keys $found -}}
+  {{- if eq (dig "status" "phase" "" (lookup "v1" "Namespace" "" .)) "Active" }}{{ $all = append $all . }}{{ end -}}
+{{- end -}}
+{{- $all | toStrings | uniq | sortAlpha | join "\n" -}}
 {{- end -}}

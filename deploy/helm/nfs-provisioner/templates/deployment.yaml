@@ -21,7 +21,10 @@ spec:
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{- toYaml . | nindent 8 }}
       {{- end }}
-      securityContext: {{- mergeOverwrite (dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault")) (.Values.podSecurityContext | default dict) | toYaml | nindent 8 }}
+      {{- $given := .Values.podSecurityContext | default dict }}
+      {{- $security := dict "runAsNonRoot" (ne (toString $given.runAsUser) "0") "seccompProfile" (dict "type" "RuntimeDefault") }}
+      {{- range $key, $value := $given }}{{ $_ := set $security $key $value }}{{ end }}
+      securityContext: {{- toYaml $security | nindent 8 }}
       nodeSelector: {{- mergeOverwrite (dict "kubernetes.io/os" "linux") ($daemon.nodeSelector | default dict) | toYaml | nindent 8 }}
       {{- with $daemon.tolerations }}
       tolerations: {{- toYaml . | nindent 8 }}
@@ -39,7 +42,7 @@ spec:
             matchLabels: {{- include "nfsrwx.selector" . | nindent 14 }}
       containers:
         - name: {{ ternary "openebs-provisioner-nfs" (include "nfsrwx.fullname" .) (not (empty .Values.plainManifests)) | quote }}
-          image: {{ include "nfsrwx.image" (list . $daemon.image) | quote }}
+          image: {{ include "nfsrwx.image" (list . "image") | quote }}
           imagePullPolicy: {{ $daemon.image.pullPolicy | default "IfNotPresent" }}
           env:
             - name: OPENEBS_NAMESPACE
@@ -49,12 +52,14 @@ spec:
             - name: LEADER_ELECTION_ENABLED
               value: {{ $elects | quote }}
             - name: OPENEBS_IO_NFS_SERVER_IMG
-              value: {{ include "nfsrwx.image" (list . $daemon.nfsServerAlpineImage) | quote }}
+              value: {{ include "nfsrwx.image" (list . "nfsServerAlpineImage") | quote }}
             {{- range $variable, $value := dict
               "OPENEBS_IO_NFS_SERVER_NS" $daemon.nfsServerNamespace
               "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY" $daemon.nfsServerNodeAffinity
               "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT" $daemon.nfsBackendPvcTimeout
               "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED" $daemon.enableGarbageCollection
+              "OPENEBS_IO_NFS_SERVER_ROLLOUT" $daemon.serverRollout
+              "OPENEBS_IO_LEGACY_LOCK_ENABLED" $daemon.legacyLock
               "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP" .Values.nfsServer.useClusterIP
               "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET" .Values.nfsServer.imagePullSecret
               "OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS" (include "nfsrwx.priorityClass" .) }}
@@ -88,4 +93,14 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+      {{- with $daemon.nfsHookConfigMap }}
+          volumeMounts:
+            - name: hook-config
+              mountPath: /etc/nfs-provisioner
+              readOnly: true
+      volumes:
+        - name: hook-config
+          configMap:
+            name: {{ . | quote }}
+      {{- end }}
 {{- end }}

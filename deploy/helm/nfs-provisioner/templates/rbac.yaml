@@ -1,8 +1,8 @@
-{{- /* Takes the root, Role or ClusterRole, the role's name and its namespace. */ -}}
+{{- /* Takes the root, Role or ClusterRole, the role's name and the binding's namespace. */ -}}
 {{- define "nfsrwx.binding" -}}
 {{- $root := index . 0 -}}
 apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ index . 1 }}Binding
+kind: {{ empty (index . 3) | ternary "ClusterRoleBinding" "RoleBinding" }}
 metadata:
   name: {{ index . 2 | quote }}
   {{- include "nfsrwx.metadata" (list $root (index . 3)) | trim | nindent 2 }}
@@ -57,6 +57,17 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get]
+  # To stop no server whose replacement would be refused.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get]
 ---
 {{ include "nfsrwx.binding" (list . "ClusterRole" $name "") }}
 ---
@@ -73,25 +84,33 @@ rules:
     resources: [leases]
     resourceNames: [openebs.io-nfsrwx]
     verbs: [get, update]
+  # The lock of OpenEBS 0.11.
+  - apiGroups: [""]
+    resources: [endpoints]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [endpoints]
+    resourceNames: [openebs.io-nfsrwx]
+    verbs: [get, update]
 ---
 {{ include "nfsrwx.binding" (list . "Role" (printf "%s-election" $name) .Release.Namespace) }}
-{{- $namespace := include "nfsrwx.serverNamespace" . }}
 ---
+# Never bound cluster-wide: a RoleBinding grants it in each namespace that holds servers.
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+kind: ClusterRole
 metadata:
   name: {{ printf "%s-servers" $name | quote }}
-  {{- include "nfsrwx.metadata" (list . $namespace) | trim | nindent 2 }}
+  {{- include "nfsrwx.metadata" (list . "") | trim | nindent 2 }}
 rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [create, patch, delete]
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, list, watch, create, delete]
+    verbs: [list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [deployments]
-    verbs: [get, list, watch, create, delete]
+    verbs: [list, watch, create, patch, delete]
   # To cut Kubernetes' back-off short while a new server cannot start.
   - apiGroups: [apps]
     resources: [replicasets]
@@ -104,6 +123,8 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+{{- range include "nfsrwx.allServerNamespaces" . | splitList "\n" }}
 ---
-{{ include "nfsrwx.binding" (list . "Role" (printf "%s-servers" $name) $namespace) }}
+{{ include "nfsrwx.binding" (list $ "ClusterRole" (printf "%s-servers" $name) .) }}
+{{- end }}
 {{- end }}

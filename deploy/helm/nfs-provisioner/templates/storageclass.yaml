@@ -1,8 +1,26 @@
+{{- /*
+Helm has already read an unquoted 0644 as 420, and 644 as 644. Of the two readings, the one meant is the one
+in which the owner may read and write, unless the other is a usual read-only mode.
+*/ -}}
+{{- define "nfsrwx.mode" -}}
+{{- if kindIs "string" . }}{{ . }}{{ else -}}
+  {{- $readings := list -}}
+  {{- range list (printf "%d" (int64 .)) (printf "%o" (int64 .)) -}}
+    {{- if regexMatch "^[0-7]?[67][0-7]{2}$" . }}{{ $readings = append $readings . }}{{ end -}}
+  {{- end -}}
+  {{- if or (ne (len $readings) 1) (has (int .) (list 400 440 444 500)) -}}
+    {{- fail (printf "the class's mode is the number %d, which may have been typed as %d or as 0%o. Put it in quotes" (int64 .) (int64 .) (int64 .)) -}}
+  {{- end -}}
+  {{- first $readings -}}
+{{- end -}}
+{{- end -}}
+
 {{- $class := .Values.nfsStorageClass -}}
 {{- if $class.enabled -}}
 {{- $resources := $class.nfsServerResources | default dict -}}
 {{- $items := list -}}
 {{- range $name, $value := $class.parameters }}
+  {{- if and (eq (lower $name) "mode") $value }}{{ $value = include "nfsrwx.mode" $value }}{{ end -}}
   {{- $items = append $items (dict "name" $name "value" $value) -}}
 {{- end -}}
 {{- range $name, $value := dict
@@ -16,7 +34,11 @@
   {{- if $value }}{{ $items = append $items (dict "name" $name "value" $value) }}{{ end -}}
 {{- end -}}
 {{- with $class.filePermissions }}
-  {{- $items = append $items (dict "name" "FilePermissions" "data" .) -}}
+  {{- $data := deepCopy . -}}
+  {{- range $name, $value := . -}}
+    {{- if and (eq (lower $name) "mode") $value }}{{ $_ := set $data $name (include "nfsrwx.mode" $value) }}{{ end -}}
+  {{- end -}}
+  {{- $items = append $items (dict "name" "FilePermissions" "data" $data) -}}
 {{- end -}}
 apiVersion: storage.k8s.io/v1
 kind: StorageClass

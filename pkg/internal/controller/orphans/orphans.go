@@ -66,7 +66,7 @@ func (c *Controller) Run(ctx context.Context) error {
 		}),
 		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
 			if volume.IsOurs(pv) {
-				queue.Add(naming.Server(c.ServerNamespace, pv.Name))
+				queue.Add(volume.ServerOf(pv, c.ServerNamespace))
 			}
 		}),
 	)
@@ -79,7 +79,7 @@ func (c *Controller) Run(ctx context.Context) error {
 
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	backend := c.Inventory.Claim(server)
-	if backend == nil || !volume.IsBackend(backend) || c.Inventory.Volume(naming.Volume(server)) != nil {
+	if backend == nil || !volume.IsBackend(backend) || !c.Inventory.Watches(server.Namespace) || c.Inventory.Volume(naming.Volume(server)) != nil {
 		c.forget(server)
 		return 0, nil
 	}

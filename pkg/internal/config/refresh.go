@@ -1,0 +1,88 @@
+package config
+
+import (
+	"maps"
+
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+)
+
+// pin says why a volume's setting does not simply follow its class.
+type pin string
+
+const (
+	// byClaim yields when the class sets the same key, as it would for a new volume.
+	byClaim pin = "claim"
+	// byHand is a value that differed from the class's at adoption. It never yields.
+	byHand pin = "hand"
+)
+
+// LegacyPeriod is 0.11's default lease and grace, in seconds.
+const LegacyPeriod = 90
+
+// pinnable copies each setting that a claim can give and a class can later change.
+var pinnable = map[key]func(to *Settings, from Settings){
+	keyLease:       func(to *Settings, from Settings) { to.LeaseSeconds = from.LeaseSeconds },
+	keyGrace:       func(to *Settings, from Settings) { to.GraceSeconds = from.GraceSeconds },
+	keyExportsLine: func(to *Settings, from Settings) { to.ExportsLine = from.ExportsLine },
+	keyRequests:    func(to *Settings, from Settings) { to.Requests = from.Requests },
+	keyLimits:      func(to *Settings, from Settings) { to.Limits = from.Limits },
+}
+
+func (s *Settings) pin(k key, why pin) {
+	pinned := map[key]pin{k: why}
+	maps.Copy(pinned, s.Pinned)
+	s.Pinned = pinned
+}
+
+// Refresh returns the settings that an existing volume should have under its class as that is now.
+// The claim is not read again, so a tenant cannot break a rollout.
+func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settings, error) {
+	r, err := resolveClass(defaults, class)
+	if err != nil {
+		return Settings{}, err
+	}
+	s := &r.settings
+	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
+	// New permissions would rewrite every file of a volume in use.
+	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
+	for k, copyValue := range pinnable {
+		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && r.decidedBy[k] == nil) {
+			copyValue(s, recorded)
+		}
+	}
+	r.defaultPeriods()
+	return r.settings, r.check()
+}
+
+// Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.
+// class is nil if it is gone.
+func Adopt(running Settings, class *storagev1.StorageClass) Settings {
+	ofClass := &resolution{}
+	if class != nil {
+		// A class that cannot be read decides nothing.
+		if r, err := resolveClass(Settings{}, class); err == nil {
+			ofClass = r
+		}
+	}
+	canonical := running
+	if line, ok := running.ParsedExportsLine(); ok {
+		canonical.ExportsLine = line.String()
+	}
+	for k, copyValue := range pinnable {
+		sameAs := func(other Settings) bool {
+			var a, b Settings
+			copyValue(&a, canonical)
+			copyValue(&b, other)
+			return equality.Semantic.DeepEqual(a, b)
+		}
+		switch {
+		case sameAs(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod}), sameAs(ofClass.settings):
+		case ofClass.decidedBy[k] != nil:
+			running.pin(k, byHand)
+		default:
+			running.pin(k, byClaim)
+		}
+	}
+	return running
+}

@@ -1,0 +1,123 @@
+// Package restart is the one way in which the server of a volume in use is replaced.
+package restart
+
+import (
+	"context"
+	"encoding/json"
+	stderrors "errors"
+	"slices"
+
+	"github.com/pkg/errors"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// ErrRefused marks a restart that was not made, because the new server could not have served as the old one does.
+var ErrRefused = errors.New("the server was left running")
+
+// Restarter replaces servers.
+type Restarter struct {
+	Client    kubernetes.Interface
+	Inventory *inventory.Inventory
+	Image     config.Image
+}
+
+// Replace brings a server from one record to another, and returns its Deployment without waiting for the new pod.
+// Under Recreate, that pod is made only once the old one is gone.
+func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, objects volume.Objects, from, to volume.Record) (*appsv1.Deployment, error) {
+	live := objects.Deployment
+	if volume.ServerContainer(live) == nil {
+		return nil, refuse("Deployment %s has no container named %s; give it that name again", objects.Server, naming.ServerContainer)
+	}
+	next := spec.Update(live, from, to, r.Image)
+	if err := checkContainer(volume.ServerContainer(next), pv); err != nil {
+		return nil, refuse("Deployment %s: %v", objects.Server, err)
+	}
+	if err := r.checkPlacement(ctx, next.Spec.Template.Spec, objects.Backend); err != nil {
+		return nil, err
+	}
+	// These arrive in one write with the template, so a crash cannot part them.
+	metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationRestarting, volume.RevisionOf(next))
+	metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationSettings, to.Annotations()[naming.AnnotationSettings])
+
+	change, err := difference(live, next)
+	if err != nil {
+		return nil, errors.Wrapf(err, "compare Deployment %s with its update", objects.Server)
+	}
+	updated, err := r.Client.AppsV1().Deployments(live.Namespace).Patch(ctx, live.Name, types.StrategicMergePatchType, change, metav1.PatchOptions{})
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		return nil, refuse("%v", err)
+	}
+	return updated, errors.Wrapf(err, "update Deployment %s", objects.Server)
+}
+
+func refuse(format string, args ...any) error {
+	return errors.Wrapf(ErrRefused, format, args...)
+}
+
+// difference returns a patch that holds only for the version that was read. Unlike an update, it keeps fields that we do not know.
+func difference(live, next *appsv1.Deployment) ([]byte, error) {
+	unversioned := live.DeepCopy()
+	unversioned.ResourceVersion = ""
+	before, beforeErr := json.Marshal(unversioned)
+	after, afterErr := json.Marshal(next)
+	if err := stderrors.Join(beforeErr, afterErr); err != nil {
+		return nil, err
+	}
+	return strategicpatch.CreateTwoWayMergePatch(before, after, next)
+}
+
+// checkContainer reads the environment as the new server will.
+func checkContainer(container *corev1.Container, pv *corev1.PersistentVolume) error {
+	if len(container.Command)+len(container.Args) > 0 {
+		return errors.New("its server has a command or arguments of its own; remove them")
+	}
+	env := volume.Environment(container)
+	served, err := export.FromEnvironment(func(name string) string { return env[name] })
+	if err != nil {
+		return err
+	}
+	// 0.11's image reads these unless it has an exports line. Ours does not, and would let more clients do more.
+	for _, name := range []string{"PERMITTED", "READ_ONLY", "SHARED_DIRECTORY_2"} {
+		if _, set := env[name]; set && served.ExportsLine == "" {
+			return errors.Errorf("its server sets %s, which nfsrwx does not read; say the same in CUSTOM_EXPORTS_CONFIG", name)
+		}
+	}
+	_, err = config.MountOptions(pv.Spec.MountOptions, config.Settings{ExportsLine: served.ExportsLine})
+	return errors.Wrapf(err, "PV %s", pv.Name)
+}
+
+func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backend *corev1.PersistentVolumeClaim) error {
+	rules, disk := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: pod}), r.Inventory.Volume(backend.Spec.VolumeName)
+	if disk == nil || backend.DeletionTimestamp != nil {
+		return refuse("PVC %s/%s has lost its disk or is being deleted, so a new pod could not mount it", backend.Namespace, backend.Name)
+	}
+	if !slices.ContainsFunc(r.Inventory.AllNodes(), func(node *corev1.Node) bool {
+		matches, _ := rules.Match(node)
+		return matches && storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
+	}) {
+		return refuse("no node both suits the server's new placement rules and can reach its disk, %s; relax the rules", disk.Name)
+	}
+	if pod.PriorityClassName == "" {
+		return nil
+	}
+	_, err := r.Client.SchedulingV1().PriorityClasses().Get(ctx, pod.PriorityClassName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return refuse("PriorityClass %s does not exist; create it (prerequisites.yaml has the default one)", pod.PriorityClassName)
+	}
+	return errors.Wrapf(err, "read PriorityClass %s", pod.PriorityClassName)
+}

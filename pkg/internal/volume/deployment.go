@@ -1,0 +1,38 @@
+package volume
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// RevisionOf returns the digest of what a Deployment's pods are made from.
+func RevisionOf(deployment *appsv1.Deployment) string {
+	return deployment.Spec.Template.Annotations[naming.AnnotationRevision]
+}
+
+// RunsLegacyServer reports whether a Deployment still has the pod template of OpenEBS 0.11.
+func RunsLegacyServer(deployment *appsv1.Deployment) bool {
+	return RevisionOf(deployment) == ""
+}
+
+// ServerContainer returns the container inside a Deployment, or nil.
+func ServerContainer(deployment *appsv1.Deployment) *corev1.Container {
+	containers := deployment.Spec.Template.Spec.Containers
+	if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == naming.ServerContainer }); i >= 0 {
+		return &containers[i]
+	}
+	return nil
+}
+
+// Environment returns a container's variables that have literal values.
+func Environment(container *corev1.Container) map[string]string {
+	env := map[string]string{}
+	for _, variable := range container.Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
+}
