@@ -27,19 +27,26 @@ type daemon struct {
 	logFile string
 }
 
-// launch starts the daemon with the variables of the shipped Deployment, and then the given ones.
-func (p *plane) launch(variables ...string) (*daemon, error) {
+// launch starts the daemon with the variables of the shipped Deployment, and then the given variables and flags.
+func (p *plane) launch(settings ...string) (*daemon, error) {
 	process := exec.CommandContext(context.Background(), binary, "--listen-address=127.0.0.1:0", "-v=2")
-	process.Env = append([]string{
+	process.Env = []string{
 		"OPENEBS_NAMESPACE=" + home, "POD_NAMESPACE=" + home, "OPENEBS_IO_KUBE_CONFIG=" + p.account,
 		"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS=nfsrwx-server", "GORACE=atexit_sleep_ms=0",
-	}, variables...)
+	}
+	for _, setting := range settings {
+		if strings.HasPrefix(setting, "--") {
+			process.Args = append(process.Args, setting)
+		} else {
+			process.Env = append(process.Env, setting)
+		}
+	}
 	logFile := filepath.Join(p.Dir, "daemon-"+rand.Text()+".log")
 	running, err := proc.Start(process, logFile)
 	if err != nil {
 		return nil, err
 	}
-	return &daemon{running, process, logFile}, nil
+	return &daemon{Daemon: running, process: process, logFile: logFile}, nil
 }
 
 // noElection lets a daemon work at once after its predecessor was killed.
@@ -59,6 +66,20 @@ func (tn *tenant) startDaemon(variables ...string) *daemon {
 		}
 	})
 	return d
+}
+
+// startDeployed starts the daemon with the account and the variables of an installed Deployment.
+func (tn *tenant) startDeployed(namespace, name string) *daemon {
+	tn.t.Helper()
+	pod := find(tn, tn.Client.AppsV1().Deployments(namespace), name).Spec.Template.Spec
+	var err error
+	tn.account, err = tn.KubeconfigFor(tn.ctx, namespace, pod.ServiceAccountName)
+	require.NoError(tn.t, err)
+	variables := []string{"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS="}
+	for variable, value := range environmentOf(pod) {
+		variables = append(variables, variable+"="+value)
+	}
+	return tn.startDaemon(append(variables, "OPENEBS_NAMESPACE="+namespace, "POD_NAMESPACE="+namespace)...)
 }
 
 func (d *daemon) log() string {

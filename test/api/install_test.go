@@ -65,9 +65,9 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 	const name = "openebs-nfs-provisioner"
 	clusterWide := find(tn, tn.Client.RbacV1().ClusterRoles(), name).Rules
 	rules := append([]rbacv1.PolicyRule{}, clusterWide...)
-	for _, role := range []string{name + "-election", name + "-servers"} {
-		rules = append(rules, find(tn, tn.Client.RbacV1().Roles(home), role).Rules...)
-	}
+	rules = append(rules, find(tn, tn.Client.RbacV1().Roles(home), name+"-election").Rules...)
+	rules = append(rules, find(tn, tn.Client.RbacV1().ClusterRoles(), name+"-servers").Rules...)
+	assert.Nil(t, find(tn, tn.Client.RbacV1().ClusterRoleBindings(), name+"-servers"))
 	for _, rule := range rules {
 		assert.NotRegexp(t, `\*|secrets|exec`, strings.Join(append(append(rule.Verbs, rule.Resources...), rule.APIGroups...), " "))
 	}
@@ -112,20 +112,10 @@ func TestHelmInstallAndUninstall(t *testing.T) {
 			return len(pods.Items) == replicas && used.Len() == nodes
 		})
 	}
-	start := func() *daemon {
-		var err error
-		tn.account, err = tn.KubeconfigFor(tn.ctx, daemons, release)
-		require.NoError(t, err)
-		variables := []string{"POD_NAMESPACE=" + daemons}
-		for name, value := range environmentOf(find(tn, tn.Client.AppsV1().Deployments(daemons), release).Spec.Template.Spec) {
-			variables = append(variables, name+"="+value)
-		}
-		return tn.startDaemon(variables...)
-	}
 
 	install()
 	awaitReplicas(2, 2)
-	d := start()
+	d := tn.startDeployed(daemons, release)
 	c := tn.newVolume("openebs-kernel-nfs")
 	assert.Subset(t, environmentOf(tn.podsOf(c)[0].Spec), map[string]string{"NFSRWX_DURABILITY": "async", "FILEPERMISSIONS_UID": "1000000"})
 	tn.terminate(d)
@@ -147,7 +137,7 @@ func TestHelmInstallAndUninstall(t *testing.T) {
 	awaitReplicas(2, 1)
 	install("nfsProvisioner.enableLeaderElection=No")
 	awaitReplicas(1, 1)
-	start()
+	tn.startDeployed(daemons, release)
 	remove(tn, tn.claims(), c.Name)
 	tn.awaitNothingLeft(c)
 }

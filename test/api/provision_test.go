@@ -150,6 +150,12 @@ func TestSettingsReachTheServer(t *testing.T) {
 	assert.Empty(t, tn.warningsOf(c))
 }
 
+func TestFSGID(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.newVolume(tn.newClass(nil, withConfig("- {name: FSGID, value: 120}\n- {name: FilePermissions, data: {UID: 1000}}")))
+	assert.EqualValues(t, 120, *tn.podsOf(c)[0].Spec.SecurityContext.FSGroup)
+}
+
 func TestLongestClaimName(t *testing.T) {
 	tn := onCommonPlane(t)
 	name := strings.Repeat("long-name.", 25) + "end"

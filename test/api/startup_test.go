@@ -30,6 +30,7 @@ func TestBadValueStopsTheStart(t *testing.T) {
 	t.Parallel()
 	for _, variable := range []string{
 		"OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT=soon", "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP=maybe", "OPENEBS_IO_KUBE_CONFIG=/no/such/file",
+		"OPENEBS_IO_NFS_SERVER_IMG=openebs/nfs-server-alpine:0.11.0",
 	} {
 		output, code := runBinary(t, []string{variable})
 		name, value, _ := strings.Cut(variable, "=")
