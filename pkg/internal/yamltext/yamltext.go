@@ -3,6 +3,7 @@
 package yamltext
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func Parse(text string, limit int) (Value, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return result, nil
 		} else if err != nil {
-			return Value{}, errors.Errorf("it is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return Value{}, errors.Errorf("it is not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(text))
 		}
 		value, err := (&expander{limit: limit}).expand(document.Content[0], 0)
 		switch {
@@ -77,6 +78,25 @@ func Parse(text string, limit int) (Value, error) {
 			result = value
 		}
 	}
+}
+
+// likelyCause looks for what pasting brings along, which is invisible or which the parser's message does not name.
+func likelyCause(text string) string {
+	for i, line := range strings.Split(text, "\n") {
+		var cause string
+		switch indented := strings.TrimLeft(line, " \ufeff"); {
+		case strings.HasPrefix(indented, "```"):
+			cause = "is a Markdown fence; remove it"
+		case strings.HasPrefix(indented, "\t"):
+			cause = "is indented with a tab; use spaces"
+		case strings.Contains(line, "\u00a0"):
+			cause = "has a no-break space; use a plain one"
+		default:
+			continue
+		}
+		return fmt.Sprintf(" (line %d %s)", i+1, cause)
+	}
+	return ""
 }
 
 type expander struct{ size, limit int }

@@ -33,7 +33,9 @@ func TestParseRefuses(t *testing.T) {
 		"a: 1\n---\nb: 2":            "line 3: a second document",
 		"a: 1\na: 2":                 `line 2: "a" is given twice, as "1" and as "2"`,
 		"[a]: 1":                     "a key is a list",
-		"a: 1\n\tb: 2":               "line 2",
+		"a: 1\n\tb: 2":               "line 2 is indented with a tab",
+		"```yaml\na: 1\n```":         "line 1 is a Markdown fence",
+		"a:\u00a01\nb: 2":            "line 1 has a no-break space",
 	} {
 		_, err := Parse(text, limit)
 		assert.ErrorContains(t, err, says)
