@@ -95,13 +95,14 @@ func TestAdoption(t *testing.T) {
 			tn.backendOf(c).Annotations["nfsrwx.io/settings"])
 	}
 	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":30,"graceTime":90,"durability":"sync","gid":2000,"mode":"g+s",
-		"customServerConfig":"/nfsshare *(rw,fsid=0,sync)","pinned":{"CustomServerConfig":"claim","leaseTime":"claim"}}`,
+		"customServerConfig":"/nfsshare *(rw,fsid=0,sync)","pinned":{"CustomServerConfig":"hand","leaseTime":"claim"}}`,
 		tn.backendOf(custom).Annotations["nfsrwx.io/settings"])
 	for _, c := range append(claims, custom) {
 		record := map[string]string{"nfsrwx.io/format": "1", "nfsrwx.io/layout": "root", "nfsrwx.io/address": tn.serviceOf(c).Spec.ClusterIP}
 		assert.Subset(t, find(tn, tn.volumes(), volumeName(c)).Annotations, record)
 		assert.Subset(t, tn.backendOf(c).Annotations, record)
 		assert.Equal(t, serverName(c), tn.serviceOf(c).Labels["openebs.io/nfs-server"])
+		assert.False(t, tn.serviceOf(c).Spec.PublishNotReadyAddresses, "0.11's pod is not fenced")
 		tn.assertHandedOver(c)
 	}
 	tn.awaitWarning(find(tn, tn.volumes(), volumeName(odd)), "FILEPERMISSIONS_UID")
@@ -174,14 +175,21 @@ func TestRollback(t *testing.T) {
 	tn.setPolicy(orphan, "Retain")
 	remove(tn, tn.claims(), orphan.Name)
 	tn.kubectl("delete", "pv", volumeName(orphan))
-	waiting := tn.newClaim(tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, neverBinds)}))
-	tn.await("the waiting claim has objects", func() bool { return tn.hasServer(waiting) })
+	stuck := tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, neverBinds)})
+	waiting, unsaved := tn.newClaim(stuck), tn.newClaim(stuck)
+	tn.await("the waiting claims have objects", func() bool { return tn.hasServer(waiting) && tn.hasServer(unsaved) })
 
 	output, code := tn.command("rollback")
 	assert.Equal(t, 1, code)
 	assert.Contains(t, output, "still running in namespace openebs")
 	tn.terminate(d)
 	remove(tn, tn.Client.CoreV1().PersistentVolumeClaims(home), serverName(lost))
+	// As if the daemon had stopped between the hand-over and the PV.
+	tn.kubectl("annotate", "-n", home, "pvc", serverName(unsaved), "nfsrwx.io/provisional-")
+	tn.newClaim("other", func(c *claim) {
+		c.Name, c.Annotations = "nfs-forged", map[string]string{"nfsrwx.io/format": "99", "nfsrwx.io/provisional": "x", "nfsrwx.io/claim-name": "a/b"}
+		c.Labels = map[string]string{"openebs.io/cas-type": "nfs-kernel", "persistent-volume": "forged", "nfs.openebs.io/nfs-pvc-namespace": "x"}
+	})
 	output, code = tn.command("rollback", "--dry-run")
 	require.Zero(t, code, output)
 	assert.Equal(t, "Retain", tn.diskPolicy(ours), "a dry run changes nothing")
@@ -198,6 +206,7 @@ func TestRollback(t *testing.T) {
 	assert.Equal(t, "Retain", tn.diskPolicy(lost))
 	assert.Contains(t, output, "is losing its backend claim")
 	tn.awaitNothingLeft(waiting)
+	tn.awaitNothingLeft(unsaved)
 	output, _ = tn.command("rollback")
 	assert.Contains(t, output, "Nothing to do")
 

@@ -53,11 +53,17 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 	old := earlier.newLegacyVolume("shared")
 	before := find(tn, tn.Client.AppsV1().Deployments(home), name).UID
 
-	_, err := tn.Helm(tn.ctx, "upgrade", "old", chart, "-n", home, "--reuse-values")
+	tn.kubectl("create", "deployment", "-n", home, "engine", "--image=engine")
+	tn.kubectl("annotate", "deployment", "-n", home, "engine", "meta.helm.sh/release-name=old")
+	_, err := tn.Helm(tn.ctx, "upgrade", "old", chart, "-n", home, values)
+	assert.ErrorContains(t, err, "it owns Deployment engine")
+	tn.kubectl("delete", "deployment", "-n", home, "engine")
+	_, err = tn.Helm(tn.ctx, "upgrade", "old", chart, "-n", home, "--reuse-values")
 	assert.ErrorContains(t, err, `nfsProvisioner.image is "example.com/openebs/provisioner-nfs:1.0.0"`)
 	tn.helm("upgrade", "old", chart, "-n", home, "--reuse-values",
 		"--set=nfsProvisioner.image.repository=nfsrwx/provisioner-nfs,nfsProvisioner.nfsServerAlpineImage.repository=nfsrwx/nfs-server")
-	tn.helm("rollback", "old", "1", "-n", home)
+	tn.kubectl("scale", "-n", home, "deployment/"+name, "--replicas=0")
+	tn.helm("rollback", "old", "1", "-n", home, "--force-conflicts")
 	assert.Equal(t, "openebs/provisioner-nfs:0.11.0", tn.awaitRolledOut(home, name).Containers[0].Image)
 	tn.helm("upgrade", "old", chart, "-n", home, values)
 
@@ -130,7 +136,8 @@ func TestChartValues(t *testing.T) {
 		assert.NotContains(t, rendered, absent, values)
 	}
 	for values, says := range map[string]string{
-		mode("444"): "Put it in quotes",
+		"nfs-provisioner: {enabled: true}": "would delete the rest",
+		mode("444"):                        "Put it in quotes",
 		"nfsProvisioner: {nfsServerAlpineImage: {repository: mirror/nfs-server-alpine}}": "mirror/nfs-server-alpine",
 		"nfsProvisioner: {image: {tag: 0.11.0}}":                                         "provisioner-nfs:0.11.0",
 		"nfsStorageClass: {reclaimPolicy: Keep}":                                         "reclaimPolicy",

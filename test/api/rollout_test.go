@@ -59,7 +59,10 @@ func TestOneClaimAsksForOurServer(t *testing.T) {
 	tn.editServer(c, `{"nodeSelector":{"kubernetes.io/os":"linux"},"containers":[{"name":"nfs-server","resources":{"requests":{"cpu":"2"}}}]}`)
 	tn.kubectl("annotate", "pvc", "-n", tn.namespace, c.Name, restricted.Name, reaching.Name, "nfsrwx.io/rollout=Auto")
 	tn.awaitWarning(c, "PriorityClass nfsrwx-server does not exist", "left running")
+	tn.kubectl("cordon", "node-a")
 	tn.kubectl("apply", "-f", "deploy/kubectl/prerequisites.yaml")
+	tn.awaitWarning(c, "no schedulable node", "left running")
+	tn.kubectl("uncordon", "node-a")
 
 	pod := tn.awaitImage(c, ourImage)
 	assert.Subset(t, environmentOf(pod), map[string]string{
@@ -105,14 +108,14 @@ func TestRolloutGoesOneAtATimeAndStopsAtAFailure(t *testing.T) {
 	d = start("nfs:typo")
 	tn.await("a server is restarted", func() bool { return len(with("nfs:typo")) > 0 })
 	failed := with("nfs:typo")[0]
-	tn.awaitWarning(failed, "no other is restarted", "no such tag", "kubectl rollout undo -n openebs deployment/"+serverName(failed))
+	tn.awaitWarning(failed, "no other is restarted", "no such tag", "kubectl rollout undo -n openebs deployment/"+serverName(failed)+" --to-revision=1")
 	tn.await("the gauge says so", func() bool { return d.metric("nfsrwx_rollout_stopped") == 1 })
 	d.Kill()
 	d = start("nfs:typo")
 	tn.await("the daemon is ready", d.ready)
 	tn.holds("the rollout stays stopped", 3*time.Second, func() bool { return len(with("nfs:typo")) == 1 })
 	tn.kubelet.Mend(tn.namespace)
-	tn.kubectl("rollout", "undo", "-n", home, "deployment/"+serverName(failed))
+	tn.kubectl("rollout", "undo", "-n", home, "deployment/"+serverName(failed), "--to-revision=1")
 	tn.awaitWarning(failed, "the new server failed here")
 	tn.holds("going back does not start it again", 3*time.Second, func() bool { return len(with("nfs:typo")) == 0 })
 	tn.terminate(d)

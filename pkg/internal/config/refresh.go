@@ -77,7 +77,11 @@ func Adopt(running Settings, class *storagev1.StorageClass) Settings {
 			return equality.Semantic.DeepEqual(a, b)
 		}
 		switch {
-		case sameAs(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod}), sameAs(ofClass.settings):
+		case sameAs(ofClass.settings):
+		case k == keyExportsLine:
+			// Any other line could let new clients in, or lock mounted ones out.
+			running.pin(k, byHand)
+		case sameAs(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod}):
 		case ofClass.decidedBy[k] != nil:
 			running.pin(k, byHand)
 		default:

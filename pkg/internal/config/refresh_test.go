@@ -9,7 +9,6 @@ import (
 )
 
 func TestWhatAnAdoptedVolumeKeeps(t *testing.T) {
-	const narrow = "/nfsshare 10.0.0.0/8(rw,fsid=0)"
 	class := func(parameters map[string]string) *storagev1.StorageClass {
 		return &storagev1.StorageClass{Parameters: parameters}
 	}
@@ -28,10 +27,22 @@ func TestWhatAnAdoptedVolumeKeeps(t *testing.T) {
 		"until the class decides":             {40, class(nil), lease("25"), 25},
 		"an edit against the class stays":     {40, lease("20"), lease("25"), 40},
 	} {
-		adopted := Adopt(Settings{LeaseSeconds: test.running, GraceSeconds: LegacyPeriod, ExportsLine: narrow}, test.adoption)
+		adopted := Adopt(Settings{LeaseSeconds: test.running, GraceSeconds: LegacyPeriod}, test.adoption)
 		refreshed, err := Refresh(adopted, Settings{Durability: Sync}, test.later)
 		require.NoError(t, err, name)
 		assert.Equal(t, test.want, refreshed.LeaseSeconds, name)
-		assert.Equal(t, narrow, refreshed.ExportsLine, name)
+	}
+}
+
+func TestAnAdoptedVolumeKeepsItsOwnAccessRules(t *testing.T) {
+	class := func(line string) *storagev1.StorageClass {
+		return &storagev1.StorageClass{Parameters: map[string]string{"CustomServerConfig": line}}
+	}
+	const narrow, wide, later = "/nfsshare 10.0.0.0/8(ro)", "/nfsshare *(rw,fsid=0)", "/nfsshare *(rw,root_squash)"
+	for _, test := range []struct{ running, ofClass, want string }{{narrow, "", narrow}, {narrow, wide, narrow}, {"", narrow, ""}, {wide, wide, later}, {"", "", later}} {
+		adopted := Adopt(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod, ExportsLine: test.running}, class(test.ofClass))
+		refreshed, err := Refresh(adopted, Settings{Durability: Sync}, class(later))
+		require.NoError(t, err)
+		assert.Equal(t, test.want, refreshed.ExportsLine, test)
 	}
 }

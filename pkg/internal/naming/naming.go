@@ -57,6 +57,8 @@ const (
 	AnnotationRollout = prefix + "rollout"
 	// AnnotationRestarting, on a Deployment, is the revision that has not been seen serving yet.
 	AnnotationRestarting = prefix + "restarting"
+	// AnnotationUndoTo, on a Deployment, is Kubernetes' number for the last template that served.
+	AnnotationUndoTo = prefix + "undo-to"
 	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.
 	AnnotationFailedRevision = prefix + "failed-revision"
 	// AnnotationHidden marks a backend claim from which a rollback took LabelCASType.
@@ -74,11 +76,12 @@ const (
 	// LibraryFinalizer is the provisioner library's, on PVs.
 	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"
 
-	AnnotationProvisionedBy    = "pv.kubernetes.io/provisioned-by"
-	AnnotationClaimProvisioner = "volume.kubernetes.io/storage-provisioner"
-	AnnotationSelectedNode     = "volume.kubernetes.io/selected-node"
-	AnnotationDefaultClass     = "storageclass.kubernetes.io/is-default-class"
-	AnnotationBetaDefaultClass = "storageclass.beta.kubernetes.io/is-default-class"
+	AnnotationProvisionedBy      = "pv.kubernetes.io/provisioned-by"
+	AnnotationClaimProvisioner   = "volume.kubernetes.io/storage-provisioner"
+	AnnotationDeploymentRevision = "deployment.kubernetes.io/revision"
+	AnnotationSelectedNode       = "volume.kubernetes.io/selected-node"
+	AnnotationDefaultClass       = "storageclass.kubernetes.io/is-default-class"
+	AnnotationBetaDefaultClass   = "storageclass.beta.kubernetes.io/is-default-class"
 )
 
 const serverPrefix = "nfs-"

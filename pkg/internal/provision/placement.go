@@ -9,7 +9,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
@@ -33,12 +32,7 @@ func (p *preparation) diskNode(plan plan) (string, error) {
 		return "", blocked(volume.NoMatchingNode, "%s; label a node, or relax the class's allowedTopologies, serverNodeSelector and serverAffinity, "+
 			"the backend class's allowedTopologies, or the daemon's OPENEBS_IO_NFS_SERVER_NODE_AFFINITY", noMatchingNodes)
 	}
-	tolerations := plan.record.Settings.Tolerations
-	usable := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool {
-		_, repelled := schedulinghelpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, tolerations,
-			func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, true)
-		return repelled || node.Spec.Unschedulable
-	})
+	usable := slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool { return !volume.Admits(node, plan.record.Settings.Tolerations) })
 	if len(usable) > 0 {
 		nodes = usable
 	}

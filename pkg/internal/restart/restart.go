@@ -44,11 +44,14 @@ func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, obj
 		return nil, refuse("Deployment %s has no container named %s; give it that name again", objects.Server, naming.ServerContainer)
 	}
 	next := spec.Update(live, from, to, r.Image)
-	if err := checkContainer(volume.ServerContainer(next), pv); err != nil {
+	if err := checkContainer(volume.ServerContainer(live), volume.ServerContainer(next), pv); err != nil {
 		return nil, refuse("Deployment %s: %v", objects.Server, err)
 	}
 	if err := r.checkPlacement(ctx, next.Spec.Template.Spec, objects.Backend); err != nil {
 		return nil, err
+	}
+	if live.Annotations[naming.AnnotationRestarting] == "" {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationUndoTo, live.Annotations[naming.AnnotationDeploymentRevision])
 	}
 	// These arrive in one write with the template, so a crash cannot part them.
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationRestarting, volume.RevisionOf(next))
@@ -59,7 +62,8 @@ func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, obj
 		return nil, errors.Wrapf(err, "compare Deployment %s with its update", objects.Server)
 	}
 	updated, err := r.Client.AppsV1().Deployments(live.Namespace).Patch(ctx, live.Name, types.StrategicMergePatchType, change, metav1.PatchOptions{})
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+	// An admission webhook denies with Bad Request unless it says otherwise.
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 		return nil, refuse("%v", err)
 	}
 	return updated, errors.Wrapf(err, "update Deployment %s", objects.Server)
@@ -82,7 +86,7 @@ func difference(live, next *appsv1.Deployment) ([]byte, error) {
 }
 
 // checkContainer reads the environment as the new server will.
-func checkContainer(container *corev1.Container, pv *corev1.PersistentVolume) error {
+func checkContainer(old, container *corev1.Container, pv *corev1.PersistentVolume) error {
 	if len(container.Command)+len(container.Args) > 0 {
 		return errors.New("its server has a command or arguments of its own; remove them")
 	}
@@ -93,7 +97,7 @@ func checkContainer(container *corev1.Container, pv *corev1.PersistentVolume) er
 	}
 	// 0.11's image reads these unless it has an exports line. Ours does not, and would let more clients do more.
 	for _, name := range []string{"PERMITTED", "READ_ONLY", "SHARED_DIRECTORY_2"} {
-		if _, set := env[name]; set && served.ExportsLine == "" {
+		if _, set := env[name]; set && volume.Environment(old)["CUSTOM_EXPORTS_CONFIG"] == "" {
 			return errors.Errorf("its server sets %s, which nfsrwx does not read; say the same in CUSTOM_EXPORTS_CONFIG", name)
 		}
 	}
@@ -108,9 +112,9 @@ func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backe
 	}
 	if !slices.ContainsFunc(r.Inventory.AllNodes(), func(node *corev1.Node) bool {
 		matches, _ := rules.Match(node)
-		return matches && storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
+		return matches && volume.Admits(node, pod.Tolerations) && storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
 	}) {
-		return refuse("no node both suits the server's new placement rules and can reach its disk, %s; relax the rules", disk.Name)
+		return refuse("no schedulable node suits the server's placement rules and can reach its disk, %s; uncordon one, or relax the rules", disk.Name)
 	}
 	if pod.PriorityClassName == "" {
 		return nil
@@ -118,6 +122,9 @@ func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backe
 	_, err := r.Client.SchedulingV1().PriorityClasses().Get(ctx, pod.PriorityClassName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return refuse("PriorityClass %s does not exist; create it (prerequisites.yaml has the default one)", pod.PriorityClassName)
+	}
+	if apierrors.IsForbidden(err) {
+		return refuse("%v", err)
 	}
 	return errors.Wrapf(err, "read PriorityClass %s", pod.PriorityClassName)
 }

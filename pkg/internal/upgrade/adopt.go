@@ -14,6 +14,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -106,7 +108,6 @@ func (a *adoption) planVolume(ctx context.Context, w *Work, pv *corev1.Persisten
 	}
 	if err == nil && volume.IsServerService(service) && service.Labels[naming.LabelServer] != server.Name {
 		change := patch.Of(service).Label(naming.LabelServer, server.Name)
-		change.Spec.PublishNotReadyAddresses = true
 		addPatch(w, fmt.Sprintf("label Service %s", server), core.Services(server.Namespace), change)
 	}
 	addPatch(w, fmt.Sprintf("record the same on PVC %s", server), core.PersistentVolumeClaims(server.Namespace), patch.Of(backend).AnnotateAll(record))
@@ -206,12 +207,12 @@ func (a *adoption) planLeftovers(ctx context.Context) ([]Work, error) {
 			continue
 		}
 		w := Work{subject: backend, title: "PVC " + nameOf(backend).String()}
-		unfinished, err := a.isUnfinished(ctx, backend)
+		waits, err := claimWaits(ctx, a.Client, backend)
 		if err != nil {
 			return nil, err
 		}
-		if unfinished {
-			// The mark matches no plan, so Provision discards these objects and starts again.
+		if waits && !volume.IsRecorded(backend) {
+			// 0.11 was stopped half-way. The mark matches no plan, so Provision discards these objects and starts again.
 			change := patch.OfVersion(backend).Annotate(naming.AnnotationProvisional, "0.11")
 			addPatch(&w, "mark it provisional: its claim has never bound, and gets a new volume", a.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)
 		} else {
@@ -225,13 +226,13 @@ func (a *adoption) planLeftovers(ctx context.Context) ([]Work, error) {
 	return work, nil
 }
 
-// isUnfinished reports whether 0.11 was stopped while it made this backend. A restored claim has another UID.
-func (a *adoption) isUnfinished(ctx context.Context, backend *corev1.PersistentVolumeClaim) (bool, error) {
+// claimWaits reports whether a backend's claim has never bound, so that no user has had the disk. A restored claim has another UID.
+func claimWaits(ctx context.Context, client kubernetes.Interface, backend *corev1.PersistentVolumeClaim) (bool, error) {
 	owner := volume.ClaimOf(backend)
-	if volume.IsRecorded(backend) || !volume.IsBackend(backend) || owner.Name == "" || owner.Namespace == "" {
+	if !volume.IsBackend(backend) || len(validation.IsDNS1123Subdomain(owner.Name))+len(validation.IsDNS1123Label(owner.Namespace)) > 0 {
 		return false, nil
 	}
-	claim, err := a.Client.CoreV1().PersistentVolumeClaims(owner.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
+	claim, err := client.CoreV1().PersistentVolumeClaims(owner.Namespace).Get(ctx, owner.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	} else if err != nil {

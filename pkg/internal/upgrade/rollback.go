@@ -47,9 +47,14 @@ func (r Rollback) Plan(ctx context.Context) ([]Work, error) {
 	}
 	var work []Work
 	for _, backend := range found.backends {
-		if found.volumeOf(backend) == nil {
-			work = append(work, r.planLeftover(backend))
+		if found.volumeOf(backend) != nil {
+			continue
 		}
+		waits, err := claimWaits(ctx, r.Client, backend)
+		if err != nil {
+			return nil, err
+		}
+		work = append(work, r.planLeftover(backend, waits))
 	}
 	for _, pv := range found.ours {
 		work = append(work, r.planVolume(pv, found))
@@ -57,10 +62,14 @@ func (r Rollback) Plan(ctx context.Context) ([]Work, error) {
 	return slices.DeleteFunc(work, func(w Work) bool { return w.empty() }), nil
 }
 
-func (r Rollback) planLeftover(backend *corev1.PersistentVolumeClaim) Work {
+func (r Rollback) planLeftover(backend *corev1.PersistentVolumeClaim, waits bool) Work {
 	w := Work{title: "PVC " + nameOf(backend).String()}
 	switch {
-	case volume.IsProvisional(backend):
+	case volume.CheckFormat(backend) == nil && (volume.IsProvisional(backend) || (waits && volume.IsRecorded(backend))):
+		if !volume.IsProvisional(backend) {
+			change := patch.OfVersion(backend).Annotate(naming.AnnotationProvisional, "rollback")
+			addPatch(&w, "mark it provisional: its claim has never bound", r.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)
+		}
 		// 0.11 would take these objects over by name, and hand out a path that our server does not export.
 		w.add("remove it and its server, which no user has had", func(ctx context.Context) error { return r.Discard(ctx, backend) })
 	case volume.IsBackend(backend):

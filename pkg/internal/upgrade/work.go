@@ -96,7 +96,7 @@ func withRetries(call func() error) error {
 	}, call)
 }
 
-// Attended is the Executor of a command. It prints each step, and stops at the first that fails.
+// Attended is the Executor of a command. It prints each step. A volume that fails does not hold up the others, but is an error in the end.
 type Attended struct {
 	Output io.Writer
 	DryRun bool
@@ -106,16 +106,14 @@ type Attended struct {
 
 // Execute implements Executor.
 func (a *Attended) Execute(ctx context.Context, work []Work) error {
+	failed := 0
 	for _, w := range work {
 		a.print("", w.title)
-		for _, s := range w.steps {
-			if !a.DryRun {
-				if err := withRetries(func() error { return s.do(ctx) }); err != nil {
-					return err
-				}
-			}
-			a.steps++
-			a.print("  ", s.what)
+		if err := a.take(ctx, w.steps); isAnswer(err) {
+			failed++
+			a.print("  failed: ", err.Error())
+		} else if err != nil {
+			return err
 		}
 		if w.problem != "" {
 			a.skipped++
@@ -124,6 +122,22 @@ func (a *Attended) Execute(ctx context.Context, work []Work) error {
 		for _, warning := range w.warnings {
 			a.print("  warning: ", warning)
 		}
+	}
+	if failed > 0 {
+		return errors.Errorf("%d of %d objects failed", failed, len(work))
+	}
+	return nil
+}
+
+func (a *Attended) take(ctx context.Context, steps []step) error {
+	for _, s := range steps {
+		if !a.DryRun {
+			if err := withRetries(func() error { return s.do(ctx) }); err != nil {
+				return err
+			}
+		}
+		a.steps++
+		a.print("  ", s.what)
 	}
 	return nil
 }

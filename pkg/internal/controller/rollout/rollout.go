@@ -3,6 +3,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	stderrors "errors"
 	"fmt"
@@ -186,13 +187,22 @@ func (c *Controller) watch(ctx context.Context, a *assessment, m *memory, state 
 		}
 	}
 	c.tell(a, c.Events.Warn, events.RolloutStopped, fmt.Sprintf(
-		"the new server does not serve, so no other is restarted: %s. Mend that, or go back: kubectl rollout undo -n %s deployment/%s",
-		state.Message, a.Server.Namespace, a.Server.Name))
+		"the new server does not serve, so no other is restarted: %s. Mend that, or go back: kubectl rollout undo -n %s deployment/%s --to-revision=%s. "+
+			"To go on without this volume: kubectl annotate -n %[2]s pvc %[3]s %[5]s=manual",
+		state.Message, a.Server.Namespace, a.Server.Name, cmp.Or(a.Deployment.Annotations[naming.AnnotationUndoTo], "0"), naming.AnnotationRollout))
 	return 0, nil
 }
 
 // finish records the settings that now serve, and frees the lane last.
 func (c *Controller) finish(ctx context.Context, a *assessment, m *memory) error {
+	// Only now: 0.11's pod is not fenced, and one left on a dead node would stay among the endpoints beside its replacement.
+	if !a.Service.Spec.PublishNotReadyAddresses && !volume.RunsLegacyServer(a.Deployment) {
+		change := patch.Of(a.Service)
+		change.Spec.PublishNotReadyAddresses = true
+		if _, err := patch.Send(ctx, c.Client.CoreV1().Services(a.Server.Namespace), change); err != nil {
+			return errors.Wrapf(err, "update Service %s", a.Server)
+		}
+	}
 	settings := a.running.Annotations()[naming.AnnotationSettings]
 	onBackend := patch.Of(a.Backend).Annotate(naming.AnnotationSettings, settings)
 	// After `kubectl rollout undo` the server that serves is not the one that failed, and the mark must stay.

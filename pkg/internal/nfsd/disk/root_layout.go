@@ -16,7 +16,7 @@ func (d *Disk) confirmRootLayout(config export.Config) (state, error) {
 	switch {
 	case err == nil:
 		if err := current.confirm(config); err != nil {
-			return state{}, err
+			return state{}, errors.Errorf("%v. If this is the right disk and %s was only copied here with another volume's files, delete it from a pod that mounts the backend claim", err, stateDirectory)
 		}
 		if current.Identity != "" || config.Identity == "" {
 			return current, nil

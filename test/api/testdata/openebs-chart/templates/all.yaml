@@ -29,6 +29,7 @@ spec:
       containers:
         - name: {{ $name }}
           image: {{ .Values.nfsProvisioner.image.repository }}:0.11.0
+          env: [{name: OPENEBS_IO_NFS_SERVER_IMG, value: "{{ .Values.nfsProvisioner.nfsServerAlpineImage.repository }}:0.11.0"}]
           livenessProbe: {exec: {command: [sh, -c, "true"]}}
 ---
 apiVersion: storage.k8s.io/v1

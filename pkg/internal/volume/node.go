@@ -1,0 +1,14 @@
+package volume
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+)
+
+// Admits reports whether a node takes new pods with these tolerations.
+func Admits(node *corev1.Node, tolerations []corev1.Toleration) bool {
+	_, repelled := schedulinghelpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, tolerations,
+		func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, true)
+	return !repelled && !node.Spec.Unschedulable
+}
