@@ -55,6 +55,19 @@ func (c *Cluster) build(ctx context.Context, builder images.Builder, wanted ...i
 	return built, nil
 }
 
+// Load builds an image that only some tests need, and gives it to the workers if they lack it.
+func (c *Cluster) Load(ctx context.Context, image images.Image) error {
+	builder, err := images.NewBuilder(ctx)
+	if err != nil {
+		return err
+	}
+	built, err := c.build(ctx, builder, image)
+	if err == nil {
+		_, err = c.reloadChanged(ctx, built)
+	}
+	return err
+}
+
 // reloadChanged gives the workers the images that they lack, and reports whether there were any.
 func (c *Cluster) reloadChanged(ctx context.Context, built []builtImage) (bool, error) {
 	reloaded := false

@@ -47,6 +47,15 @@ func Product() ([]Image, error) {
 	}, nil
 }
 
+// Server returns the server's image alone.
+func Server() (Image, error) {
+	product, err := Product()
+	if err != nil {
+		return Image{}, err
+	}
+	return product[len(product)-1], nil
+}
+
 const serverTarget = "server"
 
 // A Builder is a program that builds images.

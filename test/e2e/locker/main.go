@@ -3,11 +3,13 @@
 //
 //	locker hold FILE      locks the file, then writes with fsync; prints each write's duration
 //	locker contend FILE   tries to take the lock; prints the duration of each refusal
+//	locker journal FILE   takes no lock; see startJournal; prints each round's duration
 package main
 
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/pkg/errors"
@@ -21,18 +23,23 @@ func main() {
 
 func run(arguments []string) error {
 	if len(arguments) != 2 {
-		return errors.New("usage: locker hold|contend FILE")
+		return errors.New("usage: locker hold|contend|journal FILE")
 	}
 	file, err := os.OpenFile(arguments[1], os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	step := contend
-	if arguments[0] == "hold" {
+	switch arguments[0] {
+	case "hold":
 		if err := lock(file); err != nil {
 			return errors.Wrap(err, "take the lock")
 		}
 		step = write
+	case "journal":
+		if step, err = startJournal(filepath.Dir(file.Name())); err != nil {
+			return err
+		}
 	}
 	for {
 		start := time.Now()
