@@ -33,6 +33,7 @@ type command struct {
 func (c command) run(ctx context.Context, arguments []string) int {
 	flags := flag.NewFlagSet("nfs-server", flag.ContinueOnError)
 	showVersion := flags.Bool("version", false, "print the version and exit")
+	disarmOld := flags.Bool(export.DisarmFlag, false, "prepare a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
@@ -40,6 +41,11 @@ func (c command) run(ctx context.Context, arguments []string) int {
 		return 2
 	case flags.NArg() > 0:
 		return c.fail(errors.Errorf("unexpected argument %q: remove it, the server reads only its environment", flags.Arg(0)))
+	case *disarmOld:
+		if err := disarmNeighbour(); err != nil {
+			return c.fail(err)
+		}
+		return 0
 	case *showVersion:
 		if _, err := fmt.Fprintln(c.output, version.Version); err != nil {
 			return 1

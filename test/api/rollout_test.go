@@ -104,20 +104,27 @@ func TestRolloutGoesOneAtATimeAndStopsAtAFailure(t *testing.T) {
 		return tn.startDaemon(noElection, autoRollout, "OPENEBS_IO_NFS_SERVER_IMG="+image)
 	}
 
-	tn.kubelet.Fail(tn.namespace, standin.Fault{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "no such tag"}})
-	d = start("nfs:typo")
-	tn.await("a server is restarted", func() bool { return len(with("nfs:typo")) > 0 })
-	failed := with("nfs:typo")[0]
+	const bad = "nfs" + standin.MissingTag
+	// The volume that is ours waits its turn, so that 0.11's are seen to be spared.
+	failed := claims[2]
+	tn.kubectl("annotate", "-n", home, "pvc", serverName(failed), "nfsrwx.io/rollout=manual")
+	d = start(bad)
+	for _, c := range claims[:2] {
+		tn.awaitWarning(c, "image "+bad+" cannot be run", "left running")
+	}
+	assert.Empty(t, with(bad))
+	tn.kubectl("annotate", "-n", home, "pvc", serverName(failed), "nfsrwx.io/rollout-")
 	tn.awaitWarning(failed, "no other is restarted", "no such tag", "kubectl rollout undo -n openebs deployment/"+serverName(failed)+" --to-revision=1")
 	tn.await("the gauge says so", func() bool { return d.metric("nfsrwx_rollout_stopped") == 1 })
 	d.Kill()
-	d = start("nfs:typo")
+	// Now only the failure holds this one back.
+	tn.kubectl("annotate", "-n", home, "pod", tn.podsOf(claims[0])[0].Name, "nfsrwx.io/skip-disarm=true")
+	d = start(bad)
 	tn.await("the daemon is ready", d.ready)
-	tn.holds("the rollout stays stopped", 3*time.Second, func() bool { return len(with("nfs:typo")) == 1 })
-	tn.kubelet.Mend(tn.namespace)
+	tn.holds("the rollout stays stopped", 3*time.Second, func() bool { return len(with(bad)) == 1 })
 	tn.kubectl("rollout", "undo", "-n", home, "deployment/"+serverName(failed), "--to-revision=1")
 	tn.awaitWarning(failed, "the new server failed here")
-	tn.holds("going back does not start it again", 3*time.Second, func() bool { return len(with("nfs:typo")) == 0 })
+	tn.holds("going back does not start it again", 3*time.Second, func() bool { return len(with(bad)) == 0 })
 	tn.terminate(d)
 
 	tn.kubelet.Linger(tn.namespace, true)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pkg/errors"
@@ -15,6 +16,9 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 )
+
+// MissingTag ends the name of an image that cannot be pulled.
+const MissingTag = ":missing"
 
 // Fault keeps a container from becoming ready.
 type Fault struct {
@@ -125,6 +129,14 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 	if faulty {
 		ready.Status = corev1.ConditionFalse
 	}
+	pod.Status.EphemeralContainerStatuses = nil
+	for _, ephemeral := range pod.Spec.EphemeralContainers {
+		state := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}
+		if strings.HasSuffix(ephemeral.Image, MissingTag) {
+			state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}
+		}
+		pod.Status.EphemeralContainerStatuses = append(pod.Status.EphemeralContainerStatuses, corev1.ContainerStatus{Name: ephemeral.Name, Image: ephemeral.Image, State: state})
+	}
 	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{status}
 	pod.Status.Conditions = append(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == ready.Type }), ready)
 }
@@ -132,6 +144,9 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 func (k *Kubelet) faultOf(pod *corev1.Pod) (Fault, bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
+	if strings.HasSuffix(pod.Spec.Containers[0].Image, MissingTag) {
+		return Fault{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "no such tag"}}, true
+	}
 	if fault, failed := k.backingOff[pod.UID]; failed {
 		return fault, true
 	}

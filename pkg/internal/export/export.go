@@ -17,6 +17,8 @@ const (
 	// initialised. It is a file so that withdrawing it restarts nothing.
 	GrantFile = "initialise"
 
+	// DisarmFlag has the server's binary prepare a server of 0.11 for its replacement, instead of serving.
+	DisarmFlag = "disarm-openebs"
 	// NFSPort is the TCP port that clients mount.
 	NFSPort = 2049
 	// StatusPort is the HTTP port of ReadyPath and LivePath.

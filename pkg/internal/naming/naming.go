@@ -57,6 +57,8 @@ const (
 	AnnotationRollout = prefix + "rollout"
 	// AnnotationRestarting, on a Deployment, is the revision that has not been seen serving yet.
 	AnnotationRestarting = prefix + "restarting"
+	// AnnotationSkipDisarm, on a server pod of 0.11, lets it be replaced without being prepared.
+	AnnotationSkipDisarm = prefix + "skip-disarm"
 	// AnnotationUndoTo, on a Deployment, is Kubernetes' number for the last template that served.
 	AnnotationUndoTo = prefix + "undo-to"
 	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.

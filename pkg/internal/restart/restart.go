@@ -50,6 +50,11 @@ func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, obj
 	if err := r.checkPlacement(ctx, next.Spec.Template.Spec, objects.Backend); err != nil {
 		return nil, err
 	}
+	if pod := objects.Pod(); pod != nil && volume.RunsLegacyServer(live) {
+		if err := r.disarm(ctx, pod); err != nil {
+			return nil, err
+		}
+	}
 	if live.Annotations[naming.AnnotationRestarting] == "" {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationUndoTo, live.Annotations[naming.AnnotationDeploymentRevision])
 	}
@@ -62,11 +67,15 @@ func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, obj
 		return nil, errors.Wrapf(err, "compare Deployment %s with its update", objects.Server)
 	}
 	updated, err := r.Client.AppsV1().Deployments(live.Namespace).Patch(ctx, live.Name, types.StrategicMergePatchType, change, metav1.PatchOptions{})
-	// An admission webhook denies with Bad Request unless it says otherwise.
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+	if denied(err) {
 		return nil, refuse("%v", err)
 	}
 	return updated, errors.Wrapf(err, "update Deployment %s", objects.Server)
+}
+
+// denied includes Bad Request, which is how an admission webhook denies unless it says otherwise.
+func denied(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
 func refuse(format string, args ...any) error {

@@ -119,6 +119,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, patch]
+  # To prepare a server of OpenEBS 0.11 for a clean stop.
+  - apiGroups: [""]
+    resources: [pods/ephemeralcontainers]
+    verbs: [update]
   # To pass the cause of a delay on to the user's claim.
   - apiGroups: [""]
     resources: [events]

@@ -158,11 +158,15 @@ func (c *Controller) restart(ctx context.Context, a *assessment, m *memory) (tim
 	// If the reply is lost, the restart may be under way all the same.
 	c.lane.Insert(a.Server)
 	updated, err := c.Restarter.Replace(ctx, a.pv, a.Objects, a.running, a.wanted)
-	if errors.Is(err, restart.ErrRefused) {
+	switch {
+	case errors.Is(err, restart.ErrPreparing):
+		c.tell(a, c.Events.Inform, events.ServerRestarting, err.Error())
+		return 0, nil
+	case errors.Is(err, restart.ErrRefused):
 		include(c.lane, a.Server, a.holdsLane())
 		c.tell(a, c.Events.Warn, events.RestartRefused, err.Error())
 		return refusalRetry * time.Duration(1+len(c.outdated)/50), nil
-	} else if err != nil {
+	case err != nil:
 		return 0, err
 	}
 	*m = memory{deployment: updated.UID, generation: updated.Generation, startedAt: time.Now(), told: map[string]string{}}
