@@ -70,9 +70,6 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	require.Zero(t, adopted.Status.ContainerStatuses[0].RestartCount)
 
 	keepServersOff(t, s, client.Node)
-	// On SIGTERM 0.11 withdraws its export before it closes its port, and a request
-	// between the two is refused. The rollout does not prevent that, so the operator must.
-	inServer(s, old, "rpc.nfsd 0")
 	s.Kubectl("annotate", "pvc/data", "nfsrwx.io/rollout=auto")
 	s.Kubectl("wait", "pod", old.Name, "--namespace="+old.Namespace, "--for=delete", "--timeout="+harness.Patience.String())
 	rolled := s.Server(volume)

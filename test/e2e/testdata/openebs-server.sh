@@ -7,7 +7,8 @@ echo "$SHARED_DIRECTORY *(rw,fsid=0,async,no_subtree_check,insecure,no_root_squa
 mount -t nfsd nfsd /proc/fs/nfsd
 exportfs -r
 rpc.mountd --no-nfs-version 2 --no-nfs-version 3
-# 0.11 too withdraws the export while nfsd still answers.
+# 0.11 too withdraws the export while nfsd still answers, and goes on if that fails.
+set +e
 trap 'exportfs -ua; rpc.nfsd 0; exit' TERM
 # The shortest grace, since without records the kernel will not end it early. The test would
 # only sit it out, and NFS_GRACE_TIME must stay 0.11's default for the daemon to read.
