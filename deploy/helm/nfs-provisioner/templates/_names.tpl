@@ -60,7 +60,7 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- with $image.registry }}{{ $name = printf "%s/%s" (trimSuffix "/" .) $name }}{{ end -}}
 {{- /* --reuse-values, or a full copy of 0.11's values, brings its images along. */ -}}
 {{- if regexMatch `(^|/)(openebs/provisioner-nfs[^/]*|nfs-server-alpine[^/]*|(provisioner-nfs|nfs-server):v?0\.[^/]*)$` $name -}}
-{{- fail (printf "nfsProvisioner.%s is %q, which names an image or a version of OpenEBS. Add --set nfsProvisioner.%s.repository=nfsrwx/%s,nfsProvisioner.%s.tag=%s and your registry" $key $name $key (ternary "provisioner-nfs" "nfs-server" (eq $key "image")) $key $root.Chart.AppVersion) -}}
+{{- fail (printf "nfsProvisioner.%s is %q, which names an image or a version of OpenEBS. Add your registry and --set nfsProvisioner.image.repository=nfsrwx/provisioner-nfs,nfsProvisioner.image.tag=%[3]s,nfsProvisioner.nfsServerAlpineImage.repository=nfsrwx/nfs-server,nfsProvisioner.nfsServerAlpineImage.tag=%[3]s" $key $name $root.Chart.AppVersion) -}}
 {{- end -}}
 {{- $name -}}
 {{- end -}}
