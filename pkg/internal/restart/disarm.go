@@ -24,6 +24,9 @@ func (r Restarter) disarm(ctx context.Context, pod *corev1.Pod) error {
 	if _, skipped := pod.Annotations[naming.AnnotationSkipDisarm]; skipped || !found || server.State.Running == nil {
 		return nil
 	}
+	if pod.Spec.HostPID {
+		return cannotDisarm(pod, "it shares the node's processes")
+	}
 	// An ephemeral container runs once, so another image, or a server that has restarted, needs another.
 	name := "nfsrwx-" + naming.Digest(fmt.Append(nil, r.Image.Name, server.RestartCount))
 	if !slices.ContainsFunc(pod.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool { return c.Name == name }) {
@@ -60,7 +63,7 @@ func (r Restarter) addDisarmer(ctx context.Context, pod *corev1.Pod, name string
 }
 
 func cannotDisarm(pod *corev1.Pod, cause string) error {
-	return refuse("pod %s cannot be prepared for a clean stop: %s. Mend that, or accept that a client may see one error: kubectl annotate -n %s pod %[1]s %[4]s=true",
+	return refuse("pod %s cannot be prepared for a clean stop: %s. To restart it anyway, though a client may see one error: kubectl annotate -n %s pod %[1]s %[4]s=true",
 		pod.Name, cause, pod.Namespace, naming.AnnotationSkipDisarm)
 }
 

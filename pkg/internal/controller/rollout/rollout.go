@@ -52,10 +52,10 @@ type Controller struct {
 // memory is what the objects do not say. A restart of the daemon only repeats an event and a wait.
 type memory struct {
 	// deployment and generation are those of our last write, which the cache may not show yet.
-	deployment             types.UID
-	generation             int64
-	startedAt, faultySince time.Time
-	told                   map[string]string
+	deployment                             types.UID
+	generation                             int64
+	preparingSince, startedAt, faultySince time.Time
+	told                                   map[string]string
 }
 
 // Run works until ctx ends.
@@ -158,11 +158,15 @@ func (c *Controller) restart(ctx context.Context, a *assessment, m *memory) (tim
 	// If the reply is lost, the restart may be under way all the same.
 	c.lane.Insert(a.Server)
 	updated, err := c.Restarter.Replace(ctx, a.pv, a.Objects, a.running, a.wanted)
-	switch {
-	case errors.Is(err, restart.ErrPreparing):
+	preparing := errors.Is(err, restart.ErrPreparing)
+	if !preparing || m.preparingSince.IsZero() {
+		m.preparingSince = time.Now()
+	}
+	switch left := startPatience - time.Since(m.preparingSince); {
+	case preparing && left > 0:
 		c.tell(a, c.Events.Inform, events.ServerRestarting, err.Error())
-		return 0, nil
-	case errors.Is(err, restart.ErrRefused):
+		return left, nil
+	case preparing, errors.Is(err, restart.ErrRefused):
 		include(c.lane, a.Server, a.holdsLane())
 		c.tell(a, c.Events.Warn, events.RestartRefused, err.Error())
 		return refusalRetry * time.Duration(1+len(c.outdated)/50), nil
