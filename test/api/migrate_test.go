@@ -12,10 +12,10 @@ import (
 
 const testdata = "test/api/testdata/"
 
-func (tn *tenant) awaitRolledOut(namespace, deployment string) corev1.PodSpec {
+func (tn *tenant) awaitRolledOut(deployment string) corev1.PodSpec {
 	tn.t.Helper()
-	tn.kubectl("rollout", "status", "-n", namespace, "deployment/"+deployment, "--timeout="+guard.String())
-	return find(tn, tn.Client.AppsV1().Deployments(namespace), deployment).Spec.Template.Spec
+	tn.kubectl("rollout", "status", "-n", home, "deployment/"+deployment, "--timeout="+guard.String())
+	return find(tn, tn.Client.AppsV1().Deployments(home), deployment).Spec.Template.Spec
 }
 
 func TestManifestReplacesOpenEBS(t *testing.T) {
@@ -29,7 +29,7 @@ func TestManifestReplacesOpenEBS(t *testing.T) {
 	before := untouched()
 
 	tn.kubectl("apply", "-f", "deploy/kubectl/prerequisites.yaml", "-f", "deploy/kubectl/nfsrwx.yaml")
-	pod := tn.awaitRolledOut(home, name)
+	pod := tn.awaitRolledOut(name)
 	require.Len(t, pod.Containers, 1)
 	assert.Nil(t, pod.Containers[0].LivenessProbe.Exec, "our image has no shell")
 	assert.Equal(t, before, untouched())
@@ -39,7 +39,7 @@ func TestManifestReplacesOpenEBS(t *testing.T) {
 	tn.terminate(d)
 
 	tn.kubectl("apply", "-f", testdata+"openebs-manifest.yaml")
-	pod = tn.awaitRolledOut(home, name)
+	pod = tn.awaitRolledOut(name)
 	assert.Nil(t, pod.Containers[0].ReadinessProbe, "0.11 would never pass it")
 	assert.Equal(t, "openebs-maya-operator", pod.ServiceAccountName)
 }
@@ -64,10 +64,10 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 		"--set=nfsProvisioner.image.repository=nfsrwx/provisioner-nfs,nfsProvisioner.nfsServerAlpineImage.repository=nfsrwx/nfs-server")
 	tn.kubectl("scale", "-n", home, "deployment/"+name, "--replicas=0")
 	tn.helm("rollback", "old", "1", "-n", home, "--force-conflicts")
-	assert.Equal(t, "openebs/provisioner-nfs:0.11.0", tn.awaitRolledOut(home, name).Containers[0].Image)
+	assert.Equal(t, "openebs/provisioner-nfs:0.11.0", tn.awaitRolledOut(name).Containers[0].Image)
 	tn.helm("upgrade", "old", chart, "-n", home, values)
 
-	pod := tn.awaitRolledOut(home, name)
+	pod := tn.awaitRolledOut(name)
 	deployment := find(tn, tn.Client.AppsV1().Deployments(home), name)
 	assert.Equal(t, before, deployment.UID)
 	assert.Equal(t, "storage", deployment.Annotations["example.com/owner"])
