@@ -30,10 +30,17 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
-  # To place a disk where its server may run.
+  # To place a disk where its server may run, and to tell when a node is dead.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list]
+  # Fast failover labels a dead node, and releases the disk from it.
+  - apiGroups: [""]
+    resources: [nodes, nodes/status]
+    verbs: [patch]
   # To keep a server until no pod uses its claim.
   - apiGroups: [""]
     resources: [pods]
@@ -41,10 +48,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are.
+  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are, and to name who holds a volume's address.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get]
@@ -77,10 +84,10 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [deletecollection]
-  # The patch lets a new server initialise its disk.
+  # To let a new server initialise its disk, and to stop or move one.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
+    verbs: [list, watch, patch, delete]
   # To prepare a server of OpenEBS 0.11 for a clean stop.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
@@ -136,6 +143,21 @@ rules:
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "openebs-nfs-provisioner-heartbeats"
+  namespace: "kube-node-lease"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: "openebs-nfs-provisioner-election"
@@ -149,6 +171,25 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: "openebs-nfs-provisioner-election"
+subjects:
+  - kind: ServiceAccount
+    name: "openebs-nfs-provisioner"
+    namespace: "openebs"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "openebs-nfs-provisioner-heartbeats"
+  namespace: "kube-node-lease"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.0.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "openebs-nfs-provisioner-heartbeats"
 subjects:
   - kind: ServiceAccount
     name: "openebs-nfs-provisioner"

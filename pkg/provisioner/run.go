@@ -8,7 +8,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/failover"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/repair"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/rollout"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
@@ -93,11 +95,11 @@ func (d *daemon) wire(ctx context.Context) {
 		Claims: client.CoreV1(), Inventory: inv, Events: d.events, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
 		Collect: env.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
 	}
-	rolloutLoop := &rollout.Controller{
-		Client: client, Inventory: inv, Events: d.events, Metrics: d.metrics, Environment: env,
-		Restarter: restart.Restarter{Client: client, Inventory: inv, Image: env.Image},
-	}
-	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run)
+	restarter := restart.Restarter{Client: client, Inventory: inv, Image: env.Image}
+	rolloutLoop := &rollout.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics, Environment: env}
+	repairLoop := &repair.Controller{Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image}
+	failoverLoop := &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
+	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, failoverLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

@@ -25,6 +25,8 @@ type daemon struct {
 	*proc.Daemon
 	process *exec.Cmd
 	logFile string
+	// lacksRights is set by a test that takes them away.
+	lacksRights bool
 }
 
 // launch starts the daemon with the variables of the shipped Deployment, and then the given variables and flags.
@@ -91,7 +93,11 @@ var misconduct = regexp.MustCompile(`(?s)(DATA RACE|panic:|is forbidden: User).{
 
 // misconduct finds what no test may provoke, including a request that the shipped RBAC refuses.
 func (d *daemon) misconduct() error {
-	if found := misconduct.FindString(d.log()); found != "" {
+	log := d.log()
+	if d.lacksRights {
+		log = strings.ReplaceAll(log, "is forbidden: User", "")
+	}
+	if found := misconduct.FindString(log); found != "" {
 		return errors.Errorf("the daemon's log has: %s", found)
 	}
 	return nil

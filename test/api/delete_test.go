@@ -120,6 +120,7 @@ func TestClaimPutBackKeepsItsVolume(t *testing.T) {
 func TestDiskOutlivesItsBackendClaim(t *testing.T) {
 	tn := onCommonPlane(t)
 	c := tn.newVolume(shippedClass)
+	tn.pauseRepair(c, "true")
 	tn.kubectl("delete", "-n", home, "deployment,pvc", serverName(c))
 	tn.holds("the disk stays", 5*time.Second, func() bool { return len(tn.disksOf(c)) == 1 })
 	remove(tn, tn.claims(), c.Name)

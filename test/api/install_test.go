@@ -73,7 +73,7 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 	}
 	for _, rule := range clusterWide {
 		if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
-			assert.Subset(t, []string{"persistentvolumes", "events"}, rule.Resources, "written cluster-wide")
+			assert.Subset(t, []string{"persistentvolumes", "events", "nodes", "nodes/status"}, rule.Resources, "written cluster-wide")
 		}
 	}
 }

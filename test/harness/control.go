@@ -7,15 +7,26 @@ import (
 	"net/rpc"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 
+	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/proc"
 	"github.com/nfsrwx/nfsrwx/test/worker"
 )
 
 // Control is what the keeper does on request, inside the cluster's network. net/rpc needs it exported.
-type Control struct{}
+type Control struct {
+	admin  *cluster.Admin
+	system worker.System
+	dir    stateDir
+	disks  []string
+
+	mutex  sync.Mutex
+	guests map[worker.Worker]*proc.Daemon
+}
 
 // ShellRequest is the argument of Control.Shell.
 type ShellRequest struct {
@@ -26,7 +37,7 @@ type ShellRequest struct {
 }
 
 // Shell runs a script on a worker.
-func (Control) Shell(request ShellRequest, output *string) error {
+func (*Control) Shell(request ShellRequest, output *string) error {
 	index := slices.Index(Nodes(), request.Node)
 	if index < 0 {
 		return errors.Errorf("there is no node %q", request.Node)
@@ -66,6 +77,10 @@ func (d stateDir) shell(ctx context.Context, request ShellRequest) (string, erro
 	defer cancel()
 	request.Deadline, _ = ctx.Deadline()
 
+	return call(ctx, d, "Control.Shell", request)
+}
+
+func call[Request ShellRequest | PowerRequest](ctx context.Context, d stateDir, method string, request Request) (string, error) {
 	conn, err := d.dialKeeper(ctx)
 	if err != nil {
 		return "", err
@@ -74,10 +89,10 @@ func (d stateDir) shell(ctx context.Context, request ShellRequest) (string, erro
 	defer client.Close()
 	var output string
 	select {
-	case call := <-client.Go("Control.Shell", request, &output, nil).Done:
-		return output, call.Error
+	case done := <-client.Go(method, request, &output, nil).Done:
+		return output, done.Error
 	case <-ctx.Done():
-		return "", errors.Wrapf(ctx.Err(), "run %q on %s", request.Script, request.Node)
+		return "", errors.Wrapf(ctx.Err(), "%s %+v", method, request)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/pkg/errors"
 
@@ -93,35 +92,17 @@ func keep(dir stateDir, system worker.System, archives []string) error {
 	if err := system.PrepareState(ctx, string(dir), plane.Kubeconfig, archives); err != nil {
 		return err
 	}
-	if err := bootWorkers(ctx, plane.Admin, system, dir, disks.Files); err != nil {
+	control := &Control{admin: plane.Admin, system: system, dir: dir, disks: disks.Files, guests: map[worker.Worker]*proc.Daemon{}}
+	if err := control.boot(ctx, worker.All...); err != nil {
 		return err
 	}
-	return serveControl(ctx, dir)
-}
-
-func bootWorkers(ctx context.Context, admin *cluster.Admin, system worker.System, dir stateDir, disks []string) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	guests := map[worker.Worker]*proc.Daemon{}
-	for _, w := range worker.All {
-		guest, err := w.Boot(ctx, system, string(dir), disks)
-		if err != nil {
-			return err
-		}
-		guests[w] = guest
-	}
-	for w, guest := range guests {
-		if err := guest.Await(ctx, func(ctx context.Context) error { return w.Ready(ctx, admin.Client) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return serveControl(ctx, dir, control)
 }
 
 // serveControl opens the socket, which tells the caller that the cluster is ready.
-func serveControl(ctx context.Context, dir stateDir) error {
+func serveControl(ctx context.Context, dir stateDir, control *Control) error {
 	server := rpc.NewServer()
-	if err := server.Register(Control{}); err != nil {
+	if err := server.Register(control); err != nil {
 		return errors.WithStack(err)
 	}
 	socket, err := new(net.ListenConfig).Listen(ctx, "unix", dir.file(controlSocket))

@@ -37,12 +37,16 @@ type Kubelet struct {
 	// backingOff holds pods that have failed. They stay so, as under the kubelet's long back-off.
 	backingOff  map[types.UID]Fault
 	lingering   map[string]bool
+	cutOff      map[string]bool
 	initialised map[string]bool
 }
 
 // StartKubelet plays the kubelet until ctx ends.
 func StartKubelet(ctx context.Context, client kubernetes.Interface) (*Kubelet, error) {
-	k := &Kubelet{client: client, faults: map[string]Fault{}, backingOff: map[types.UID]Fault{}, lingering: map[string]bool{}, initialised: map[string]bool{}}
+	k := &Kubelet{
+		client: client, faults: map[string]Fault{}, backingOff: map[types.UID]Fault{},
+		lingering: map[string]bool{}, cutOff: map[string]bool{}, initialised: map[string]bool{},
+	}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	var err error
 	k.pods, err = startLoop(ctx, factory.Core().V1().Pods().TypedInformer(), k.sync)
@@ -56,7 +60,10 @@ func (k *Kubelet) AddNode(ctx context.Context, name string, labels map[string]st
 		corev1.ResourceCPU: resource.MustParse("1000"), corev1.ResourceMemory: resource.MustParse("1Ti"), corev1.ResourcePods: resource.MustParse("5000"),
 	}
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"},
+			Annotations: map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+		},
 		Status: corev1.NodeStatus{
 			Capacity: room, Allocatable: room,
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
@@ -95,7 +102,7 @@ func (k *Kubelet) change(apply func()) {
 const tenantLabel = "nfs.openebs.io/nfs-pvc-namespace"
 
 func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
-	if pod.Spec.NodeName == "" {
+	if pod.Spec.NodeName == "" || k.isCutOff(pod.Spec.NodeName) {
 		return nil
 	}
 	pods := k.client.CoreV1().Pods(pod.Namespace)

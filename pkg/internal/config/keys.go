@@ -26,6 +26,7 @@ const (
 	keyLease         key = "leaseTime"
 	keyGrace         key = "graceTime"
 	keyDurability    key = "durability"
+	keyFailover      key = "failover"
 	keyExportsLine   key = "CustomServerConfig"
 	keyRequests      key = "requests"
 	keyLimits        key = "limits"
@@ -54,6 +55,7 @@ var names = []name{
 	{"leaseTime", []key{keyLease}, true},
 	{"graceTime", []key{keyGrace}, true},
 	{"durability", []key{keyDurability}, false},
+	{"failover", []key{keyFailover}, false},
 	{"serverResources", []key{keyRequests, keyLimits}, false},
 	{"serverNodeSelector", []key{keyNodeSelector}, false},
 	{"serverAffinity", []key{keyAffinity}, false},
@@ -83,6 +85,7 @@ var setters = map[key]setter{
 	keyLease:         scalar(period(export.MinLease, export.MaxLease), func(s *Settings, v int) { s.LeaseSeconds = v }),
 	keyGrace:         scalar(period(export.MinGrace, export.MaxGrace), func(s *Settings, v int) { s.GraceSeconds = v }),
 	keyDurability:    scalar(parseDurability, func(s *Settings, v Durability) { s.Durability = v }),
+	keyFailover:      scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
 	keyExportsLine:   scalar(export.ParseExportsLine, func(s *Settings, v export.ExportsLine) { s.ExportsLine = v.String() }),
 	keyPriorityClass: scalar(parseObjectName, func(s *Settings, v string) { s.PriorityClass = v }),
 	keyRequests:      nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Requests = v }),

@@ -46,6 +46,22 @@ func parseDurability(text string) (Durability, error) {
 	return "", errors.New("write sync or async")
 }
 
+func parseFailover(text string) (Failover, error) {
+	switch strings.ToLower(text) {
+	case "safe":
+		return "", nil
+	case string(Fast):
+		return Fast, nil
+	}
+	return "", errors.New("write safe or fast")
+}
+
+// SaysNo reports whether a switch is plainly off.
+func SaysNo(text string) bool {
+	on, err := parseSwitch(strings.TrimSpace(text))
+	return err == nil && !on
+}
+
 func parseObjectName(text string) (string, error) {
 	if len(validation.IsDNS1123Subdomain(text)) > 0 {
 		return "", errors.New("write an object's name: at most 253 lower-case letters, digits, '-' and '.'")

@@ -22,6 +22,12 @@ const (
 	Async Durability = "async"
 )
 
+// Failover says on what evidence a server is moved off its node.
+type Failover string
+
+// Fast moves it on a missed heartbeat. The default, which is stored as no value, waits for proof.
+const Fast Failover = "fast"
+
 // Settings are all that a volume is made with. Their JSON form is stored with the volume,
 // so a field may be added but never renamed.
 type Settings struct {
@@ -37,6 +43,7 @@ type Settings struct {
 	LeaseSeconds int        `json:"leaseTime"`
 	GraceSeconds int        `json:"graceTime"`
 	Durability   Durability `json:"durability"`
+	Failover     Failover   `json:"failover,omitempty"`
 	ExportsLine  string     `json:"customServerConfig,omitempty"`
 
 	Requests      corev1.ResourceList `json:"serverRequests,omitempty"`
@@ -52,6 +59,8 @@ type Settings struct {
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
 	Topologies []corev1.TopologySelectorTerm    `json:"allowedTopologies,omitempty"`
 
+	// LegacyLimits are variables with which a server of 0.11 limits access. Ours does not read them.
+	LegacyLimits []string `json:"legacyLimits,omitempty"`
 	// Pinned holds the settings that are the volume's own rather than its class's.
 	Pinned map[key]pin `json:"pinned,omitempty"`
 }

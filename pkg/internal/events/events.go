@@ -29,6 +29,11 @@ const (
 	ServerRestarted    = "ServerRestarted"
 	RestartRefused     = "RestartRefused"
 	RolloutStopped     = "RolloutStopped"
+	Repaired           = "Repaired"
+	RepairBlocked      = "RepairBlocked"
+	NotServing         = "NotServing"
+	NodeLost           = "NodeLost"
+	Failover           = "Failover"
 	Orphaned           = "Orphaned"
 )
 

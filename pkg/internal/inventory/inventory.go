@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
+	coordinationinformers "k8s.io/client-go/informers/coordination/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	storageinformers "k8s.io/client-go/informers/storage/v1"
 	"k8s.io/client-go/kubernetes"
@@ -27,6 +28,7 @@ import (
 const (
 	byServer      = "server"
 	byObject      = "object"
+	byNode        = "node"
 	byVolume      = "volume"
 	byUnusedClass = "unused-class"
 
@@ -36,10 +38,11 @@ const (
 
 // Inventory holds the caches. Objects that it returns are shared, and must not be changed.
 type Inventory struct {
-	Claims  coreinformers.TypedPersistentVolumeClaimInformer
-	Volumes coreinformers.TypedPersistentVolumeInformer
-	Classes storageinformers.TypedStorageClassInformer
-	Nodes   coreinformers.TypedNodeInformer
+	Claims     coreinformers.TypedPersistentVolumeClaimInformer
+	Volumes    coreinformers.TypedPersistentVolumeInformer
+	Classes    storageinformers.TypedStorageClassInformer
+	Nodes      coreinformers.TypedNodeInformer
+	NodeLeases coordinationinformers.TypedLeaseInformer
 
 	subscriptions
 	client    kubernetes.Interface
@@ -50,14 +53,19 @@ type Inventory struct {
 // New returns empty caches. It sends no request.
 func New(client kubernetes.Interface) *Inventory {
 	cluster := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
+	heartbeats := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim), informers.WithNamespace(corev1.NamespaceNodeLease))
+	leases := heartbeats.Coordination().V1().Leases()
+	// A factory starts only the informers that have been asked for.
+	leases.Informer()
 	return &Inventory{
-		client:    client,
-		Claims:    cluster.Core().V1().PersistentVolumeClaims(),
-		Volumes:   cluster.Core().V1().PersistentVolumes(),
-		Classes:   cluster.Storage().V1().StorageClasses(),
-		Nodes:     cluster.Core().V1().Nodes(),
-		servers:   map[string]*serverCaches{},
-		factories: []informers.SharedInformerFactory{cluster},
+		NodeLeases: leases,
+		client:     client,
+		Claims:     cluster.Core().V1().PersistentVolumeClaims(),
+		Volumes:    cluster.Core().V1().PersistentVolumes(),
+		Classes:    cluster.Storage().V1().StorageClasses(),
+		Nodes:      cluster.Core().V1().Nodes(),
+		servers:    map[string]*serverCaches{},
+		factories:  []informers.SharedInformerFactory{cluster, heartbeats},
 	}
 }
 
@@ -168,6 +176,12 @@ func (inv *Inventory) Volume(name string) *corev1.PersistentVolume {
 func (inv *Inventory) Class(name string) *storagev1.StorageClass {
 	class, _ := inv.Classes.Lister().Get(name)
 	return class
+}
+
+// Node returns a node without its status, or nil.
+func (inv *Inventory) Node(name string) *corev1.Node {
+	node, _ := inv.Nodes.Lister().Get(name)
+	return node
 }
 
 // AllClasses returns the storage classes, in no order.

@@ -43,6 +43,7 @@ func (inv *Inventory) watchServers(namespace string) error {
 	return stderrors.Join(
 		c.pods.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{
 			byServer: func(pod *corev1.Pod) ([]string, error) { return []string{pod.Labels[naming.LabelServer]}, nil },
+			byNode:   func(pod *corev1.Pod) ([]string, error) { return []string{pod.Spec.NodeName}, nil },
 		}),
 		c.warnings.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Event]{
 			byObject: func(event *corev1.Event) ([]string, error) { return []string{string(event.InvolvedObject.UID)}, nil },
@@ -86,12 +87,30 @@ func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
 	return objects
 }
 
-// OnServerChange calls changed with a server's name when its PV, its user's claim or one of its own objects changes.
+// ServersOn returns the servers that have a pod on a node.
+func (inv *Inventory) ServersOn(node string) []types.NamespacedName {
+	var servers []types.NamespacedName
+	for _, c := range inv.servers {
+		pods, _ := c.pods.TypedInformer().GetTypedIndexer().ByTypedIndex(byNode, node)
+		for _, pod := range pods {
+			servers = append(servers, serverOfPod(pod))
+		}
+	}
+	return servers
+}
+
+func serverOfPod(pod *corev1.Pod) types.NamespacedName {
+	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[naming.LabelServer]}
+}
+
+// OnServerChange calls changed with a server's name when its PV, its disk, its user's claim or one of its own objects changes.
 // It does so at once for all that exist.
 func (inv *Inventory) OnServerChange(changed func(types.NamespacedName)) error {
 	ofVolume := func(pv *corev1.PersistentVolume) {
 		if pv != nil && volume.IsOurs(pv) && volume.IsRecorded(pv) {
 			changed(volume.ServerOf(pv, ""))
+		} else if pv != nil && pv.Spec.ClaimRef != nil && inv.Watches(pv.Spec.ClaimRef.Namespace) {
+			changed(types.NamespacedName{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name})
 		}
 	}
 	named := func(object metav1.Object) {
@@ -111,9 +130,7 @@ func (inv *Inventory) OnServerChange(changed func(types.NamespacedName)) error {
 		err = stderrors.Join(err,
 			OnChange(c.deployments.TypedInformer(), func(deployment *appsv1.Deployment) { named(deployment) }),
 			OnChange(c.services.TypedInformer(), func(service *corev1.Service) { named(service) }),
-			OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) {
-				changed(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[naming.LabelServer]})
-			}),
+			OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) { changed(serverOfPod(pod)) }),
 		)
 	}
 	return err

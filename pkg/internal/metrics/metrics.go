@@ -14,6 +14,7 @@ import (
 type Metrics struct {
 	Created, CreateFailed    prometheus.Counter
 	Deleted, DeleteFailed    prometheus.Counter
+	Failovers                prometheus.Counter
 	Leader, Orphans          prometheus.Gauge
 	Outdated, RolloutStopped prometheus.Gauge
 
@@ -42,6 +43,7 @@ func New() *Metrics {
 		Orphans:        factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_orphaned_disks", Help: "Disks that are kept although their PV is gone."}),
 		Outdated:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_outdated_servers", Help: "Servers that need a restart to get the present image and settings."}),
 		RolloutStopped: factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_rollout_stopped", Help: "1 while a server that failed to come up holds the others back."}),
+		Failovers:      factory.NewCounter(prometheus.CounterOpts{Name: "nfsrwx_failovers_total", Help: "Servers moved off a dead node."}),
 		registry:       registry,
 	}
 }

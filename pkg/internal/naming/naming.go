@@ -63,6 +63,10 @@ const (
 	AnnotationUndoTo = prefix + "undo-to"
 	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.
 	AnnotationFailedRevision = prefix + "failed-revision"
+	// AnnotationPauseRepair, on a PV, keeps the repair loop away from its volume.
+	AnnotationPauseRepair = prefix + "pause-repair"
+	// LabelSilentNode keeps servers with fast failover off a node until its next heartbeat.
+	LabelSilentNode = prefix + "silent"
 	// AnnotationHidden marks a backend claim from which a rollback took LabelCASType.
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
@@ -75,6 +79,8 @@ const (
 
 // Names that Kubernetes defines but does not export from its API module.
 const (
+	ClaimProtection = "kubernetes.io/pvc-protection"
+	TaintShutdown   = "node.cloudprovider.kubernetes.io/shutdown"
 	// LibraryFinalizer is the provisioner library's, on PVs.
 	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"
 

@@ -31,6 +31,7 @@ type Metadata struct {
 // Spec holds the fields of specs that the daemon changes.
 type Spec struct {
 	ReclaimPolicy            corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
+	ClaimRef                 *corev1.ObjectReference              `json:"claimRef,omitempty"`
 	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
 }
 

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
@@ -104,11 +103,8 @@ func checkContainer(old, container *corev1.Container, pv *corev1.PersistentVolum
 	if err != nil {
 		return err
 	}
-	// 0.11's image reads these unless it has an exports line. Ours does not, and would let more clients do more.
-	for _, name := range []string{"PERMITTED", "READ_ONLY", "SHARED_DIRECTORY_2"} {
-		if _, set := env[name]; set && volume.Environment(old)["CUSTOM_EXPORTS_CONFIG"] == "" {
-			return errors.Errorf("its server sets %s, which nfsrwx does not read; say the same in CUSTOM_EXPORTS_CONFIG", name)
-		}
+	if limits := volume.LegacyLimits(old); len(limits) > 0 {
+		return errors.Errorf("its server sets %s, which nfsrwx does not read; say the same in CUSTOM_EXPORTS_CONFIG", limits[0])
 	}
 	_, err = config.MountOptions(pv.Spec.MountOptions, config.Settings{ExportsLine: served.ExportsLine})
 	return errors.Wrapf(err, "PV %s", pv.Name)
@@ -121,7 +117,7 @@ func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backe
 	}
 	if !slices.ContainsFunc(r.Inventory.AllNodes(), func(node *corev1.Node) bool {
 		matches, _ := rules.Match(node)
-		return matches && volume.Admits(node, pod.Tolerations) && storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
+		return matches && volume.Admits(node, pod.Tolerations) && volume.Reaches(node, disk)
 	}) {
 		return refuse("no schedulable node suits the server's placement rules and can reach its disk, %s; uncordon one, or relax the rules", disk.Name)
 	}

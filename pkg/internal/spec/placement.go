@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -30,13 +31,15 @@ func affinity(r volume.Record) *corev1.Affinity {
 	if result.NodeAffinity == nil {
 		result.NodeAffinity = &corev1.NodeAffinity{}
 	}
+	rules := append(slices.Clone(r.Settings.NodeRules), notIn(corev1.LabelOSStable, "windows"))
+	if r.Settings.Failover == config.Fast {
+		rules = append(rules, corev1.NodeSelectorRequirement{Key: naming.LabelSilentNode, Operator: corev1.NodeSelectorOpDoesNotExist})
+	}
 	nodes := result.NodeAffinity
 	nodes.RequiredDuringSchedulingIgnoredDuringExecution = intersect(
 		nodes.RequiredDuringSchedulingIgnoredDuringExecution,
 		TopologySelector(r.Settings.Topologies),
-		&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: append(slices.Clone(r.Settings.NodeRules), notIn(corev1.LabelOSStable, "windows")),
-		}}},
+		&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: rules}}},
 	)
 	if len(nodes.PreferredDuringSchedulingIgnoredDuringExecution) == 0 {
 		nodes.PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{

@@ -38,6 +38,15 @@ func BackendClaim(r volume.Record, size resource.Quantity, node string) *corev1.
 	}
 }
 
+// BackendClaimFor returns a backend claim for a disk that holds the volume's data. It can bind to no other, and is not provisional.
+func BackendClaimFor(r volume.Record, disk *corev1.PersistentVolume) *corev1.PersistentVolumeClaim {
+	claim := BackendClaim(r, *disk.Spec.Capacity.Storage(), "")
+	delete(claim.Annotations, naming.AnnotationProvisional)
+	claim.Spec.VolumeName, claim.Spec.StorageClassName = disk.Name, &disk.Spec.StorageClassName
+	claim.Spec.AccessModes, claim.Spec.VolumeAttributesClassName = disk.Spec.AccessModes, disk.Spec.VolumeAttributesClassName
+	return claim
+}
+
 // Service returns the volume's address.
 func Service(r volume.Record) *corev1.Service {
 	return &corev1.Service{

@@ -93,6 +93,11 @@ func (r Remover) RemoveDeployment(ctx context.Context, server types.NamespacedNa
 	return removal{Remover: r, server: server, belongs: belongs}.removeDeployment(ctx)
 }
 
+// RemoveService does the same for a Service.
+func (r Remover) RemoveService(ctx context.Context, server types.NamespacedName, belongs func(metav1.Object) bool) error {
+	return removal{Remover: r, server: server, belongs: belongs}.removeService(ctx)
+}
+
 func (r removal) readBackend(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
 	backend, err := r.Client.CoreV1().PersistentVolumeClaims(r.server.Namespace).Get(ctx, r.server.Name, metav1.GetOptions{})
 	if err != nil {
@@ -109,6 +114,10 @@ func (r removal) removeServer(ctx context.Context) error {
 	if err := r.removeDeployment(ctx); err != nil {
 		return err
 	}
+	return r.removeService(ctx)
+}
+
+func (r removal) removeService(ctx context.Context) error {
 	return remove(ctx, r, hook.NFSService, r.Client.CoreV1().Services(r.server.Namespace), volume.IsServerService)
 }
 

@@ -78,8 +78,12 @@ func (a *adoption) planVolume(ctx context.Context, w *Work, pv *corev1.Persisten
 		return odd("PV %v; correct the annotation", err)
 	}
 	backend, err := a.findBackend(ctx, pv)
-	if backend == nil {
+	if err != nil {
 		return err
+	}
+	if backend == nil {
+		// Repair needs the namespace watched.
+		return a.checkRights(ctx, w, volume.ServerOf(pv, a.Environment.ServerNamespace).Namespace)
 	}
 	server, core := nameOf(backend), a.Client.CoreV1()
 	// Delete may have just given the disk its policy back.

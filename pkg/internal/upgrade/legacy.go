@@ -70,6 +70,8 @@ func (a *adoption) runningSettings(deployment *appsv1.Deployment) (config.Settin
 		ExportsLine: env["CUSTOM_EXPORTS_CONFIG"],
 		Requests:    container.Resources.Requests,
 		Limits:      container.Resources.Limits,
+
+		LegacyLimits: volume.LegacyLimits(container),
 	}
 	_, sync := env["SYNC"]
 	if line, custom := s.ParsedExportsLine(); (custom && !line.Async()) || (s.ExportsLine == "" && sync) {

@@ -36,3 +36,12 @@ func Environment(container *corev1.Container) map[string]string {
 	}
 	return env
 }
+
+// LegacyLimits returns the variables through which a server of 0.11 limits access, which it reads unless it has an exports line.
+func LegacyLimits(container *corev1.Container) []string {
+	env := Environment(container)
+	return slices.DeleteFunc([]string{"PERMITTED", "READ_ONLY", "SHARED_DIRECTORY_2"}, func(name string) bool {
+		_, set := env[name]
+		return !set || env["CUSTOM_EXPORTS_CONFIG"] != ""
+	})
+}

@@ -3,6 +3,7 @@ package volume
 import (
 	corev1 "k8s.io/api/core/v1"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/klog/v2"
 )
 
@@ -11,4 +12,9 @@ func Admits(node *corev1.Node, tolerations []corev1.Toleration) bool {
 	_, repelled := schedulinghelpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, tolerations,
 		func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, true)
 	return !repelled && !node.Spec.Unschedulable
+}
+
+// Reaches reports whether a node can mount a disk.
+func Reaches(node *corev1.Node, disk *corev1.PersistentVolume) bool {
+	return storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -74,16 +75,29 @@ func (r Record) settingsJSON() []byte {
 
 // ReadRecord reads the record on a backend claim.
 func ReadRecord(backend metav1.Object) (Record, error) {
-	annotations := backend.GetAnnotations()
+	return readRecord(backend, types.NamespacedName{Namespace: backend.GetNamespace(), Name: backend.GetName()}, ClaimOf(backend))
+}
+
+// ReadVolumeRecord reads the record on a PV.
+func ReadVolumeRecord(pv *corev1.PersistentVolume) (Record, error) {
+	var claim Claim
+	if holder := pv.Spec.ClaimRef; holder != nil {
+		claim = Claim{NamespacedName: types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}, UID: holder.UID}
+	}
+	return readRecord(pv, ServerOf(pv, ""), claim)
+}
+
+func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) (Record, error) {
+	annotations := object.GetAnnotations()
 	record := Record{
-		Server:   types.NamespacedName{Namespace: backend.GetNamespace(), Name: backend.GetName()},
-		Claim:    ClaimOf(backend),
+		Server:   server,
+		Claim:    claim,
 		Layout:   export.Layout(annotations[naming.AnnotationLayout]),
 		Identity: annotations[naming.AnnotationIdentity],
 		Address:  annotations[naming.AnnotationAddress],
 	}
 	err := json.Unmarshal([]byte(annotations[naming.AnnotationSettings]), &record.Settings)
-	return record, errors.Wrapf(err, "read annotation %s of PVC %s", naming.AnnotationSettings, record.Server)
+	return record, errors.Wrapf(err, "read annotation %s of %s", naming.AnnotationSettings, object.GetName())
 }
 
 // ClaimOf returns the user's claim that a server's object was made for.

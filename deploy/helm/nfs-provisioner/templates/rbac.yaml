@@ -46,10 +46,17 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
-  # To place a disk where its server may run.
+  # To place a disk where its server may run, and to tell when a node is dead.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list]
+  # Fast failover labels a dead node, and releases the disk from it.
+  - apiGroups: [""]
+    resources: [nodes, nodes/status]
+    verbs: [patch]
   # To keep a server until no pod uses its claim.
   - apiGroups: [""]
     resources: [pods]
@@ -57,10 +64,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are.
+  # To adopt the volumes of OpenEBS 0.11, in whichever namespace they are, and to name who holds a volume's address.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get]
@@ -95,6 +102,18 @@ rules:
 ---
 {{ include "nfsrwx.binding" (list . "Role" (printf "%s-election" $name) .Release.Namespace) }}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ printf "%s-heartbeats" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . "kube-node-lease") | trim | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch]
+---
+{{ include "nfsrwx.binding" (list . "Role" (printf "%s-heartbeats" $name) "kube-node-lease") }}
+---
 # Never bound cluster-wide: a RoleBinding grants it in each namespace that holds servers.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -115,10 +134,10 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [deletecollection]
-  # The patch lets a new server initialise its disk.
+  # To let a new server initialise its disk, and to stop or move one.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
+    verbs: [list, watch, patch, delete]
   # To prepare a server of OpenEBS 0.11 for a clean stop.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]

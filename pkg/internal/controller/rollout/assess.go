@@ -4,21 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // assessment is how one volume's server stands against the present image and class.
 type assessment struct {
-	volume.Objects
-	pv *corev1.PersistentVolume
-	// claim is nil for a volume that was released.
-	claim *corev1.PersistentVolumeClaim
+	*inventory.Managed
 
 	running, wanted volume.Record
 	revision        string
@@ -30,11 +26,10 @@ type assessment struct {
 
 // assess returns nil for a server that is not this loop's business.
 func (c *Controller) assess(server types.NamespacedName) *assessment {
-	pv := c.Inventory.Volume(naming.Volume(server))
-	if pv == nil || !volume.IsOurs(pv) || volume.IsDoomed(pv) || volume.ServerOf(pv, "") != server || !c.Inventory.Watches(server.Namespace) {
+	a := &assessment{Managed: c.Inventory.Managed(server)}
+	if a.Managed == nil || volume.IsDoomed(a.PV) {
 		return nil
 	}
-	a := &assessment{Objects: c.Inventory.Objects(server), pv: pv}
 	if a.Backend == nil || !volume.IsBackend(a.Backend) || volume.IsProvisional(a.Backend) || volume.CheckFormat(a.Backend) != nil ||
 		a.Deployment == nil || !volume.IsServer(a.Deployment) || a.Deployment.DeletionTimestamp != nil {
 		return nil
@@ -42,11 +37,6 @@ func (c *Controller) assess(server types.NamespacedName) *assessment {
 	var err error
 	if a.running, err = a.readRunning(); err != nil {
 		return nil
-	}
-	if holder := pv.Spec.ClaimRef; holder != nil {
-		if claim := c.Inventory.Claim(types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}); claim != nil && claim.UID == holder.UID {
-			a.claim = claim
-		}
 	}
 	c.readWanted(a)
 	c.readPermission(a)
@@ -67,9 +57,9 @@ func (c *Controller) readWanted(a *assessment) {
 	a.wanted = a.running
 	// 0.11 was async by accident, not by choice.
 	if volume.RunsLegacyServer(a.Deployment) {
-		a.wanted.Settings.Durability = config.Sync
+		a.wanted.Settings.Durability, a.wanted.Settings.LegacyLimits = config.Sync, nil
 	}
-	if class := c.Inventory.Class(a.pv.Spec.StorageClassName); class != nil && class.Provisioner == naming.Provisioner {
+	if class := c.Inventory.Class(a.PV.Spec.StorageClassName); class != nil && class.Provisioner == naming.Provisioner {
 		if settings, err := config.Refresh(a.running.Settings, c.Environment.Defaults, class); err == nil {
 			a.wanted.Settings = settings
 		} else {
@@ -81,8 +71,8 @@ func (c *Controller) readWanted(a *assessment) {
 
 func (c *Controller) readPermission(a *assessment) {
 	a.requested = c.Environment.AutoRollout
-	if a.claim != nil {
-		if text, given := a.claim.Annotations[naming.AnnotationRollout]; given {
+	if a.Claim != nil {
+		if text, given := a.Claim.Annotations[naming.AnnotationRollout]; given {
 			auto, err := config.ParseRollout(text)
 			if a.requested = a.requested || auto; err != nil {
 				a.problem = fmt.Sprintf("annotation %s is %.40q; write auto", naming.AnnotationRollout, text)
@@ -113,12 +103,4 @@ func (a *assessment) undone() bool {
 // holdsLane reports whether no other server may restart.
 func (a *assessment) holdsLane() bool {
 	return !a.excluded && (a.restarting() || a.undone())
-}
-
-// subject is where the volume's events go.
-func (a *assessment) subject() runtime.Object {
-	if a.claim == nil {
-		return a.pv
-	}
-	return a.claim
 }

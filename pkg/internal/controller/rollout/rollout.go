@@ -157,7 +157,7 @@ func (c *Controller) restart(ctx context.Context, a *assessment, m *memory) (tim
 	}
 	// If the reply is lost, the restart may be under way all the same.
 	c.lane.Insert(a.Server)
-	updated, err := c.Restarter.Replace(ctx, a.pv, a.Objects, a.running, a.wanted)
+	updated, err := c.Restarter.Replace(ctx, a.PV, a.Objects, a.running, a.wanted)
 	preparing := errors.Is(err, restart.ErrPreparing)
 	if !preparing || m.preparingSince.IsZero() {
 		m.preparingSince = time.Now()
@@ -174,7 +174,7 @@ func (c *Controller) restart(ctx context.Context, a *assessment, m *memory) (tim
 		return 0, err
 	}
 	*m = memory{deployment: updated.UID, generation: updated.Generation, startedAt: time.Now(), told: map[string]string{}}
-	c.Events.Inform(a.subject(), events.ServerRestarting, "restarting the server with the present image and settings; clients wait for it")
+	c.Events.Inform(a.Subject(), events.ServerRestarting, "restarting the server with the present image and settings; clients wait for it")
 	return 0, nil
 }
 
@@ -220,15 +220,15 @@ func (c *Controller) finish(ctx context.Context, a *assessment, m *memory) error
 	if _, err := patch.Send(ctx, c.Client.CoreV1().PersistentVolumeClaims(a.Server.Namespace), onBackend); err != nil {
 		return errors.Wrapf(err, "record the settings on PVC %s", a.Server)
 	}
-	if _, err := patch.Send(ctx, c.Client.CoreV1().PersistentVolumes(), patch.Of(a.pv).Annotate(naming.AnnotationSettings, settings)); err != nil {
-		return errors.Wrapf(err, "record the settings on PV %s", a.pv.Name)
+	if _, err := patch.Send(ctx, c.Client.CoreV1().PersistentVolumes(), patch.Of(a.PV).Annotate(naming.AnnotationSettings, settings)); err != nil {
+		return errors.Wrapf(err, "record the settings on PV %s", a.PV.Name)
 	}
 	updated, err := patch.Send(ctx, c.Client.AppsV1().Deployments(a.Server.Namespace), patch.Of(a.Deployment).Unannotate(naming.AnnotationRestarting))
 	if err != nil {
 		return errors.Wrapf(err, "mark Deployment %s as restarted", a.Server)
 	}
 	m.deployment, m.generation = updated.UID, updated.Generation
-	c.Events.Inform(a.subject(), events.ServerRestarted, "the server is serving again")
+	c.Events.Inform(a.Subject(), events.ServerRestarted, "the server is serving again")
 	return nil
 }
 
@@ -236,7 +236,7 @@ func (c *Controller) finish(ctx context.Context, a *assessment, m *memory) error
 func (c *Controller) tell(a *assessment, send events.Send, reason, message string) {
 	told := c.memories[a.Server].told
 	if told[reason] != message && message != "" {
-		send(a.subject(), reason, message)
+		send(a.Subject(), reason, message)
 	}
 	told[reason] = message
 }
