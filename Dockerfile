@@ -24,8 +24,13 @@ USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/provisioner-nfs"]
 
 FROM $DEBIAN_IMAGE AS server
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends nfs-kernel-server netbase \
+# Debian 13's own Ganesha is older than 9.11, and gives I/O errors to Linux 6.19.
+RUN export DEBIAN_FRONTEND=noninteractive \
+    && find /etc/apt -name sources.list -o -name debian.sources | xargs sed -i \
+        -e 's/^Suites: trixie /&trixie-backports /' -e '/^deb .* trixie main/{p;s/ trixie / trixie-backports /}' \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 \
+    && apt-get install -y --no-install-recommends --target-release trixie-backports nfs-ganesha-vfs \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
 COPY --from=build-server /out/nfs-server /usr/local/bin/nfs-server
 ENTRYPOINT ["/usr/local/bin/nfs-server"]

@@ -23,8 +23,8 @@ test: ## Run the unit tests and the API-level tests (no root)
 	$(STATIC) go test -count=1 ./test/api
 
 # `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
-e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster)
-	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=60m -run='$(value RUN)'
+e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
+	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=150m -run='$(value RUN)'
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "Run gofmt -w on:" $$unformatted >&2; exit 1; }

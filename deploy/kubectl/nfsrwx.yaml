@@ -44,7 +44,7 @@ rules:
   # To keep a server until no pod uses its claim.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

@@ -8,6 +8,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/eviction"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/failover"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/repair"
@@ -99,7 +100,8 @@ func (d *daemon) wire(ctx context.Context) {
 	rolloutLoop := &rollout.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics, Environment: env}
 	repairLoop := &repair.Controller{Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image}
 	failoverLoop := &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
-	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, failoverLoop.Run)
+	evictionLoop := &eviction.Controller{Client: client, Inventory: inv}
+	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, failoverLoop.Run, evictionLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

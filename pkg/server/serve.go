@@ -14,7 +14,6 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/kernel"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
@@ -53,7 +52,7 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 
 	// Before anything slow, so that a node without nfsd is reported at once.
-	engine, err := kernel.Attach(config)
+	engine, err := attach(config)
 	if err != nil {
 		return err
 	}
@@ -61,11 +60,12 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
 	}
-	records, err := volume.Records("nfsdcld", memoryRecords)
+	records, err := engine.OpenRecords(volume, memoryRecords)
 	if err != nil {
 		return err
 	}
 	defer records.Save()
+	forgetDeadClient(ctx, engine, volume, records)
 
 	check, err := probe.New(netip.AddrPortFrom(probe.Address, export.NFSPort), config.Path(), config.Directory())
 	if err != nil {
@@ -87,7 +87,9 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	debug.SetGCPercent(idleGCPercent)
 	debug.FreeOSMemory()
 
-	err = engine.Wait(ctx)
+	if err = engine.Wait(ctx); err == nil {
+		err = linger(engine, config.NodeAddress, status.offerHurry())
+	}
 	klog.InfoS("Stopping")
 	return err
 }

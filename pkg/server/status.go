@@ -23,6 +23,8 @@ type status struct {
 	server *http.Server
 	// check is nil while the server starts or stops.
 	check atomic.Pointer[checkFunc]
+	// hurry is nil until the server has been told to stop.
+	hurry atomic.Pointer[chan struct{}]
 }
 
 func listenForProbes(ctx context.Context, address string) (*status, error) {
@@ -35,6 +37,7 @@ func listenForProbes(ctx context.Context, address string) (*status, error) {
 	routes.Handle("GET "+export.ReadyPath, s.handler(http.StatusServiceUnavailable))
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+export.LivePath, s.handler(http.StatusOK))
+	routes.HandleFunc("POST "+export.HurryPath, s.handleHurry)
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
 	go func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -65,6 +68,26 @@ func (s *status) handler(codeBeforeServing int) http.HandlerFunc {
 			klog.ErrorS(nil, "Probe failed", "path", request.URL.Path, "cause", err.Error())
 			http.Error(response, err.Error(), http.StatusServiceUnavailable)
 		}
+	}
+}
+
+// offerHurry returns the channel on which a request to stop at once arrives.
+func (s *status) offerHurry() <-chan struct{} {
+	hurry := make(chan struct{}, 1)
+	s.hurry.Store(&hurry)
+	return hurry
+}
+
+// handleHurry needs no credentials, as it can only shorten a stop that Kubernetes has begun.
+func (s *status) handleHurry(response http.ResponseWriter, _ *http.Request) {
+	hurry := s.hurry.Load()
+	if hurry == nil {
+		http.Error(response, "not stopping", http.StatusConflict)
+		return
+	}
+	select {
+	case *hurry <- struct{}{}:
+	default:
 	}
 }
 

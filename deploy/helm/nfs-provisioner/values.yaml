@@ -67,6 +67,8 @@ nfsServer:
   imagePullSecret: ""
   # Make the servers' namespace, with its PodSecurity label, unless it exists.
   createNamespace: true
+  # On OpenShift, admit servers of the type that nfsStorageClass names.
+  securityContextConstraints: true
   priorityClass:
     create: true
     # Empty leaves servers without one.
@@ -79,6 +81,7 @@ nfsStorageClass:
   isDefaultClass: false
   reclaimPolicy: Delete
   mountOptions: []
+  # kernel, or ganesha, which is not privileged.
   nfsServerType: kernel
   # Empty means the cluster's default class.
   backendStorageClass: ""

@@ -27,6 +27,7 @@ const (
 	keyGrace         key = "graceTime"
 	keyDurability    key = "durability"
 	keyFailover      key = "failover"
+	keyShield        key = "autoscalerShield"
 	keyExportsLine   key = "CustomServerConfig"
 	keyRequests      key = "requests"
 	keyLimits        key = "limits"
@@ -56,6 +57,7 @@ var names = []name{
 	{"graceTime", []key{keyGrace}, true},
 	{"durability", []key{keyDurability}, false},
 	{"failover", []key{keyFailover}, false},
+	{"autoscalerShield", []key{keyShield}, false},
 	{"serverResources", []key{keyRequests, keyLimits}, false},
 	{"serverNodeSelector", []key{keyNodeSelector}, false},
 	{"serverAffinity", []key{keyAffinity}, false},
@@ -86,6 +88,7 @@ var setters = map[key]setter{
 	keyGrace:         scalar(period(export.MinGrace, export.MaxGrace), func(s *Settings, v int) { s.GraceSeconds = v }),
 	keyDurability:    scalar(parseDurability, func(s *Settings, v Durability) { s.Durability = v }),
 	keyFailover:      scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
+	keyShield:        scalar(parseSwitch, func(s *Settings, v bool) { s.Shield = v }),
 	keyExportsLine:   scalar(export.ParseExportsLine, func(s *Settings, v export.ExportsLine) { s.ExportsLine = v.String() }),
 	keyPriorityClass: scalar(parseObjectName, func(s *Settings, v string) { s.PriorityClass = v }),
 	keyRequests:      nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Requests = v }),

@@ -41,6 +41,9 @@ func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations 
 	if err := r.apply(r.ofClaim); err != nil {
 		return Settings{}, nil, errors.Wrap(err, r.ofClaim.origin)
 	}
+	if r.decidedBy[keyServerType] == r.ofClaim && defaults.ServerType == Ganesha && r.settings.ServerType == Kernel {
+		return Settings{}, nil, errors.Errorf("%s: NFSServerType is kernel, and a claim cannot raise its server's privilege; remove it", r.ofClaim.origin)
+	}
 	for k := range pinnable {
 		if r.decidedBy[k] == r.ofClaim {
 			r.settings.pin(k, byClaim)
@@ -157,6 +160,9 @@ func (r *resolution) check() error {
 		if r.decidedBy[keyDurability] != nil {
 			return errors.New("CustomServerConfig says async and durability says sync; keep one")
 		}
+	}
+	if s.ServerType == Ganesha {
+		return export.Config{Lease: time.Duration(s.LeaseSeconds) * time.Second, Grace: time.Duration(s.GraceSeconds) * time.Second, ExportsLine: s.ExportsLine}.CheckForGanesha()
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
 type typed struct {
@@ -89,13 +91,15 @@ func TestResolveRefuses(t *testing.T) {
 	parameter := func(name, value string) typed { return typed{parameters: map[string]string{name: value}} }
 	for says, in := range map[string]typed{
 		`leaseTime is "5": write whole seconds from 10 to 3600`: parameter("leaseTime", "5"),
-		`graceTime is "10.5"`:                       parameter("graceTime", "10.5"),
-		`graceTime is "-20"`:                        parameter("graceTime", "-20"),
-		`serverType is "userspace"`:                 parameter("serverType", "userspace"),
-		`durability is "fast": write sync or async`: parameter("durability", "fast"),
-		`uid is "root"`:                             parameter("uid", "root"),
-		`mode is "0999"`:                            parameter("mode", "0999"),
-		`backendStorageClass is "Fast SSD"`:         parameter("backendStorageClass", "Fast SSD"),
+		`graceTime is "10.5"`:                                                   parameter("graceTime", "10.5"),
+		`graceTime is "-20"`:                                                    parameter("graceTime", "-20"),
+		`serverType is "userspace"`:                                             parameter("serverType", "userspace"),
+		`durability is "fast": write sync or async`:                             parameter("durability", "fast"),
+		`ganesha takes at most 180 and 270`:                                     {parameters: map[string]string{"serverType": "ganesha", "leaseTime": "200"}},
+		`ganesha knows clients only by address`:                                 {class: "- {name: NFSServerType, value: ganesha}\n- {name: CustomServerConfig, value: '/nfsshare *.example.com(rw)'}"},
+		`uid is "root"`:                                                         parameter("uid", "root"),
+		`mode is "0999"`:                                                        parameter("mode", "0999"),
+		`backendStorageClass is "Fast SSD"`:                                     parameter("backendStorageClass", "Fast SSD"),
 		`"leasTime" is unknown; the nearest known name is leaseTime`:            parameter("leasTime", "20"),
 		`"memroy" is unknown; the nearest known name is memory`:                 parameter("serverResources", "limits: {memroy: 1Gi}"),
 		`memory is "1 GB"; write a quantity`:                                    parameter("serverResources", "limits: {memory: 1 GB}"),
@@ -156,4 +160,14 @@ func TestMountOptions(t *testing.T) {
 		_, err := MountOptions([]string{option}, Settings{ExportsLine: "/nfsshare *(rw)"})
 		assert.ErrorContains(t, err, `"`+option+`" cannot work`)
 	}
+}
+
+func TestAClaimCannotRaiseItsServersPrivilege(t *testing.T) {
+	for _, value := range []string{"kernel", "Kernel"} {
+		_, _, err := Resolve(Settings{ServerType: Ganesha}, &storagev1.StorageClass{}, map[string]string{naming.AnnotationConfig: "- {name: NFSServerType, value: " + value + "}"})
+		assert.ErrorContains(t, err, "cannot raise its server's privilege")
+	}
+	settings, _, err := typed{claim: "- {name: NFSServerType, value: ganesha}"}.resolve()
+	require.NoError(t, err)
+	assert.Equal(t, Ganesha, settings.ServerType)
 }

@@ -33,10 +33,10 @@ func parseSwitch(text string) (bool, error) {
 }
 
 func parseServerType(text string) (ServerType, error) {
-	if !strings.EqualFold(text, string(Kernel)) {
-		return "", errors.New("this version has one server type; write kernel")
+	if kind := ServerType(strings.ToLower(text)); kind == Kernel || kind == Ganesha {
+		return kind, nil
 	}
-	return Kernel, nil
+	return "", errors.New("write kernel or ganesha")
 }
 
 func parseDurability(text string) (Durability, error) {

@@ -10,8 +10,11 @@ import (
 // ServerType names an NFS engine.
 type ServerType string
 
-// Kernel is Linux's own NFS server.
-const Kernel ServerType = "kernel"
+// Kernel is Linux's own NFS server. Ganesha runs in user space, and needs no privileged container.
+const (
+	Kernel  ServerType = "kernel"
+	Ganesha ServerType = "ganesha"
+)
 
 // Durability says when a write is acknowledged.
 type Durability string
@@ -54,6 +57,9 @@ type Settings struct {
 	PriorityClass string              `json:"serverPriorityClassName,omitempty"`
 	Labels        map[string]string   `json:"serverLabels,omitempty"`
 	Annotations   map[string]string   `json:"serverAnnotations,omitempty"`
+
+	// Shield keeps autoscalers from evicting the server while pods use the volume.
+	Shield bool `json:"autoscalerShield,omitempty"`
 
 	// NodeRules come from the daemon's environment, Topologies from the class.
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`

@@ -25,6 +25,7 @@ const (
 	identityVariable   = "NFSRWX_IDENTITY"
 	nameVariable       = "NFSRWX_NAME"
 	durabilityVariable = "NFSRWX_DURABILITY"
+	engineVariable     = "NFSRWX_ENGINE"
 )
 
 var (
@@ -39,7 +40,10 @@ type Variable struct{ Name, Value string }
 // Environment returns the server container's environment, always with the
 // same names in the same order. FromEnvironment reads it back.
 func (c Config) Environment() []Variable {
-	durability := "sync"
+	durability, engine := "sync", "kernel"
+	if c.Ganesha {
+		engine = "ganesha"
+	}
 	if c.Async {
 		durability = "async"
 	}
@@ -55,6 +59,7 @@ func (c Config) Environment() []Variable {
 		{identityVariable, c.Identity},
 		{nameVariable, c.Name},
 		{durabilityVariable, durability},
+		{engineVariable, engine},
 	}
 }
 
@@ -78,6 +83,8 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		{uidVariable, idInto(&c.Permissions.UID)},
 		{gidVariable, idInto(&c.Permissions.GID)},
 		{modeVariable, canonicalInto(&c.Permissions.Mode, ParseMode)},
+		{engineVariable, c.readEngine},
+		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
 	} {
 		if err := variable.read(strings.TrimSpace(getenv(variable.name))); err != nil {
 			return Config{}, errors.Wrapf(err, "read %s", variable.name)
@@ -132,6 +139,17 @@ func (c *Config) readDurability(text string) error {
 		return nil
 	}
 	return errors.Errorf("%q is not a durability: use sync or async", text)
+}
+
+func (c *Config) readEngine(text string) error {
+	switch text {
+	case "", "kernel":
+		return nil
+	case "ganesha":
+		c.Ganesha = true
+		return c.CheckForGanesha()
+	}
+	return errors.Errorf("%q is not an engine: use kernel or ganesha", text)
 }
 
 func secondsInto(target *time.Duration, fallback, least, most time.Duration) func(string) error {

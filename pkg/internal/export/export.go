@@ -3,7 +3,10 @@
 // links it, so it imports nothing from Kubernetes.
 package export
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 const (
 	// DiskPath is where the server pod mounts the backend disk.
@@ -16,6 +19,8 @@ const (
 	// GrantFile holds the volume's identity while a blank disk may be
 	// initialised. It is a file so that withdrawing it restarts nothing.
 	GrantFile = "initialise"
+	// DeadClientFile, beside GrantFile, holds a DeadClient.
+	DeadClientFile = "dead-client"
 
 	// DisarmFlag has the server's binary prepare a server of 0.11 for its replacement, instead of serving.
 	DisarmFlag = "disarm-openebs"
@@ -27,6 +32,13 @@ const (
 	ReadyPath = "/readyz"
 	// LivePath answers 200 unless a restart might help.
 	LivePath = "/healthz"
+	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
+	HurryPath = "/hurry"
+
+	// NodeAddressVariable is set from the pod's status. Without it a server stops at once.
+	NodeAddressVariable = "NFSRWX_NODE_ADDRESS"
+	// MaxLinger outlasts a client pod that uses up Kubernetes' default 30 s to end.
+	MaxLinger = 45 * time.Second
 )
 
 // The kernel accepts lease and grace periods within these bounds.
@@ -63,7 +75,9 @@ type Permissions struct {
 
 // Config is all that a server is told about its volume.
 type Config struct {
-	Layout Layout
+	// Ganesha serves in place of the kernel's nfsd.
+	Ganesha bool
+	Layout  Layout
 	// Identity is a UUID. It is empty only under 0.11's pod spec.
 	Identity string
 	// Name is the PersistentVolume's name. It is empty only under 0.11's pod spec.
@@ -74,6 +88,8 @@ type Config struct {
 	Permissions Permissions
 	// ExportsLine is the CustomServerConfig setting, or empty.
 	ExportsLine string
+	// NodeAddress is that of the pod's node, if it is known.
+	NodeAddress netip.Addr
 }
 
 // Directory returns the exported directory, as the server pod sees it.

@@ -47,6 +47,7 @@ type Inventory struct {
 	subscriptions
 	client    kubernetes.Interface
 	servers   map[string]*serverCaches
+	users     users
 	factories []informers.SharedInformerFactory
 }
 
@@ -60,6 +61,7 @@ func New(client kubernetes.Interface) *Inventory {
 	return &Inventory{
 		NodeLeases: leases,
 		client:     client,
+		users:      newUsers(client),
 		Claims:     cluster.Core().V1().PersistentVolumeClaims(),
 		Volumes:    cluster.Core().V1().PersistentVolumes(),
 		Classes:    cluster.Storage().V1().StorageClasses(),
@@ -71,7 +73,7 @@ func New(client kubernetes.Interface) *Inventory {
 
 // Start fills the caches, and keeps them fresh until ctx ends. Servers are watched in the given namespaces.
 func (inv *Inventory) Start(ctx context.Context, namespaces ...string) error {
-	err := inv.watchCluster()
+	err := stderrors.Join(inv.watchCluster(), inv.users.prepare(ctx))
 	for _, namespace := range namespaces {
 		err = stderrors.Join(err, inv.watchServers(namespace))
 	}

@@ -71,6 +71,8 @@ const (
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"
+	// AnnotationDeadClient, on a server pod, names the host whose client died with its predecessor.
+	AnnotationDeadClient = prefix + "dead-client"
 	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.
 	AnnotationDiskOf = prefix + "disk-of"
 	// AnnotationReclaimPolicy, on a backend PV, is the policy that it had before we set Retain.
@@ -90,6 +92,13 @@ const (
 	AnnotationSelectedNode       = "volume.kubernetes.io/selected-node"
 	AnnotationDefaultClass       = "storageclass.kubernetes.io/is-default-class"
 	AnnotationBetaDefaultClass   = "storageclass.beta.kubernetes.io/is-default-class"
+)
+
+// Names that autoscalers define.
+const (
+	AnnotationSafeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	AnnotationDoNotDisrupt = "karpenter.sh/do-not-disrupt"
+	TaintDisrupted         = "karpenter.sh/disrupted"
 )
 
 const serverPrefix = "nfs-"

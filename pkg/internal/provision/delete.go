@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -175,18 +174,11 @@ func (p *Provisioner) findUser(ctx context.Context, claim *corev1.ObjectReferenc
 		pod := &pods.Items[i]
 		// A StatefulSet gives its next claim the same name.
 		usesSuccessor := successor != nil && successor.UID != claim.UID && !scheduledAt(pod).Before(successor.CreationTimestamp.Time)
-		if mounts(pod, claim.Name) && !usesSuccessor {
+		if slices.Contains(volume.ClaimsOf(pod), claim.Name) && !usesSuccessor {
 			return pod.Namespace + "/" + pod.Name, nil
 		}
 	}
 	return "", nil
-}
-
-func mounts(pod *corev1.Pod, claim string) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return (v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim) ||
-			(v.Ephemeral != nil && ephemeral.VolumeClaimName(pod, &v) == claim)
-	})
 }
 
 func scheduledAt(pod *corev1.Pod) time.Time {

@@ -60,7 +60,7 @@ func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
 		Hostname:                      r.Server.Name,
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
-		TerminationGracePeriodSeconds: new(int64(30)),
+		TerminationGracePeriodSeconds: new(int64(export.MaxLinger.Seconds()) + corev1.DefaultTerminationGracePeriodSeconds),
 		PriorityClassName:             r.Settings.PriorityClass,
 		NodeSelector:                  r.Settings.NodeSelector,
 		Affinity:                      affinity(r),
@@ -72,10 +72,10 @@ func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
 			}},
 			// The daemon annotates the live pod, never the template, so withdrawing the grant restarts nothing.
 			{Name: naming.GrantVolume, VolumeSource: corev1.VolumeSource{
-				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{{
-					Path:     export.GrantFile,
-					FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + naming.AnnotationInitialise + "']"},
-				}}},
+				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
+					annotationFile(export.GrantFile, naming.AnnotationInitialise),
+					annotationFile(export.DeadClientFile, naming.AnnotationDeadClient),
+				}},
 			}},
 		},
 	}
@@ -91,11 +91,16 @@ func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
 	return pod
 }
 
+func annotationFile(name, annotation string) corev1.DownwardAPIVolumeFile {
+	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}}
+}
+
 func container(r volume.Record, image config.Image) corev1.Container {
 	var env []corev1.EnvVar
 	for _, variable := range exportConfig(r).Environment() {
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: variable.Value})
 	}
+	env = append(env, corev1.EnvVar{Name: export.NodeAddressVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.hostIP"}}})
 	return corev1.Container{
 		Name:  naming.ServerContainer,
 		Image: image.Name,
@@ -107,7 +112,7 @@ func container(r volume.Record, image config.Image) corev1.Container {
 			{Name: naming.StatusPort, ContainerPort: export.StatusPort},
 		},
 		Resources:       resources(r.Settings),
-		SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
+		SecurityContext: privileges(r.Settings.ServerType),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: naming.DiskVolume, MountPath: export.DiskPath},
 			{Name: naming.GrantVolume, MountPath: export.GrantDirectory, ReadOnly: true},
@@ -118,6 +123,23 @@ func container(r volume.Record, image config.Image) corev1.Container {
 		// A busy disk is slow, not dead.
 		LivenessProbe:            probe(export.LivePath, 10, 12),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func privileges(engine config.ServerType) *corev1.SecurityContext {
+	if engine != config.Ganesha {
+		return &corev1.SecurityContext{Privileged: new(true)}
+	}
+	return &corev1.SecurityContext{
+		RunAsUser:                new(int64(0)),
+		AllowPrivilegeEscalation: new(false),
+		// To open files by handle, to act as the client's user, and to let a client's root do what root does.
+		Capabilities: &corev1.Capabilities{
+			Drop: []corev1.Capability{"ALL"},
+			Add:  []corev1.Capability{"DAC_READ_SEARCH", "SETUID", "SETGID", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID"},
+		},
+		// Some runtimes' default profile refuses name_to_handle_at.
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeUnconfined},
 	}
 }
 
@@ -135,6 +157,9 @@ func resources(s config.Settings) corev1.ResourceRequirements {
 		corev1.ResourceCPU:    resource.MustParse("10m"),
 		corev1.ResourceMemory: resource.MustParse("32Mi"),
 	}
+	if s.ServerType == config.Ganesha {
+		requests[corev1.ResourceMemory] = resource.MustParse("96Mi")
+	}
 	for name, request := range requests {
 		if limit, limited := s.Limits[name]; limited && limit.Cmp(request) < 0 {
 			requests[name] = limit
@@ -147,6 +172,7 @@ func resources(s config.Settings) corev1.ResourceRequirements {
 func exportConfig(r volume.Record) export.Config {
 	s := r.Settings
 	return export.Config{
+		Ganesha:     s.ServerType == config.Ganesha,
 		Layout:      r.Layout,
 		Identity:    r.Identity,
 		Name:        naming.Volume(r.Server),

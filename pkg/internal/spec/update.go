@@ -35,7 +35,8 @@ func Update(live *appsv1.Deployment, from, to volume.Record, image config.Image)
 // legacyTemplate returns what 0.11 would have made of a record, as far as Update compares it.
 func legacyTemplate(ours corev1.PodTemplateSpec, r volume.Record) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{
-		Affinity: &corev1.Affinity{NodeAffinity: LegacyNodeAffinity(r.Settings.NodeRules)},
+		TerminationGracePeriodSeconds: new(int64(corev1.DefaultTerminationGracePeriodSeconds)),
+		Affinity:                      &corev1.Affinity{NodeAffinity: LegacyNodeAffinity(r.Settings.NodeRules)},
 		Containers: []corev1.Container{{
 			Env:       ours.Spec.Containers[0].Env,
 			Resources: corev1.ResourceRequirements{Requests: r.Settings.Requests, Limits: r.Settings.Limits},
@@ -56,9 +57,11 @@ func LegacyNodeAffinity(rules []corev1.NodeSelectorRequirement) *corev1.NodeAffi
 func updatePod(pod *corev1.PodSpec, base, want corev1.PodSpec) {
 	pod.Hostname, pod.AutomountServiceAccountToken, pod.EnableServiceLinks = want.Hostname, want.AutomountServiceAccountToken, want.EnableServiceLinks
 	pod.PriorityClassName = mergeValue(base.PriorityClassName, pod.PriorityClassName, want.PriorityClassName)
+	pod.TerminationGracePeriodSeconds = mergeValue(base.TerminationGracePeriodSeconds, pod.TerminationGracePeriodSeconds, want.TerminationGracePeriodSeconds)
 	pod.NodeSelector = mergeMap(base.NodeSelector, pod.NodeSelector, want.NodeSelector)
 	pod.Tolerations = mergeList(base.Tolerations, pod.Tolerations, want.Tolerations)
 	pod.ImagePullSecrets = mergeList(nil, pod.ImagePullSecrets, want.ImagePullSecrets)
+	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == naming.GrantVolume })
 	pod.Volumes = withMissing(pod.Volumes, want.Volumes, func(v corev1.Volume) string { return v.Name })
 
 	if pod.Affinity == nil {

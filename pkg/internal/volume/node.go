@@ -1,6 +1,8 @@
 package volume
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
@@ -17,4 +19,9 @@ func Admits(node *corev1.Node, tolerations []corev1.Toleration) bool {
 // Reaches reports whether a node can mount a disk.
 func Reaches(node *corev1.Node, disk *corev1.PersistentVolume) bool {
 	return storagehelpers.CheckNodeAffinity(disk, node.Labels) == nil
+}
+
+// Tainted reports whether a node has a taint, with whatever effect.
+func Tainted(node *corev1.Node, key string) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
 }

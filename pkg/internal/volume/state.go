@@ -3,6 +3,7 @@ package volume
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -132,13 +133,15 @@ func (o Objects) stateWithoutPod() State {
 	return State{Starting, fmt.Sprintf("Deployment %s has no pod yet", o.Server)}
 }
 
+var podSecurityProfile = regexp.MustCompile(`^.*violates PodSecurity "[^"]*"`)
+
 // Advise adds the fix to a refusal by the API server, where one is known.
 func Advise(refusal, namespace string) string {
 	switch {
 	case strings.Contains(refusal, "violates PodSecurity"):
 		// The list of violations is long, and the cure is the same for all.
-		if profile, _, listed := strings.Cut(refusal, `": privileged`); listed {
-			refusal = profile + `"`
+		if profile := podSecurityProfile.FindString(refusal); profile != "" {
+			refusal = profile
 		}
 		return fmt.Sprintf("%s. Allow privileged pods: kubectl label --overwrite namespace %s pod-security.kubernetes.io/enforce=privileged", refusal, namespace)
 	case strings.Contains(refusal, "must specify"):

@@ -22,7 +22,7 @@ kind: Namespace
 metadata:
   name: {{ $namespace | quote }}
   labels:
-    # The kernel's NFS server needs a privileged pod.
+    # Either engine needs more than the baseline profile allows.
     pod-security.kubernetes.io/enforce: privileged
     pod-security.kubernetes.io/warn: privileged
     pod-security.kubernetes.io/audit: privileged

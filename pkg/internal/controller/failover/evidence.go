@@ -16,6 +16,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // probeTimeout outlasts one lost SYN.
@@ -51,20 +52,16 @@ func proof(node *corev1.Node) string {
 	switch {
 	case node == nil:
 		return "was deleted"
-	case tainted(node, corev1.TaintNodeOutOfService):
+	case volume.Tainted(node, corev1.TaintNodeOutOfService):
 		return "is marked out of service"
-	case tainted(node, naming.TaintShutdown):
+	case volume.Tainted(node, naming.TaintShutdown):
 		return "was shut down, its cloud says"
 	}
 	return ""
 }
 
-func tainted(node *corev1.Node, key string) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
-}
-
 func unreachable(node *corev1.Node) bool {
-	return node != nil && tainted(node, corev1.TaintNodeUnreachable)
+	return node != nil && volume.Tainted(node, corev1.TaintNodeUnreachable)
 }
 
 // readNode returns nil for a node that is gone.

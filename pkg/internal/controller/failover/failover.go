@@ -51,6 +51,8 @@ type memory struct {
 	silentSince time.Time
 	// abandoned is a pod that we have removed, which the cache may still show.
 	abandoned types.UID
+	// deadHost is what its replacement has yet to be told.
+	deadHost string
 	// attachmentChecked spaces out a costly list.
 	attachmentChecked time.Time
 	reminder          events.Reminder
@@ -69,8 +71,7 @@ type suspect struct {
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	s := c.findSuspect(server)
 	if s == nil {
-		c.memories.Forget(server)
-		return 0, nil
+		return 0, c.briefReplacement(ctx, server)
 	}
 	s.memory = c.memories.Of(server)
 	if s.abandoned == s.pod.UID {
@@ -188,7 +189,7 @@ func (c *Controller) move(ctx context.Context, s *suspect, why string) error {
 	if err := c.Restarter.Abandon(ctx, s.pod); err != nil {
 		return err
 	}
-	s.abandoned = s.pod.UID
+	s.abandoned, s.deadHost = s.pod.UID, hostName(s.node, c.Inventory.AllNodes())
 	c.Metrics.Failovers.Inc()
 	c.Events.Warn(s.Subject(), events.Failover, fmt.Sprintf("moving the server, because node %s %s", s.node, why))
 	return nil

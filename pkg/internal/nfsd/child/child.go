@@ -67,22 +67,22 @@ func (p *Process) relay(output *bufio.Reader) {
 	}
 }
 
-// Run runs a program to its end, and fails unless it succeeds.
-func Run(ctx context.Context, name string, arguments ...string) error {
+// Run runs a program to its end, fails unless it succeeds, and returns the last line that it printed.
+func Run(ctx context.Context, name string, arguments ...string) (string, error) {
 	p, err := Start(name, arguments...)
 	if err != nil {
-		return err
+		return "", err
 	}
 	select {
 	case <-ctx.Done():
 		p.Kill()
-		return errors.WithStack(ctx.Err())
+		return "", errors.WithStack(ctx.Err())
 	case <-p.done:
 	}
 	if p.status.ExitStatus() != 0 {
-		return p.Exit()
+		return "", p.Exit()
 	}
-	return nil
+	return p.lastLine, nil
 }
 
 // Done is closed when the process has ended.

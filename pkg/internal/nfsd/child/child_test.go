@@ -14,15 +14,15 @@ import (
 )
 
 func TestRunReportsTheStatusAndTheLastWords(t *testing.T) {
-	require.NoError(t, Run(t.Context(), "true"))
-	require.EqualError(t, Run(t.Context(), "sh", "-c", "echo first; echo no disk >&2; exit 3"), `sh exited with status 3 after "no disk"`)
-	require.ErrorContains(t, Run(t.Context(), "no-such-program"), "start no-such-program")
+	require.NoError(t, run(t.Context(), "true"))
+	require.EqualError(t, run(t.Context(), "sh", "-c", "echo first; echo no disk >&2; exit 3"), `sh exited with status 3 after "no disk"`)
+	require.ErrorContains(t, run(t.Context(), "no-such-program"), "start no-such-program")
 }
 
 func TestRunEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.ErrorIs(t, Run(ctx, "sleep", "600"), context.Canceled)
+	require.ErrorIs(t, run(ctx, "sleep", "600"), context.Canceled)
 }
 
 func TestADaemonIsWatchedUntilItIsKilled(t *testing.T) {
@@ -41,11 +41,16 @@ func TestADaemonIsWatchedUntilItIsKilled(t *testing.T) {
 }
 
 func TestAChildThatNobodyWaitsForLeavesNoZombie(t *testing.T) {
-	require.NoError(t, Run(t.Context(), "true"))
+	require.NoError(t, run(t.Context(), "true"))
 	stray := exec.CommandContext(t.Context(), "true")
 	require.NoError(t, stray.Start())
 	assert.Eventually(t, func() bool {
 		_, err := os.Stat("/proc/" + strconv.Itoa(stray.Process.Pid))
 		return os.IsNotExist(err)
 	}, 10*time.Second, time.Millisecond)
+}
+
+func run(ctx context.Context, name string, arguments ...string) error {
+	_, err := Run(ctx, name, arguments...)
+	return err
 }

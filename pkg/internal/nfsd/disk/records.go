@@ -7,6 +7,8 @@ import (
 
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 )
 
 // maxRecordSize is room for tens of thousands of clients.
@@ -19,20 +21,33 @@ type Records struct {
 	name      string
 	directory string
 	inMemory  bool
+	// tree allows directories and links among the records.
+	tree bool
 }
 
 // Records returns an engine's directory on the disk. If the disk has no room,
 // it moves the records to the directory memory, and Save brings them back.
 func (d *Disk) Records(name, memory string) (*Records, error) {
-	stored, err := d.openRecords(name)
+	return d.place(&Records{disk: d, name: name}, memory)
+}
+
+// RecordTree is Records for an engine that keeps directories and links.
+func (d *Disk) RecordTree(name, memory string) (*Records, error) {
+	return d.place(&Records{disk: d, name: name, tree: true}, memory)
+}
+
+func (d *Disk) place(records *Records, memory string) (*Records, error) {
+	stored, err := records.openStored()
 	if err == nil {
 		defer stored.Close()
 		if d.hasRoom() {
-			return &Records{disk: d, name: name, directory: filepath.Join(d.root.Name(), stateDirectory, name)}, nil
+			records.directory = filepath.Join(d.root.Name(), stateDirectory, records.name)
+			return records, nil
 		}
 	}
+
 	klog.ErrorS(nil, "The disk cannot take the client records; until the next start, a crash would cost clients their locks", "cause", err)
-	records := &Records{disk: d, name: name, directory: memory, inMemory: true}
+	records.directory, records.inMemory = memory, true
 	if err := os.MkdirAll(memory, 0o700); err != nil {
 		return nil, errors.Wrap(err, "make a directory for client records")
 	}
@@ -46,11 +61,11 @@ func (d *Disk) Records(name, memory string) (*Records, error) {
 	return records, nil
 }
 
-// openRecords leaves only plain files that the engine, which has no capabilities, can write.
-func (d *Disk) openRecords(name string) (*os.Root, error) {
-	directory, err := openDirectory(d.root, true, stateDirectory, name)
-	if err != nil {
-		return nil, err
+// openStored leaves, unless it is a tree, only plain files that the engine, which has no capabilities, can write.
+func (r *Records) openStored() (*os.Root, error) {
+	directory, err := openDirectory(r.disk.root, true, stateDirectory, r.name)
+	if err != nil || r.tree {
+		return directory, err
 	}
 	own := func(name string, mode os.FileMode) error {
 		return cmp.Or(directory.Lchown(name, os.Geteuid(), -1), directory.Chmod(name, mode))
@@ -73,7 +88,7 @@ func (r *Records) Directory() string { return r.directory }
 
 // Discard empties the directory.
 func (r *Records) Discard() error {
-	err := r.with(func(held *os.Root) error { return eachEntry(held, held.Remove) })
+	err := r.with(func(held *os.Root) error { return eachEntry(held, held.RemoveAll) })
 	return errors.Wrap(err, "discard the client records")
 }
 
@@ -82,7 +97,7 @@ func (r *Records) Save() {
 	if !r.inMemory {
 		return
 	}
-	stored, err := r.disk.openRecords(r.name)
+	stored, err := r.openStored()
 	if err == nil {
 		defer stored.Close()
 		err = r.with(func(held *os.Root) error { return moveFiles(held, stored) })
@@ -103,11 +118,39 @@ func (r *Records) with(use func(*os.Root) error) error {
 
 func moveFiles(from, to *os.Root) error {
 	err := eachEntry(from, func(name string) error {
-		content, err := readFile(from, name, maxRecordSize)
-		if err == nil {
-			err = replaceFile(to, name, content)
-		}
-		return cmp.Or(from.Remove(name), err)
+		err := copyEntry(from, to, name)
+		return cmp.Or(from.RemoveAll(name), err)
 	})
 	return cmp.Or(err, syncDirectory(from, "."))
+}
+
+func copyEntry(from, to *os.Root, name string) error {
+	if target, err := from.Readlink(name); err == nil {
+		return to.Symlink(target, name)
+	}
+	if source, err := openDirectory(from, false, name); err == nil {
+		defer source.Close()
+		copied, err := openDirectory(to, true, name)
+		if err != nil {
+			return err
+		}
+		defer copied.Close()
+		return moveFiles(source, copied)
+	}
+	content, err := readFile(from, name, maxRecordSize)
+	if err != nil {
+		return err
+	}
+	return replaceFile(to, name, content)
+}
+
+// IsNews reports whether this is the first start to hear of a dead client. By a later one, its node may have a live one.
+func (d *Disk) IsNews(dead export.DeadClient) bool {
+	directory, err := openDirectory(d.root, true, stateDirectory)
+	if err != nil {
+		return false
+	}
+	defer directory.Close()
+	known, _ := readFile(directory, export.DeadClientFile, maxStateSize)
+	return string(known) != dead.String() && replaceFile(directory, export.DeadClientFile, []byte(dead.String())) == nil
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 )
 
 func TestTheReserveIsReleasedSparinglyAndRefilled(t *testing.T) {
@@ -58,4 +60,28 @@ func TestRecordsStayOnADiskWithRoom(t *testing.T) {
 
 	require.NoError(t, records.Discard())
 	assert.Empty(t, d.snapshot(".nfsrwx/engine"))
+}
+
+func TestATreeOfRecordsLeavesAFullDiskAndComesBack(t *testing.T) {
+	d := initialised(t)
+	require.NoError(t, os.MkdirAll(d.path(".nfsrwx/engine/generation/client"), 0o700))
+	require.NoError(t, os.Symlink("generation", d.path(".nfsrwx/engine/current")))
+	disk := d.lock()
+	defer disk.release()
+	disk.hasRoom = func() bool { return false }
+
+	records, err := disk.RecordTree("engine", t.TempDir())
+	require.NoError(t, err)
+	assert.DirExists(t, filepath.Join(records.Directory(), "current/client"))
+	assert.NoDirExists(t, d.path(".nfsrwx/engine/generation"))
+	records.Save()
+	assert.DirExists(t, d.path(".nfsrwx/engine/current/client"))
+}
+
+func TestADeadClientIsNewsOnce(t *testing.T) {
+	disk := initialised(t).lock()
+	defer disk.release()
+	assert.True(t, disk.IsNews(export.DeadClient{Occasion: "1", Host: "node"}))
+	assert.False(t, disk.IsNews(export.DeadClient{Occasion: "1", Host: "node"}))
+	assert.True(t, disk.IsNews(export.DeadClient{Occasion: "2", Host: "node"}))
 }

@@ -11,17 +11,11 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/child"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/wait"
 )
 
 const daemonPatience = time.Minute
-
-// Records is where nfsdcld notes which clients may reclaim their locks after a restart.
-type Records interface {
-	Directory() string
-	// Discard empties the directory.
-	Discard() error
-}
 
 // Engine is nfsd and the two daemons that answer its questions.
 type Engine struct {
@@ -41,14 +35,14 @@ func Attach(config export.Config) (*Engine, error) {
 // Start opens the port last. A request that arrived before mountd could answer
 // for the export would fail with a stale handle, and without nfsdcld no lock
 // could be reclaimed. Call Stop even if it fails.
-func (e *Engine) Start(ctx context.Context, records Records) error {
+func (e *Engine) Start(ctx context.Context, records *disk.Records) error {
 	if err := mountRuntime(e.config, records.Directory()); err != nil {
 		return err
 	}
 	if err := writeConfiguration(e.config); err != nil {
 		return err
 	}
-	if err := child.Run(ctx, "exportfs", "-r"); err != nil {
+	if _, err := child.Run(ctx, "exportfs", "-r"); err != nil {
 		return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
 	}
 	var err error
@@ -66,7 +60,7 @@ func (e *Engine) Start(ctx context.Context, records Records) error {
 	return startThreads(e.config)
 }
 
-func (e *Engine) startNfsdcld(ctx context.Context, records Records) error {
+func (e *Engine) startNfsdcld(ctx context.Context, records *disk.Records) error {
 	start := func() (err error) {
 		// With its database open, it watches for the pipe that nfsd will make.
 		e.nfsdcld, err = startDaemon(ctx, "inotify", "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)

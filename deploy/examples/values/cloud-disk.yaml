@@ -1,0 +1,7 @@
+# Chart values for a cloud's block disks, here a class named gp3 with a CSI driver. Not run there.
+nfsStorageClass:
+  backendStorageClass: gp3
+  parameters:
+    # A detached disk is cut off from its node, so a silent node cannot write to it.
+    failover: fast
+    autoscalerShield: true
