@@ -22,8 +22,6 @@ import (
 
 const (
 	loopback     = "127.0.0.1"
-	serviceRange = "10.96.0.0/16"
-	apiServiceIP = "10.96.0.1"
 	startTimeout = 3 * time.Minute
 )
 
@@ -62,8 +60,8 @@ func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
 }
 
 // StartForWorkers starts a control plane for real kubelets, which reach its API server at address.
-func StartForWorkers(ctx context.Context, dir, address string) (*ControlPlane, error) {
-	return start(ctx, dir, address, []string{"--kubelet-preferred-address-types=InternalIP"}, nil)
+func StartForWorkers(ctx context.Context, dir, address, serviceRanges string) (*ControlPlane, error) {
+	return start(ctx, dir, address, []string{"--kubelet-preferred-address-types=InternalIP", "--service-cluster-ip-range=" + serviceRanges}, nil)
 }
 
 func start(ctx context.Context, dir, address string, apiFlags, managerFlags []string) (*ControlPlane, error) {
@@ -112,12 +110,12 @@ func (p *ControlPlane) startAPI(ctx context.Context, address string, flags []str
 		return err
 	}
 
-	api, err := p.run(ctx, "kube-apiserver", append(flags, "--etcd-servers="+etcdURL,
-		"--bind-address="+address, "--advertise-address="+address, "--secure-port="+ports[2],
-		"--tls-cert-file="+certificateFile, "--tls-private-key-file="+keyFile,
-		"--token-auth-file="+tokenFile, "--authorization-mode=RBAC", "--allow-privileged",
-		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file="+signingKeyFile,
-		"--service-account-signing-key-file="+signingKeyFile, "--service-cluster-ip-range="+serviceRange)...)
+	api, err := p.run(ctx, "kube-apiserver", append([]string{"--etcd-servers=" + etcdURL,
+		"--bind-address=" + address, "--advertise-address=" + address, "--secure-port=" + ports[2],
+		"--tls-cert-file=" + certificateFile, "--tls-private-key-file=" + keyFile,
+		"--token-auth-file=" + tokenFile, "--authorization-mode=RBAC", "--allow-privileged",
+		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=" + signingKeyFile,
+		"--service-account-signing-key-file=" + signingKeyFile, "--service-cluster-ip-range=" + ServicesIPv4}, flags...)...)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/rand"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 
@@ -20,9 +21,19 @@ const (
 	tokenFile       = "tokens.csv"
 )
 
+// The ranges of Services.
+const (
+	ServicesIPv4 = "10.96.0.0/16"
+	ServicesIPv6 = "fd00:96::/112"
+)
+
+func apiServiceIP(services string) net.IP {
+	return netip.MustParsePrefix(services).Addr().Next().AsSlice()
+}
+
 // writeCredentials makes the API server's keys and returns the path of an administrator's kubeconfig.
 func writeCredentials(dir, address, port string) (string, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(address, []net.IP{net.ParseIP(loopback), net.ParseIP(apiServiceIP)}, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey(address, []net.IP{net.ParseIP(loopback), apiServiceIP(ServicesIPv4), apiServiceIP(ServicesIPv6)}, nil)
 	if err != nil {
 		return "", errors.Wrap(err, "make the API server's certificate")
 	}

@@ -24,18 +24,19 @@ func TestDeletingPodAndClaimTogetherLeavesNothing(t *testing.T) {
 		"by force":   {GracePeriodSeconds: new(int64(0))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := scenario.New(t)
-			volume := s.Volume("data")
-			client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
-			// An open file with unflushed data makes the unmount need the server.
-			client.Run("exec 3>/data/file; echo unflushed >&3; sleep 3600 >/dev/null 2>&1 &")
-			require.ErrorIs(t, checkUnmounted(t.Context(), s, volume), errStillMounted)
+			scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+				volume := s.Volume("data")
+				client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+				// An open file with unflushed data makes the unmount need the server.
+				client.Run("exec 3>/data/file; echo unflushed >&3; sleep 3600 >/dev/null 2>&1 &")
+				require.ErrorIs(t, checkUnmounted(t.Context(), s, volume), errStillMounted)
 
-			require.NoError(t, s.Namespace.Claims.Delete(t.Context(), "data", metav1.DeleteOptions{}))
-			require.NoError(t, s.Namespace.Pods.Delete(t.Context(), client.Name, options))
+				require.NoError(t, s.Namespace.Claims.Delete(t.Context(), "data", metav1.DeleteOptions{}))
+				require.NoError(t, s.Namespace.Pods.Delete(t.Context(), client.Name, options))
 
-			awaitRemoved(s, volume)
-			require.NoError(t, checkUnmounted(t.Context(), s, volume))
+				awaitRemoved(s, volume)
+				require.NoError(t, checkUnmounted(t.Context(), s, volume))
+			})
 		})
 	}
 }
@@ -51,7 +52,7 @@ func checkUnmounted(ctx context.Context, s *scenario.Scenario, volume *harness.V
 			return err
 		}
 		for line := range strings.Lines(mounts) {
-			if strings.HasPrefix(line, server+":") || strings.Contains(line, fmt.Sprintf(" %x ", netip.MustParseAddr(server).AsSlice())) {
+			if strings.HasPrefix(line, mountSource(server, "")) || strings.Contains(line, fmt.Sprintf(" %x ", netip.MustParseAddr(server).AsSlice())) {
 				return errors.Wrapf(errStillMounted, "%s lists %q", node, line)
 			}
 		}

@@ -17,39 +17,40 @@ import (
 )
 
 func TestServerRefusesADiskThatIsTakenOrReplaced(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data")
-	server := s.Server(volume)
-	node := server.Spec.NodeName
-	keepServersOff(t, s, scenario.OtherNode(node))
-	onDisk := func(script string) string {
-		return s.Shell(node, `cd "$(findmnt -n -f -o TARGET -S `+backendDevice(s, volume)+`)"; `+script)
-	}
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		server := s.Server(volume)
+		node := server.Spec.NodeName
+		keepServersOff(t, s, scenario.OtherNode(node))
+		onDisk := func(script string) string {
+			return s.Shell(node, `cd "$(findmnt -n -f -o TARGET -S `+backendDevice(s, volume)+`)"; `+script)
+		}
 
-	// Its node is set already, so it bypasses the scheduler and the anti-affinity.
-	second := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "second-" + s.Namespace.Name, Labels: map[string]string{"second": s.Namespace.Name}},
-		Spec:       *server.Spec.DeepCopy(),
-	}
-	second.Spec.RestartPolicy, second.Spec.Affinity = corev1.RestartPolicyNever, nil
-	pods := s.Cluster.Client.CoreV1().Pods(server.Namespace)
-	_, err := pods.Create(t.Context(), second, metav1.CreateOptions{})
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		assert.NoError(t, pods.Delete(context.WithoutCancel(t.Context()), second.Name, metav1.DeleteOptions{}))
+		// Its node is set already, so it bypasses the scheduler and the anti-affinity.
+		second := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: "second-" + s.Namespace.Name, Labels: map[string]string{"second": s.Namespace.Name}},
+			Spec:       *server.Spec.DeepCopy(),
+		}
+		second.Spec.RestartPolicy, second.Spec.Affinity = corev1.RestartPolicyNever, nil
+		pods := s.Cluster.Client.CoreV1().Pods(server.Namespace)
+		_, err := pods.Create(t.Context(), second, metav1.CreateOptions{})
+		require.NoError(t, err)
+		t.Cleanup(func() {
+			assert.NoError(t, pods.Delete(context.WithoutCancel(t.Context()), second.Name, metav1.DeleteOptions{}))
+		})
+		awaitTermination(s, "second="+s.Namespace.Name, "another server holds this disk")
+		assert.Zero(t, s.Server(volume).Status.ContainerStatuses[0].RestartCount, "the first server goes on")
+
+		const foreign = "00000000-0000-4000-8000-000000000000"
+		onDisk(`sed -i -E 's/[-0-9a-f]{36}/` + foreign + `/' .nfsrwx/volume.json`)
+		s.DeleteServer(volume)
+		awaitTermination(s, serverLabel(volume), `belongs to volume "`+foreign)
+
+		onDisk("rm -r .nfsrwx data")
+		s.Kubectl("delete", "pod", "--namespace="+server.Namespace, "--selector="+serverLabel(volume))
+		awaitTermination(s, serverLabel(volume), "a blank disk is never served")
+		assert.Equal(t, "lost+found\n", onDisk("ls -A"))
 	})
-	awaitTermination(s, "second="+s.Namespace.Name, "another server holds this disk")
-	assert.Zero(t, s.Server(volume).Status.ContainerStatuses[0].RestartCount, "the first server goes on")
-
-	const foreign = "00000000-0000-4000-8000-000000000000"
-	onDisk(`sed -i -E 's/[-0-9a-f]{36}/` + foreign + `/' .nfsrwx/volume.json`)
-	s.DeleteServer(volume)
-	awaitTermination(s, serverLabel(volume), `belongs to volume "`+foreign)
-
-	onDisk("rm -r .nfsrwx data")
-	s.Kubectl("delete", "pod", "--namespace="+server.Namespace, "--selector="+serverLabel(volume))
-	awaitTermination(s, serverLabel(volume), "a blank disk is never served")
-	assert.Equal(t, "lost+found\n", onDisk("ls -A"))
 }
 
 func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
@@ -75,6 +76,11 @@ func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 		}
 		return err
 	})
+
+	unprivileged := s.Server(s.Volume("ganesha", s.OfClass(map[string]string{"serverType": "ganesha"})))
+	assert.Equal(t, scenario.Node1, unprivileged.Spec.NodeName, "the other engine needs no nfsd")
+	// CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, SETGID and SETUID.
+	assert.Equal(t, "CapBnd:\t00000000000000df\n", inServer(s, unprivileged, "grep CapBnd /proc/1/status"))
 
 	s.Shell(scenario.Node1, restore)
 	_, err := s.Namespace.AwaitBound(t.Context(), "data")

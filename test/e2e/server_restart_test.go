@@ -20,44 +20,59 @@ import (
 )
 
 func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data")
-	home := s.Server(volume).Spec.NodeName
-	holder := startLocker(t, s.Client("holder", scenario.OtherNode(home), "data"), "hold")
-	// Pods on one node share an NFS client, which would settle the contest without asking the server.
-	contender := startLocker(t, s.Client("contender", home, "data"), "contend")
-	keepServersOff(t, s, holder.client.Node)
-	holder.longestStep()
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		home := s.Server(volume).Spec.NodeName
+		holder := startLocker(t, s.Client("holder", scenario.OtherNode(home), "data"), "hold")
+		// Pods on one node share an NFS client, which would settle the contest without asking the server.
+		contender := startLocker(t, s.Client("contender", home, "data"), "contend")
+		keepServersOff(t, s, holder.client.Node)
+		holder.longestStep()
 
-	stalls := make([]time.Duration, 5)
-	for i := range stalls {
-		deleted := s.DeleteServer(volume)
-		require.NotEqual(t, deleted.UID, s.Server(volume).UID)
-		stalls[i] = holder.longestStep()
-		contender.longestStep()
-		t.Logf("restart %d stalled the client for %s", i+1, stalls[i])
-	}
-	slices.Sort(stalls)
-	assert.LessOrEqual(t, stalls[2], 15*time.Second, "the median stall")
-	assert.LessOrEqual(t, stalls[4], 25*time.Second, "the worst stall")
+		stalls := make([]time.Duration, 5)
+		for i := range stalls {
+			deleted := s.DeleteServer(volume)
+			replacement := s.Server(volume)
+			require.NotEqual(t, deleted.UID, replacement.UID)
+			assert.Less(t, replacement.Status.StartTime.Sub(replacement.CreationTimestamp.Time), 40*time.Second, "the old server must not wait for the contender to unmount")
+			stalls[i] = holder.longestStep()
+			contender.longestStep()
+			t.Logf("restart %d stalled the client for %s", i+1, stalls[i])
+		}
+		slices.Sort(stalls)
+		assert.LessOrEqual(t, stalls[2], 15*time.Second, "the median stall")
+		assert.LessOrEqual(t, stalls[4], 25*time.Second, "the worst stall")
+	})
 }
 
 func TestServerRecoversWhenItsProcessesAreKilled(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data")
-	server := s.Server(volume)
-	holder := startLocker(t, s.Client("holder", scenario.OtherNode(server.Spec.NodeName), "data"), "hold")
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+		keepServersOff(t, s, client.Node)
+		work := startWorkload(t, client)
 
-	container := strings.TrimPrefix(server.Status.ContainerStatuses[0].ContainerID, "containerd://")
-	s.Shell(server.Spec.NodeName, "ctr --namespace k8s.io tasks kill --signal KILL "+container)
-	awaitRestarts(s, volume, 1)
-	t.Logf("SIGKILL of the supervisor stalled the client for %s", holder.longestStep())
+		assertMedianStall(t, 20*time.Second, 3, "SIGKILL of the supervisor", func() time.Duration {
+			server := s.Server(volume)
+			container := strings.TrimPrefix(server.Status.ContainerStatuses[0].ContainerID, "containerd://")
+			s.Shell(server.Spec.NodeName, "ctr --namespace k8s.io tasks kill --signal KILL "+container)
+			awaitRestarts(s, volume, 1)
+			stall := work.longestStep()
+			// The kubelet would delay this pod's next restart.
+			s.DeleteServer(volume)
+			s.Server(volume)
+			work.longestStep()
+			return stall
+		})
 
-	// In the background, since the container's end would fail the command.
-	inServer(s, server, `(sleep 1; kill -KILL "$(pidof rpc.mountd)") >/dev/null 2>&1 &`)
-	awaitTermination(s, serverLabel(volume), "rpc.mountd was ended by signal 9")
-	awaitRestarts(s, volume, 2)
-	t.Logf("SIGKILL of rpc.mountd stalled the client for %s", holder.longestStep())
+		daemon := map[scenario.Engine]string{scenario.Kernel: "rpc.mountd", scenario.Ganesha: "ganesha.nfsd"}[s.Engine]
+		// In the background, since the container's end would fail the command.
+		inServer(s, s.Server(volume), `(sleep 1; kill -KILL "$(pidof `+daemon+`)") >/dev/null 2>&1 &`)
+		awaitTermination(s, serverLabel(volume), daemon+" was ended by signal 9")
+		awaitRestarts(s, volume, 1)
+		t.Logf("SIGKILL of %s stalled the client for %s", daemon, work.longestStep())
+		work.verify(s, volume)
+	})
 }
 
 func awaitRestarts(s *scenario.Scenario, volume *harness.Volume, want int32) {
@@ -71,34 +86,35 @@ func awaitRestarts(s *scenario.Scenario, volume *harness.Volume, want int32) {
 }
 
 func TestServerRestartsOnAFullDisk(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
-		claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("16Mi")
-	})
-	client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
-	holder := startLocker(t, client, "hold")
-	// Filled from the server's side, because thousands of files take minutes over emulated NFS.
-	fill := func(first string) {
-		free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p -m 777 many
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
+			claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("16Mi")
+		})
+		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+		holder := startLocker(t, client, "hold")
+		// Filled from the server's side, because thousands of files take minutes over emulated NFS.
+		fill := func(first string) {
+			free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p -m 777 many
 			made=$(ls many | wc -l); seq $((made + 1)) $((made + $(stat -f -c %d .))) | (cd many; xargs -r touch)
 			dd if=/dev/zero bs=1M >>big 2>/dev/null || sync -f .
 			dd if=/dev/zero bs=1k >>big 2>/dev/null || stat -f -c '%a %d' .`)
-		require.Equal(t, "0 0\n", free, "free blocks and inodes")
-	}
-	restart := func() string {
-		s.DeleteServer(volume)
-		server := s.Server(volume)
-		holder.longestStep()
-		return s.Kubectl("logs", "--namespace="+server.Namespace, server.Name)
-	}
+			require.Equal(t, "0 0\n", free, "free blocks and inodes")
+		}
+		restart := func() string {
+			s.DeleteServer(volume)
+			server := s.Server(volume)
+			holder.longestStep()
+			return s.Kubectl("logs", "--namespace="+server.Namespace, server.Name)
+		}
 
-	fill("touch /nfsshare/data/big")
-	assert.Contains(t, restart(), "released part of the reserve")
+		fill("touch /nfsshare/data/big")
+		assert.Contains(t, restart(), "released part of the reserve")
 
-	fill("rm /nfsshare/.nfsrwx/reserve/*")
-	assert.Contains(t, restart(), "cannot take the client records")
+		fill("rm /nfsshare/.nfsrwx/reserve/*")
+		assert.Contains(t, restart(), "cannot take the client records")
 
-	client.Run("rm /data/big; cd /data/many; seq 50 | xargs rm; echo room >/data/new; sync /data/new")
-	assert.NotContains(t, restart(), "cannot take the client records")
-	assert.Equal(t, "room\n", client.Run("cat /data/new"))
+		client.Run("rm /data/big; cd /data/many; seq 50 | xargs rm; echo room >/data/new; sync /data/new")
+		assert.NotContains(t, restart(), "cannot take the client records")
+		assert.Equal(t, "room\n", client.Run("cat /data/new"))
+	})
 }

@@ -4,10 +4,9 @@ package e2e_test
 
 import (
 	"context"
-	"slices"
+	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
@@ -19,39 +18,35 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
-// locker is ./locker, running in a client's pod.
-type locker struct {
-	t      *testing.T
-	client *scenario.Client
-	// reported counts the steps that longestStep has covered.
-	reported int
-}
+// mountSource brackets an IPv6 address.
+func mountSource(server, path string) string { return net.JoinHostPort(server, path) }
 
-func startLocker(t *testing.T, client *scenario.Client, role string) *locker {
+// volumeOnNode1 makes a volume whose server returns to node1 whenever it is restarted and may.
+func volumeOnNode1(t *testing.T, s *scenario.Scenario, claim, failover string) *harness.Volume {
 	t.Helper()
-	client.Run(client.Install("./test/e2e/locker") + " " + role + " /data/locked >/tmp/locker.log 2>&1 &")
-	l := &locker{t: t, client: client}
-	l.longestStep()
-	return l
+	volume := s.Volume(claim, s.OfClass(map[string]string{"failover": failover, "serverAffinity": `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
+  [{weight: 100, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + scenario.Node1 + `]}]}}]}`}))
+	require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
+	return volume
 }
 
-// longestStep waits for a step that began after the call, and returns the
-// longest since the last call. It fails the test if the locker met any error.
-func (l *locker) longestStep() time.Duration {
-	l.t.Helper()
-	log := l.client.Run(`lines=$(wc -l </tmp/locker.log)
-		until [ "$(wc -l </tmp/locker.log)" -ge $((lines + 2)) ] || grep -q error /tmp/locker.log; do sleep 0.5; done
-		cat /tmp/locker.log`)
-	_, failure, failed := strings.Cut(log, "error:")
-	require.False(l.t, failed, "%s: %s", l.client.Name, failure)
-	var steps []time.Duration
-	for _, line := range strings.Fields(log)[l.reported:] {
-		step, err := time.ParseDuration(line)
-		require.NoError(l.t, err)
-		steps = append(steps, step)
+func returnToNode1(t *testing.T, s *scenario.Scenario, volume *harness.Volume) {
+	t.Helper()
+	if s.Server(volume).Spec.NodeName != scenario.Node1 {
+		awaitReadmitted(s, scenario.Node1)
+		s.DeleteServer(volume)
+		require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
 	}
-	l.reported += len(steps)
-	return slices.Max(steps).Round(100 * time.Millisecond)
+}
+
+func awaitReadmitted(s *scenario.Scenario, name string) {
+	s.Await(name+" to take servers again", func(ctx context.Context) error {
+		node, err := s.Cluster.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err == nil && (node.Labels["nfsrwx.io/silent"] != "" || len(node.Spec.Taints) > 0) {
+			return errors.Errorf("its labels are %v and its taints %v", node.Labels, node.Spec.Taints)
+		}
+		return err
+	})
 }
 
 // keepServersOff cordons a node until the test ends.

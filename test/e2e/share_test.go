@@ -8,34 +8,54 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
 func TestPodsOnTwoNodesShareAVolume(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data")
-	first := s.Client("first", scenario.Node1, "data")
-	second := s.Client("second", scenario.Node2, "data")
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		first := s.Client("first", scenario.Node1, "data")
+		second := s.Client("second", scenario.Node2, "data")
 
-	source := volume.PV.Spec.NFS
-	assert.Contains(t, second.Run("cat /proc/mounts"), source.Server+":"+source.Path+" /data nfs4 rw,")
-	assert.Empty(t, first.Run("ls -A /data"), "a new volume shows neither lost+found nor the server's state")
+		source := volume.PV.Spec.NFS
+		assert.Contains(t, second.Run("cat /proc/mounts"), mountSource(source.Server, source.Path)+" /data nfs4 rw,")
+		assert.Empty(t, first.Run("ls -A /data"), "a new volume shows neither lost+found nor the server's state")
 
-	written := first.Run("head -c 1048576 /dev/urandom | tee /data/file | sha256sum")
-	assert.Equal(t, written, second.Run("sha256sum </data/file"))
-	assert.Equal(t, fmt.Sprintln(harness.ClientUID), second.Run("stat -c %u /data/file"))
+		written := first.Run("head -c 1048576 /dev/urandom | tee /data/file | sha256sum")
+		assert.Equal(t, written, second.Run("sha256sum </data/file"))
+		assert.Equal(t, fmt.Sprintln(harness.ClientUID), second.Run("stat -c %u /data/file"))
 
-	second.Run("printf reply >>/data/file")
-	assert.Equal(t, "reply", first.Run("tail -c 5 /data/file"))
+		second.Run("printf reply >>/data/file")
+		assert.Equal(t, "reply", first.Run("tail -c 5 /data/file"))
 
-	claimEvents := func(kind string) string {
-		return s.Kubectl("get", "events", "-o=jsonpath={.items[*].message}",
-			"--field-selector=involvedObject.kind=PersistentVolumeClaim,type="+kind)
-	}
-	assert.NotEmpty(t, claimEvents("Normal"))
-	assert.Empty(t, claimEvents("Warning"))
+		claimEvents := func(kind string) string {
+			return s.Kubectl("get", "events", "-o=jsonpath={.items[*].message}",
+				"--field-selector=involvedObject.kind=PersistentVolumeClaim,type="+kind)
+		}
+		assert.NotEmpty(t, claimEvents("Normal"))
+		assert.Empty(t, claimEvents("Warning"))
+	})
+}
+
+// Run it with each FAMILY.
+func TestAVolumeMountsOverEachOfTheClustersFamilies(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+		client.Run("echo hello >/data/file")
+		addresses := strings.Fields(s.Kubectl("patch", "service", volume.ServerName, "--namespace="+volume.ServerNamespace,
+			`--patch={"spec":{"ipFamilyPolicy":"PreferDualStack"}}`, "-o=jsonpath={.spec.clusterIPs[*]}"))
+		require.Len(t, addresses, len(strings.Fields(s.Kubectl("get", "servicecidr/kubernetes", "-o=jsonpath={.spec.cidrs[*]}"))))
+		// This node has not mounted the volume, so its client cannot fall back on another connection.
+		for _, address := range addresses {
+			t.Log("mounting through", address)
+			assert.Equal(t, "hello\n", s.Shell(scenario.OtherNode(client.Node), fmt.Sprintf(
+				`cd "$(mktemp -d)"; mkdir m; mount.nfs '%s' m -o nfsvers=4.1,retry=1; cat m/file; umount --internal-only m`, mountSource(address, volume.PV.Spec.NFS.Path))))
+		}
+	})
 }
 
 func TestTheDaemonsReplicasAreOnDifferentNodes(t *testing.T) {

@@ -15,26 +15,27 @@ import (
 
 // It must not run in parallel with another test, since it takes the daemon away.
 func TestAVolumeOutlivesAnUninstall(t *testing.T) {
-	s := scenario.New(t)
-	volume := s.Volume("data")
-	client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
-	client.Run("echo before >/data/file")
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+		client.Run("echo before >/data/file")
 
-	t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
-	require.NoError(t, s.Cluster.Uninstall(t.Context()))
-	require.Empty(t, s.Kubectl("get", "pods", "-n", harness.DaemonNamespace, "--selector=name="+harness.DaemonName, "-o=name"))
+		t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
+		require.NoError(t, s.Cluster.Uninstall(t.Context()))
+		require.Empty(t, s.Kubectl("get", "pods", "-n", harness.DaemonNamespace, "--selector=name="+harness.DaemonName, "-o=name"))
 
-	deleted := s.DeleteServer(volume)
-	restarted := s.Server(volume)
-	require.NotEqual(t, deleted.UID, restarted.UID)
-	client.Run("echo after >>/data/file")
-	// This node has not mounted the volume before, so it cannot answer from a cache.
-	newcomer := s.Client("newcomer", scenario.OtherNode(client.Node), "data")
-	require.Equal(t, "before\nafter\n", newcomer.Run("cat /data/file"))
+		deleted := s.DeleteServer(volume)
+		restarted := s.Server(volume)
+		require.NotEqual(t, deleted.UID, restarted.UID)
+		client.Run("echo after >>/data/file")
+		// This node has not mounted the volume before, so it cannot answer from a cache.
+		newcomer := s.Client("newcomer", scenario.OtherNode(client.Node), "data")
+		require.Equal(t, "before\nafter\n", newcomer.Run("cat /data/file"))
 
-	require.NoError(t, s.Cluster.Install(t.Context()))
-	require.Equal(t, restarted.UID, s.Server(volume).UID, "a reinstall restarts no server")
-	s.Kubectl("delete", "pod/client", "pod/newcomer", "pvc/data", "--wait=false")
-	awaitRemoved(s, volume)
-	require.NoError(t, checkUnmounted(t.Context(), s, volume))
+		require.NoError(t, s.Cluster.Install(t.Context()))
+		require.Equal(t, restarted.UID, s.Server(volume).UID, "a reinstall restarts no server")
+		s.Kubectl("delete", "pod/client", "pod/newcomer", "pvc/data", "--wait=false")
+		awaitRemoved(s, volume)
+		require.NoError(t, checkUnmounted(t.Context(), s, volume))
+	})
 }

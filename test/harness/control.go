@@ -19,7 +19,8 @@ import (
 
 // Control is what the keeper does on request, inside the cluster's network. net/rpc needs it exported.
 type Control struct {
-	admin  *cluster.Admin
+	plane  *cluster.ControlPlane
+	family worker.Family
 	system worker.System
 	dir    stateDir
 	disks  []string
@@ -80,7 +81,7 @@ func (d stateDir) shell(ctx context.Context, request ShellRequest) (string, erro
 	return call(ctx, d, "Control.Shell", request)
 }
 
-func call[Request ShellRequest | PowerRequest](ctx context.Context, d stateDir, method string, request Request) (string, error) {
+func call[Request ShellRequest | PowerRequest | bool](ctx context.Context, d stateDir, method string, request Request) (string, error) {
 	conn, err := d.dialKeeper(ctx)
 	if err != nil {
 		return "", err

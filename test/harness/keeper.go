@@ -69,10 +69,14 @@ func keep(dir stateDir, system worker.System, archives []string) error {
 	if err != nil {
 		return errors.Wrap(err, "take over the API server's port")
 	}
-	if err := worker.CreateNetwork(ctx); err != nil {
+	family, err := worker.ChosenFamily()
+	if err != nil {
 		return err
 	}
-	plane, err := cluster.StartForWorkers(ctx, dir.file(controlPlaneDir), worker.HostAddress)
+	if err := worker.CreateNetwork(ctx, family); err != nil {
+		return err
+	}
+	plane, err := cluster.StartForWorkers(ctx, dir.file(controlPlaneDir), family.HostAddress(), family.ServiceRanges())
 	if err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func keep(dir stateDir, system worker.System, archives []string) error {
 	if err := system.PrepareState(ctx, string(dir), plane.Kubeconfig, archives); err != nil {
 		return err
 	}
-	control := &Control{admin: plane.Admin, system: system, dir: dir, disks: disks.Files, guests: map[worker.Worker]*proc.Daemon{}}
+	control := &Control{plane: plane, system: system, family: family, dir: dir, disks: disks.Files, guests: map[worker.Worker]*proc.Daemon{}}
 	if err := control.boot(ctx, worker.All...); err != nil {
 		return err
 	}

@@ -41,14 +41,14 @@ func (c *Control) boot(ctx context.Context, workers ...worker.Worker) error {
 	ctx, cancel := context.WithTimeout(ctx, bootPatience)
 	defer cancel()
 	for _, w := range workers {
-		guest, err := w.Boot(ctx, c.system, string(c.dir), c.disks)
+		guest, err := w.Boot(ctx, c.system, c.family, string(c.dir), c.disks)
 		if err != nil {
 			return err
 		}
 		c.guests[w] = guest
 	}
 	for _, w := range workers {
-		if err := c.guests[w].Await(ctx, func(ctx context.Context) error { return w.Ready(ctx, c.admin.Client) }); err != nil {
+		if err := c.guests[w].Await(ctx, func(ctx context.Context) error { return w.Ready(ctx, c.plane.Client) }); err != nil {
 			return err
 		}
 	}
@@ -60,5 +60,16 @@ func (c *Cluster) SetPower(ctx context.Context, node string, on bool) error {
 	ctx, cancel := context.WithTimeout(ctx, bootPatience)
 	defer cancel()
 	_, err := call(ctx, c.dir, "Control.Power", PowerRequest{Node: node, On: on})
+	return err
+}
+
+// Pause freezes the control plane, or lets it go on.
+func (c *Control) Pause(paused bool, _ *string) error { return c.plane.Pause(paused) }
+
+// PauseControlPlane freezes the control plane, or lets it go on.
+func (c *Cluster) PauseControlPlane(ctx context.Context, paused bool) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	_, err := call(ctx, c.dir, "Control.Pause", paused)
 	return err
 }

@@ -57,6 +57,11 @@ func (d *Daemon) Kill() {
 	<-d.exited
 }
 
+// Signal sends the program a signal.
+func (d *Daemon) Signal(signal os.Signal) error {
+	return errors.Wrapf(d.cmd.Process.Signal(signal), "signal %s", d.cmd.Path)
+}
+
 // Await calls ready until it succeeds. It fails, with the end of the log, as soon as the program exits.
 func (d *Daemon) Await(ctx context.Context, ready func(context.Context) error) error {
 	name := filepath.Base(d.cmd.Args[0])

@@ -39,6 +39,9 @@ func OtherNode(node string) string {
 
 var shared *harness.Cluster
 
+// Cluster returns the cluster that the tests share.
+func Cluster() *harness.Cluster { return shared }
+
 // Main is the body of TestMain: it runs the tests on one cluster, which KEEP=1 leaves running.
 func Main(m *testing.M) int {
 	harness.RunKeeperIfAsked()
@@ -68,6 +71,8 @@ func Main(m *testing.M) int {
 type Scenario struct {
 	Cluster   *harness.Cluster
 	Namespace *harness.Namespace
+	// Engine is the server type of the test's claims.
+	Engine Engine
 
 	t *testing.T
 }
@@ -84,13 +89,16 @@ func New(t *testing.T) *Scenario {
 		}
 		assert.NoError(t, shared.Client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{}))
 	})
-	return &Scenario{Cluster: shared, Namespace: namespace, t: t}
+	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, t: t}
 }
 
 // Claim creates harness.NewClaim, after any edits, and does not wait for it.
 func (s *Scenario) Claim(name string, edits ...func(*corev1.PersistentVolumeClaim)) {
 	s.t.Helper()
 	claim := harness.NewClaim(name)
+	if s.Engine != Kernel {
+		edits = append([]func(*corev1.PersistentVolumeClaim){s.OfClass(nil)}, edits...)
+	}
 	for _, edit := range edits {
 		edit(claim)
 	}

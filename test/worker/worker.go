@@ -15,9 +15,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/proc"
 )
 
-// HostAddress is where the workers reach the control plane. guest/init knows the same addresses.
-const HostAddress = "172.30.0.1"
-
 // emulationTuning has the kernel skip what is slow under emulation. Above all, QEMU translates a program
 // anew each time that it runs at another address.
 const emulationTuning = "norandmaps mitigations=off init_on_alloc=0 cryptomgr.notests no_timer_check"
@@ -32,7 +29,7 @@ var All = []Worker{1, 2}
 func (w Worker) Name() string { return fmt.Sprint("node", int(w)) }
 
 // Address is its IP address.
-func (w Worker) Address() string { return fmt.Sprint(HostAddress, int(w)) }
+func (w Worker) Address() string { return fmt.Sprint(hostIPv4, int(w)) }
 
 func (w Worker) tap() string { return fmt.Sprint("tap", int(w)) }
 
@@ -40,8 +37,11 @@ func (w Worker) tap() string { return fmt.Sprint("tap", int(w)) }
 func SharedDevice(index int) string { return fmt.Sprintf("/dev/vd%c", 'c'+index) }
 
 // CreateNetwork makes a bridge with a port for each worker. It adds no route out.
-func CreateNetwork(ctx context.Context) error {
-	script := fmt.Sprintf("ip link set lo up; ip link add br0 up type bridge; ip address add %s/24 dev br0", HostAddress)
+func CreateNetwork(ctx context.Context, family Family) error {
+	script := fmt.Sprintf("ip link set lo up; ip link add br0 up type bridge; ip address add %s/24 dev br0", hostIPv4)
+	if family != IPv4 {
+		script += fmt.Sprintf("; ip address add %s/64 dev br0 nodad", hostIPv6)
+	}
 	for _, w := range All {
 		script += fmt.Sprintf("; ip tuntap add %[1]s mode tap; ip link set %[1]s master br0 up; ip route add 10.244.%d.0/24 via %s",
 			w.tap(), int(w), w.Address())
@@ -51,7 +51,7 @@ func CreateNetwork(ctx context.Context) error {
 
 // Boot starts the worker from its disks in dir, which it makes the first time from the system and from
 // PrepareState's disk. Killing the result is a power cut.
-func (w Worker) Boot(ctx context.Context, system System, dir string, sharedDisks []string) (*proc.Daemon, error) {
+func (w Worker) Boot(ctx context.Context, system System, family Family, dir string, sharedDisks []string) (*proc.Daemon, error) {
 	root, state := filepath.Join(dir, w.Name()+"-root.qcow2"), filepath.Join(dir, w.Name()+"-state.qcow2")
 	for disk, base := range map[string]string{root: system.file("root.raw"), state: filepath.Join(dir, "state.raw")} {
 		if _, err := os.Stat(disk); errors.Is(err, os.ErrNotExist) {
@@ -64,7 +64,7 @@ func (w Worker) Boot(ctx context.Context, system System, dir string, sharedDisks
 	// cache=unsafe loses nothing that a guest flushed when QEMU is killed, only when the host crashes.
 	args := append(accelerator(), "-m", "3072", "-smp", "1", "-nographic", "-nodefaults", "-serial", "stdio", "-no-reboot",
 		"-kernel", system.file("vmlinuz"), "-initrd", system.file("initrd"),
-		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 %s node=%d nodes=%d", emulationTuning, int(w), len(All)),
+		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 %s node=%d nodes=%d family=%s", emulationTuning, int(w), len(All), family),
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname="+w.tap(),
 		"-device", fmt.Sprint("virtio-net-pci,romfile=,netdev=net,mac=52:54:00:00:00:1", int(w)),
 		"-device", "virtio-rng-pci",

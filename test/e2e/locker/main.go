@@ -3,6 +3,7 @@
 //
 //	locker hold FILE      locks the file, then writes with fsync; prints each write's duration
 //	locker contend FILE   tries to take the lock; prints the duration of each refusal
+//	locker create FILE    takes no lock; see startCreating; prints each file's duration
 //	locker journal FILE   takes no lock; see startJournal; prints each round's duration
 package main
 
@@ -23,7 +24,7 @@ func main() {
 
 func run(arguments []string) error {
 	if len(arguments) != 2 {
-		return errors.New("usage: locker hold|contend|journal FILE")
+		return errors.New("usage: locker hold|contend|create|journal FILE")
 	}
 	file, err := os.OpenFile(arguments[1], os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -36,6 +37,8 @@ func run(arguments []string) error {
 			return errors.Wrap(err, "take the lock")
 		}
 		step = write
+	case "create":
+		step = startCreating(filepath.Dir(file.Name()))
 	case "journal":
 		if step, err = startJournal(filepath.Dir(file.Name())); err != nil {
 			return err

@@ -1,0 +1,107 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nfsrwx/nfsrwx/test/harness"
+	"github.com/nfsrwx/nfsrwx/test/scenario"
+)
+
+// onNode runs a script on a client's node, in its mount of the volume.
+func onNode(s *scenario.Scenario, client *scenario.Client, volume *harness.Volume, script string) (string, error) {
+	return s.Cluster.Shell(context.Background(), client.Node, "cd /var/lib/kubelet/pods/*/volumes/kubernetes.io~nfs/"+volume.PV.Name+"; "+script)
+}
+
+// Both nodes write at once, and then each verifies what the other wrote.
+func TestFioVerifiesFromTwoNodes(t *testing.T) {
+	const fio = `fio --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed=1 --fallocate=none --end_fsync=1 --filename_format='%[1]s.$jobname.$filenum' %[2]s \
+		--name=sequential --rw=write --bs=1m --size=32m \
+		--name=random --rw=randwrite --bs=4k --size=2m --fsync=8 \
+		--name=direct --rw=randwrite --bs=16k --size=2m --direct=1 --ioengine=libaio --iodepth=8 \
+		--name=mapped --rw=randwrite --bs=8k --size=2m --ioengine=mmap \
+		--name=small --rw=write --bs=4k --filesize=8k --nrfiles=50 \
+		--name=shared --rw=randwrite --bs=4k --filename=shared --offset=%[3]dm --size=1m --direct=1`
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		clients := []*scenario.Client{s.Client("first", scenario.Node1, "data"), s.Client("second", scenario.Node2, "data")}
+		clients[0].Run("truncate -s 2M /data/shared")
+		pass := func(flags string, shift int) error {
+			var group errgroup.Group
+			for i, client := range clients {
+				writer := (i + shift) % len(clients)
+				group.Go(func() error {
+					_, err := onNode(s, client, volume, fmt.Sprintf(fio, clients[writer].Name, flags, writer))
+					return err
+				})
+			}
+			return group.Wait()
+		}
+		require.NoError(t, pass("--do_verify=1", 0))
+		require.NoError(t, pass("--verify_only", 1))
+
+		clients[0].Run("printf damage | dd of=/data/first.sequential.0 bs=1 seek=5000 conv=notrunc 2>/dev/null")
+		require.ErrorContains(t, pass("--verify_only", 1), "verify failed", "fio must be able to fail")
+	})
+}
+
+func TestFilesBehaveAsOnADisk(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		first, second := s.Client("first", scenario.Node1, "data"), s.Client("second", scenario.Node2, "data")
+		first.Run(`cd /data; echo text >file; ln file hard; ln -s file soft; mkfifo fifo; mkdir -m 1770 tree; touch -d '2001-02-03 04:05:06' file; echo kept >'name with é'`)
+		assert.Equal(t, "text\nkept\n2 2001-02-03\nfifo\n1770\n",
+			second.Run(`cd /data; cat soft 'name with é'; stat -c '%h %y' hard | cut -c -12; stat -c %F fifo; stat -c %a tree`))
+		assert.Equal(t, "open\n", first.Run("cd /data; echo open >removed; exec 3<removed; rm removed; cat <&3"))
+
+		// These need each of Ganesha's capabilities.
+		asRoot, err := onNode(s, first, volume, `echo more >>file; touch tree/root; chown 5:6 tree/root; chmod 2750 tree/root; stat -c '%u %g %a' tree/root`)
+		require.NoError(t, err)
+		assert.Equal(t, "5 6 2750\n", asRoot)
+		assert.Contains(t, second.Run("cat /data/tree/root 2>&1 || true"), "Permission denied")
+
+		const appendLines = `for n in $(seq 40); do flock /data/lock sh -c 'echo line >>/data/appended'; done`
+		var group errgroup.Group
+		for _, client := range []*scenario.Client{first, second} {
+			group.Go(func() error {
+				ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+				defer cancel()
+				_, err := client.Try(ctx, appendLines)
+				return err
+			})
+		}
+		require.NoError(t, group.Wait())
+		assert.Equal(t, strings.Repeat("line\n", 80), first.Run("cat /data/appended"))
+	})
+}
+
+// Each node has its own number for a cloud disk. A loop device stands in for that.
+func TestHandlesSurviveAChangeOfDevice(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		awaitReadmitted(s, scenario.Node1)
+		volume := volumeOnNode1(t, s, "data", "safe")
+		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
+		number := func() string { return inServer(s, s.Server(volume), "stat -c %d /nfsshare") }
+		before, device := number(), backendDevice(s, volume)
+		t.Cleanup(func() {
+			_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node2, fmt.Sprintf(`losetup --detach "$(readlink %[1]s)"; mv %[1]s.real %[1]s`, device))
+			assert.NoError(t, err)
+		})
+		s.Shell(scenario.Node2, fmt.Sprintf(`modprobe loop; mv %[1]s %[1]s.real; ln -s "$(losetup --find --show --direct-io=on %[1]s.real)" %[1]s`, device))
+		keepServersOff(t, s, scenario.Node1)
+		s.DeleteServer(volume)
+		require.NotEqual(t, before, number())
+		work.longestStep()
+		work.verify(s, volume)
+		s.Kubectl("delete", "pod/client", "pvc/data", "--wait=false")
+		awaitRemoved(s, volume)
+	})
+}

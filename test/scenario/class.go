@@ -1,0 +1,54 @@
+package scenario
+
+import (
+	"context"
+	"maps"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Engine is a value of the parameter serverType.
+type Engine string
+
+// The engines.
+const (
+	Kernel  Engine = "kernel"
+	Ganesha Engine = "ganesha"
+)
+
+// Engines are all of them.
+var Engines = []Engine{Kernel, Ganesha}
+
+// WithEachEngine runs a test once for each engine, in a scenario of its own.
+func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
+	t.Helper()
+	for _, engine := range Engines {
+		t.Run(string(engine), func(t *testing.T) {
+			s := New(t)
+			s.Engine = engine
+			test(t, s)
+		})
+	}
+}
+
+// OfClass makes a class with the parameters, and the scenario's engine unless they name one. It returns the edit that gives a claim that class.
+func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.PersistentVolumeClaim) {
+	t, classes := s.t, s.Cluster.Client.StorageV1().StorageClasses()
+	t.Helper()
+	class := &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"},
+		Provisioner: "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine)},
+	}
+	maps.Copy(class.Parameters, parameters)
+	class, err := classes.Create(t.Context(), class, metav1.CreateOptions{})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		assert.NoError(t, classes.Delete(context.WithoutCancel(t.Context()), class.Name, metav1.DeleteOptions{}))
+	})
+	return func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &class.Name }
+}
