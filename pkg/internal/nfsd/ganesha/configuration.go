@@ -23,7 +23,7 @@ const configurationFormat = `NFS_CORE_PARAM {
 MDCACHE { Entries_HWMark = 20000; Chunks_HWMark = 150; Chunks_LWMark = 100; LRU_Run_Interval = 30; }
 DIRECTORY_SERVICES { Idmapping_Active = false; }
 NFS_KRB5 { Active_krb5 = false; }
-LOG { Default_Log_Level = WARN; COMPONENTS { RECOVERY = EVENT; } }
+LOG { COMPONENTS { DBUS = FATAL; } }
 NFSv4 {
 	Lease_Lifetime = %.0[3]f; Grace_Period = %.0[4]f; Only_Numeric_Owners = true;
 	Server_Scope = "nfs-%[5]s"; Server_Owner = "nfs-%[5]s";
@@ -67,6 +67,6 @@ func clientBlock(address netip.Addr, client export.Client) string {
 		}
 		return "65534"
 	}
-	return fmt.Sprintf("\tCLIENT { Clients = %s; Access_Type = %s; Squash = %s; Anonymous_Uid = %s; Anonymous_Gid = %s; }\n",
+	return fmt.Sprintf("\tCLIENT { Clients = %s; Access_Type = %s; Squash = %s; Anonymous_Uid = %s; Anonymous_Gid = %s; Protocols = 4; }\n",
 		address, access, squash, id("anonuid"), id("anongid"))
 }

@@ -85,6 +85,8 @@ func decodeReply(connection io.Reader, lookups int) (uint64, error) {
 	}
 	reply.skip(4 * maskWords) // the rest of the mask, then the values' length
 	high, low := reply.word(), reply.word()
+	// Closing with unread data resets the connection, which Ganesha logs.
+	_, _ = io.Copy(io.Discard, reply.source)
 	return uint64(high)<<32 | uint64(low), reply.err
 }
 
