@@ -33,6 +33,7 @@ type daemon struct {
 	metrics     *metrics.Metrics
 	status      *statusServer
 	inventory   *inventory.Inventory
+	failover    *failover.Controller
 	controllers []func(context.Context) error
 }
 
@@ -57,6 +58,9 @@ func run(ctx context.Context, f flags) error {
 	klog.FromContext(ctx).Info("Starting", "version", version.Version, "serverNamespace", d.environment.ServerNamespace,
 		"serverImage", d.environment.Image.Name, "leaderElection", d.environment.LeaderElection)
 
+	if err := d.failover.Listen(ctx); err != nil {
+		return err
+	}
 	if !d.environment.LeaderElection {
 		return d.lead(ctx)
 	}
@@ -99,9 +103,9 @@ func (d *daemon) wire(ctx context.Context) {
 	restarter := restart.Restarter{Client: client, Inventory: inv, Image: env.Image}
 	rolloutLoop := &rollout.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics, Environment: env}
 	repairLoop := &repair.Controller{Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image}
-	failoverLoop := &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
+	d.failover = &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
 	evictionLoop := &eviction.Controller{Client: client, Inventory: inv}
-	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, failoverLoop.Run, evictionLoop.Run)
+	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, d.failover.Run, evictionLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

@@ -127,9 +127,7 @@ func TestFailover(t *testing.T) {
 	tn.awaitMove(deleted)
 
 	tn.awaitMove(fast)
-	tn.await("the replacement hears of the dead client", func() bool {
-		return tn.podsOf(fast.claim)[0].Annotations["nfsrwx.io/dead-client"] == string(fast.pod.UID)+" "+fast.node
-	})
+	assert.Regexp(t, "Z "+fast.node+"$", tn.podsOf(fast.claim)[0].Annotations["nfsrwx.io/dead-client"])
 	tn.await("the attachment follows", func() bool { return slices.Equal(tn.attachedTo(fast), []string{fast.spare}) })
 	tn.kubelet.CutOff(fast.node, false)
 	tn.await("the node is let back in", func() bool { return find(tn, tn.Client.CoreV1().Nodes(), fast.node).Labels["nfsrwx.io/silent"] == "" })

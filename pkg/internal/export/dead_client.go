@@ -1,27 +1,28 @@
 package export
 
 import (
-	"regexp"
 	"strings"
+	"time"
 )
 
-var deadClientPattern = regexp.MustCompile(`^[-0-9a-f]{1,64} [a-z0-9][-.a-z0-9]{0,252}$`)
+// noticeLife outlasts the slowest detach of a disk.
+const noticeLife = 15 * time.Minute
 
 // DeadClient says that a node's NFS client died with the last server, and so will reclaim nothing.
 type DeadClient struct {
-	// Occasion is the UID of that server's pod. It tells one failover from the next.
-	Occasion string
+	At time.Time
 	// Host is the node's host name, with or without its domain.
 	Host string
 }
 
 // String returns the form that ParseDeadClient reads.
-func (d DeadClient) String() string { return d.Occasion + " " + d.Host }
+func (d DeadClient) String() string { return d.At.UTC().Format(time.RFC3339) + " " + d.Host }
 
-// ParseDeadClient lets through only text that means nothing to a glob or to SQL.
+// ParseDeadClient lets through only a recent notice, whose host means nothing to a glob or to SQL.
 func ParseDeadClient(text string) (DeadClient, bool) {
-	occasion, host, _ := strings.Cut(text, " ")
-	return DeadClient{occasion, host}, deadClientPattern.MatchString(text)
+	stamp, host, _ := strings.Cut(text, " ")
+	at, err := time.Parse(time.RFC3339, stamp)
+	return DeadClient{at, host}, err == nil && time.Since(at) < noticeLife && namePattern.MatchString(host)
 }
 
 // Globs match, in lower case, the names that Linux gives itself as a client from that host:

@@ -45,10 +45,11 @@ type Inventory struct {
 	NodeLeases coordinationinformers.TypedLeaseInformer
 
 	subscriptions
-	client    kubernetes.Interface
-	servers   map[string]*serverCaches
-	users     users
-	factories []informers.SharedInformerFactory
+	client     kubernetes.Interface
+	servers    map[string]*serverCaches
+	users      users
+	heartbeats informers.SharedInformerFactory
+	factories  []informers.SharedInformerFactory
 }
 
 // New returns empty caches. It sends no request.
@@ -60,6 +61,7 @@ func New(client kubernetes.Interface) *Inventory {
 	leases.Informer()
 	return &Inventory{
 		NodeLeases: leases,
+		heartbeats: heartbeats,
 		client:     client,
 		users:      newUsers(client),
 		Claims:     cluster.Core().V1().PersistentVolumeClaims(),
@@ -70,6 +72,9 @@ func New(client kubernetes.Interface) *Inventory {
 		factories:  []informers.SharedInformerFactory{cluster, heartbeats},
 	}
 }
+
+// StartHeartbeats starts NodeLeases ahead of the rest.
+func (inv *Inventory) StartHeartbeats(ctx context.Context) { inv.heartbeats.StartWithContext(ctx) }
 
 // Start fills the caches, and keeps them fresh until ctx ends. Servers are watched in the given namespaces.
 func (inv *Inventory) Start(ctx context.Context, namespaces ...string) error {

@@ -71,7 +71,7 @@ const (
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"
-	// AnnotationDeadClient, on a server pod, names the host whose client died with its predecessor.
+	// AnnotationDeadClient, on a pod template, names the host whose client died in the last failover.
 	AnnotationDeadClient = prefix + "dead-client"
 	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.
 	AnnotationDiskOf = prefix + "disk-of"

@@ -31,8 +31,14 @@ type Metadata struct {
 // Spec holds the fields of specs that the daemon changes.
 type Spec struct {
 	ReclaimPolicy            corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
+	Template                 *Template                            `json:"template,omitempty"`
 	ClaimRef                 *corev1.ObjectReference              `json:"claimRef,omitempty"`
 	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
+}
+
+// Template is merged into a Deployment's pod template.
+type Template struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
 // Of starts a patch of an object.

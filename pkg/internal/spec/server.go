@@ -70,7 +70,7 @@ func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
 			{Name: naming.DiskVolume, VolumeSource: corev1.VolumeSource{
 				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: r.Server.Name},
 			}},
-			// The daemon annotates the live pod, never the template, so withdrawing the grant restarts nothing.
+			// The grant is on the live pod, never the template, so withdrawing it restarts nothing.
 			{Name: naming.GrantVolume, VolumeSource: corev1.VolumeSource{
 				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
 					annotationFile(export.GrantFile, naming.AnnotationInitialise),

@@ -51,8 +51,6 @@ type memory struct {
 	silentSince time.Time
 	// abandoned is a pod that we have removed, which the cache may still show.
 	abandoned types.UID
-	// deadHost is what its replacement has yet to be told.
-	deadHost string
 	// attachmentChecked spaces out a costly list.
 	attachmentChecked time.Time
 	reminder          events.Reminder
@@ -71,7 +69,8 @@ type suspect struct {
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	s := c.findSuspect(server)
 	if s == nil {
-		return 0, c.briefReplacement(ctx, server)
+		c.memories.Forget(server)
+		return 0, nil
 	}
 	s.memory = c.memories.Of(server)
 	if s.abandoned == s.pod.UID {
@@ -186,10 +185,11 @@ func tiedToOneNode(disk *corev1.PersistentVolume, node string) bool {
 }
 
 func (c *Controller) move(ctx context.Context, s *suspect, why string) error {
+	c.briefReplacement(ctx, s)
 	if err := c.Restarter.Abandon(ctx, s.pod); err != nil {
 		return err
 	}
-	s.abandoned, s.deadHost = s.pod.UID, hostName(s.node, c.Inventory.AllNodes())
+	s.abandoned = s.pod.UID
 	c.Metrics.Failovers.Inc()
 	c.Events.Warn(s.Subject(), events.Failover, fmt.Sprintf("moving the server, because node %s %s", s.node, why))
 	return nil

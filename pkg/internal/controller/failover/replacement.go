@@ -4,32 +4,32 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// briefReplacement tells a moved server not to wait for the dead node's client. If that comes late or never, it waits out its grace period.
-func (c *Controller) briefReplacement(ctx context.Context, server types.NamespacedName) error {
-	m, managed := c.memories.Of(server), c.Inventory.Managed(server)
-	if managed != nil && m.deadHost != "" {
-		pod := managed.Pod()
-		if pod == nil || pod.UID == m.abandoned {
-			return nil
-		}
-		notice := export.DeadClient{Occasion: string(m.abandoned), Host: m.deadHost}
-		change := patch.Of(pod).Annotate(naming.AnnotationDeadClient, notice.String())
-		if _, err := patch.Send(ctx, c.Client.CoreV1().Pods(pod.Namespace), change); err != nil {
-			return errors.Wrapf(err, "annotate pod %s/%s", pod.Namespace, pod.Name)
-		}
+// briefReplacement tells the next server not to wait for the dead node's client. That goes into the template, because
+// the kubelet would pass a live pod's annotation on too late. Without it the server merely waits out its grace period.
+func (c *Controller) briefReplacement(ctx context.Context, s *suspect) {
+	host := hostName(s.node, c.Inventory.AllNodes())
+	// A new template would push out of the history the one that a failed rollout is undone to.
+	if host == "" || s.Deployment == nil || volume.RunsLegacyServer(s.Deployment) || s.Deployment.Annotations[naming.AnnotationRestarting] != "" {
+		return
 	}
-	c.memories.Forget(server)
-	return nil
+	change := patch.Of(s.Deployment)
+	notice := export.DeadClient{At: time.Now(), Host: host}
+	change.Spec.Template = &patch.Template{Metadata: metav1.ObjectMeta{Annotations: map[string]string{naming.AnnotationDeadClient: notice.String()}}}
+	if _, err := patch.Send(ctx, c.Client.AppsV1().Deployments(s.Server.Namespace), change); err != nil {
+		klog.FromContext(ctx).Error(err, "Cannot tell the next server of the dead client", "server", s.Server)
+	}
 }
 
 // hostName returns a name that matches a node's host, with or without its domain, and no other node's. It may be "".

@@ -17,6 +17,17 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
+// Listen starts to time the nodes' heartbeats, and writes nothing. A standby does it too, so that it can act at once if the leader dies with a node.
+func (c *Controller) Listen(ctx context.Context) error {
+	_, err := c.Inventory.NodeLeases.TypedInformer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*coordinationv1.Lease]{
+		AddFunc:    c.heartbeats.observe,
+		UpdateFunc: func(_, lease *coordinationv1.Lease) { c.heartbeats.observe(lease) },
+		DeleteFunc: func(lease cache.DeletedObject[*coordinationv1.Lease]) { c.heartbeats.forget(lease.GetName()) },
+	})
+	c.Inventory.StartHeartbeats(ctx)
+	return errors.Wrap(err, "watch the nodes' heartbeats")
+}
+
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	// A node is queued to come up when its next heartbeat would be overdue, and then queues its servers.
@@ -34,7 +45,6 @@ func (c *Controller) Run(ctx context.Context) error {
 				renewals.Add(key(lease.Name))
 			}
 		},
-		DeleteFunc: func(lease cache.DeletedObject[*coordinationv1.Lease]) { c.heartbeats.forget(lease.GetName()) },
 	})
 	err = stderrors.Join(err,
 		inventory.OnChange(c.Inventory.Nodes.TypedInformer(), func(node *corev1.Node) { nodes.Add(key(node.Name)) }),

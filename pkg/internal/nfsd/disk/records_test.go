@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,7 +82,7 @@ func TestATreeOfRecordsLeavesAFullDiskAndComesBack(t *testing.T) {
 func TestADeadClientIsNewsOnce(t *testing.T) {
 	disk := initialised(t).lock()
 	defer disk.release()
-	assert.True(t, disk.IsNews(export.DeadClient{Occasion: "1", Host: "node"}))
-	assert.False(t, disk.IsNews(export.DeadClient{Occasion: "1", Host: "node"}))
-	assert.True(t, disk.IsNews(export.DeadClient{Occasion: "2", Host: "node"}))
+	assert.True(t, disk.IsNews(export.DeadClient{At: time.Unix(1, 0), Host: "node"}))
+	assert.False(t, disk.IsNews(export.DeadClient{At: time.Unix(1, 0), Host: "node"}))
+	assert.True(t, disk.IsNews(export.DeadClient{At: time.Unix(2, 0), Host: "node"}))
 }
