@@ -24,9 +24,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get, list, watch, create, patch, delete]
+  # The patch gives a claim the key by which it finds its disk after a restore.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
@@ -41,7 +42,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes, nodes/status]
     verbs: [patch]
-  # To keep a server until no pod uses its claim.
+  # To keep a server until no pod uses its claim, and to recognise a restore of files.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]

@@ -8,10 +8,12 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/adopt"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/eviction"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/failover"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/repair"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/restore"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/rollout"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
@@ -97,7 +99,7 @@ func (d *daemon) wire(ctx context.Context) {
 		Client: client, Inventory: inv, Remover: remover, Events: d.events, Metrics: d.metrics, Hooks: d.hooks, Environment: env,
 	})
 	orphanLoop := &orphans.Controller{
-		Claims: client.CoreV1(), Inventory: inv, Events: d.events, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
+		Client: client.CoreV1(), Inventory: inv, Events: d.events, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
 		Collect: env.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
 	}
 	restarter := restart.Restarter{Client: client, Inventory: inv, Image: env.Image}
@@ -106,6 +108,9 @@ func (d *daemon) wire(ctx context.Context) {
 	d.failover = &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
 	evictionLoop := &eviction.Controller{Client: client, Inventory: inv}
 	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, d.failover.Run, evictionLoop.Run)
+	restoreLoop := &restore.Controller{Client: client, Inventory: inv, Hooks: d.hooks, Events: d.events, UseClusterIP: env.UseClusterIP}
+	adoptLoop := &adopt.Controller{Client: client, Inventory: inv, Events: d.events, Environment: env}
+	d.controllers = append(d.controllers, restoreLoop.Run, adoptLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

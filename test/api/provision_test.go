@@ -51,7 +51,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync",
 		"serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
 	for key, value := range pv.Annotations {
-		if strings.HasPrefix(key, "nfsrwx.io/") {
+		if strings.HasPrefix(key, "nfsrwx.io/") && key != madeAnnotation {
 			assert.Equal(t, value, backend.Annotations[key], key)
 		}
 	}

@@ -35,6 +35,8 @@ const (
 	NodeLost           = "NodeLost"
 	Failover           = "Failover"
 	Orphaned           = "Orphaned"
+	RestoreWaiting     = "RestoreWaiting"
+	Restored           = "Restored"
 )
 
 // maxMessage is the limit of the events API, in bytes.

@@ -30,6 +30,7 @@ const (
 	byObject      = "object"
 	byNode        = "node"
 	byVolume      = "volume"
+	byNamedClaim  = "named-claim"
 	byUnusedClass = "unused-class"
 
 	// syncTimeout turns a missing permission into an error instead of a silent hang.
@@ -112,6 +113,13 @@ func (inv *Inventory) watchCluster() error {
 			byVolume: func(claim *corev1.PersistentVolumeClaim) ([]string, error) {
 				return keyIf(volume.IsBackend(claim), claim.Labels[naming.LabelVolume]), nil
 			},
+			byNamedClaim: func(claim *corev1.PersistentVolumeClaim) ([]string, error) {
+				var keys []string
+				for _, name := range volume.ClaimsNamedBy(claim) {
+					keys = append(keys, name.String())
+				}
+				return keys, nil
+			},
 		}),
 		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
 			inv.notify(claim.Name)
@@ -164,6 +172,12 @@ func (inv *Inventory) Claim(name types.NamespacedName) *corev1.PersistentVolumeC
 // Backends returns the claims, in any namespace, that say they are a volume's backend. A tenant can make one say so.
 func (inv *Inventory) Backends(volume string) []*corev1.PersistentVolumeClaim {
 	claims, _ := inv.Claims.TypedInformer().GetTypedIndexer().ByTypedIndex(byVolume, volume)
+	return claims
+}
+
+// BackendsNaming returns the backend claims, in any namespace, that name a user's claim. A tenant can make one do so.
+func (inv *Inventory) BackendsNaming(claim types.NamespacedName) []*corev1.PersistentVolumeClaim {
+	claims, _ := inv.Claims.TypedInformer().GetTypedIndexer().ByTypedIndex(byNamedClaim, claim.String())
 	return claims
 }
 

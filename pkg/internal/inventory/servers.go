@@ -2,6 +2,7 @@ package inventory
 
 import (
 	stderrors "errors"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -76,7 +78,8 @@ func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
 
 	addWarnings := func(uid types.UID) {
 		warnings, _ := c.warnings.TypedInformer().GetTypedIndexer().ByTypedIndex(byObject, string(uid))
-		objects.Warnings = append(objects.Warnings, warnings...)
+		// That a restored disk was an orphan for a while is no reason why it has not bound.
+		objects.Warnings = append(objects.Warnings, slices.DeleteFunc(warnings, func(e *corev1.Event) bool { return e.Reason == events.Orphaned })...)
 	}
 	if objects.Backend != nil {
 		addWarnings(objects.Backend.UID)

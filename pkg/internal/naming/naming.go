@@ -76,7 +76,24 @@ const (
 	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.
 	AnnotationDiskOf = prefix + "disk-of"
 	// AnnotationReclaimPolicy, on a backend PV, is the policy that it had before we set Retain.
+	// On a volume's own PV it is the policy that waits for a restored claim to bind.
 	AnnotationReclaimPolicy = prefix + "reclaim-policy"
+
+	// AnnotationKey is the same on a backend claim and its user's claim, so that they know each other after a restore.
+	AnnotationKey = prefix + "key"
+	// AnnotationMade, on a backend claim or a PV, is when we made it. One that was created much later is a copy.
+	AnnotationMade = prefix + "made"
+	// AnnotationAttachTo, on a backend claim, is the namespace, name and UID of the claim that an administrator gives it to.
+	AnnotationAttachTo = prefix + "attach-to"
+	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
+	AnnotationStartEmpty = prefix + "start-empty"
+)
+
+// Names that Velero defines.
+const (
+	LabelRestore = "velero.io/restore-name"
+	// FileRestoreContainer is the init container that holds a pod until its volumes' files are back.
+	FileRestoreContainer = "restore-wait"
 )
 
 // Names that Kubernetes defines but does not export from its API module.
@@ -87,6 +104,7 @@ const (
 	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"
 
 	AnnotationProvisionedBy      = "pv.kubernetes.io/provisioned-by"
+	AnnotationBoundByController  = "pv.kubernetes.io/bound-by-controller"
 	AnnotationClaimProvisioner   = "volume.kubernetes.io/storage-provisioner"
 	AnnotationDeploymentRevision = "deployment.kubernetes.io/revision"
 	AnnotationSelectedNode       = "volume.kubernetes.io/selected-node"

@@ -21,6 +21,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/metrics"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/teardown"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 const (
@@ -112,9 +113,9 @@ func (p *Provisioner) Run(ctx context.Context) error {
 // SupportsBlock lets a block claim through to Provision, whose refusal, unlike the library's, gives the fix.
 func (*Provisioner) SupportsBlock(context.Context) bool { return true }
 
-// ShouldProvision passes over claims that are being deleted.
+// ShouldProvision passes over claims that are being deleted, and over restored ones, whose disk may be on its way.
 func (*Provisioner) ShouldProvision(_ context.Context, claim *corev1.PersistentVolumeClaim) bool {
-	return claim.DeletionTimestamp == nil
+	return claim.DeletionTimestamp == nil && !volume.AwaitsRestore(claim)
 }
 
 // Busy reports whether a server's objects may be being made at this moment.

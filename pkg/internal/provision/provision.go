@@ -114,5 +114,7 @@ func (p *Provisioner) handOver(ctx context.Context, ready *readyServer) (*corev1
 }
 
 func (p *Provisioner) volumeFor(plan plan) *corev1.PersistentVolume {
-	return hook.Born(p.Hooks, hook.NFSPV, spec.PersistentVolume(plan.record, plan.terms))
+	pv := hook.Born(p.Hooks, hook.NFSPV, spec.PersistentVolume(plan.record, plan.terms))
+	pv.Annotations[naming.AnnotationMade] = volume.MadeAt(time.Now())
+	return pv
 }

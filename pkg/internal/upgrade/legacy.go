@@ -37,7 +37,7 @@ func (a *adoption) readLegacy(ctx context.Context, w *Work, pv *corev1.Persisten
 	}
 	deployment, err := a.Client.AppsV1().Deployments(backend.Namespace).Get(ctx, backend.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return record, odd("its Deployment, %s, is missing, so its settings are unknown; restore it, and restart the daemon", record.Server)
+		return record, odd("its Deployment, %s, is missing, so its settings are unknown; restore it", record.Server)
 	} else if err != nil {
 		return record, errors.Wrapf(err, "read Deployment %s", record.Server)
 	}
@@ -49,7 +49,7 @@ func (a *adoption) readLegacy(ctx context.Context, w *Work, pv *corev1.Persisten
 	}
 	settings, err := a.runningSettings(deployment)
 	if err != nil {
-		return record, odd("Deployment %s: %v; correct it, and restart the daemon", record.Server, err)
+		return record, odd("Deployment %s: %v; correct it", record.Server, err)
 	}
 	if backend.Spec.StorageClassName != nil {
 		settings.BackendClass = *backend.Spec.StorageClassName

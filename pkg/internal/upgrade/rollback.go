@@ -65,7 +65,7 @@ func (r Rollback) Plan(ctx context.Context) ([]Work, error) {
 func (r Rollback) planLeftover(backend *corev1.PersistentVolumeClaim, waits bool) Work {
 	w := Work{title: "PVC " + nameOf(backend).String()}
 	switch {
-	case volume.CheckFormat(backend) == nil && (volume.IsProvisional(backend) || (waits && volume.IsRecorded(backend))):
+	case volume.CheckFormat(backend) == nil && (volume.IsUnused(backend) || (waits && (volume.IsProvisional(backend) || volume.IsRecorded(backend)))):
 		if !volume.IsProvisional(backend) {
 			change := patch.OfVersion(backend).Annotate(naming.AnnotationProvisional, "rollback")
 			addPatch(&w, "mark it provisional: its claim has never bound", r.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)

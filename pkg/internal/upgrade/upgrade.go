@@ -55,6 +55,22 @@ func (p Phase) Run(ctx context.Context) ([]string, error) {
 	return a.managedNamespaces(), nil
 }
 
+// Adopt adopts one volume that has appeared since the start. Its backend claim is in a namespace that the daemon manages,
+// and disk is nil until that claim is bound.
+func (p Phase) Adopt(ctx context.Context, pv *corev1.PersistentVolume, backend *corev1.PersistentVolumeClaim, disk *corev1.PersistentVolume) error {
+	found := survey{
+		ours:       []*corev1.PersistentVolume{pv},
+		volumes:    map[string]*corev1.PersistentVolume{backend.Spec.VolumeName: disk},
+		backendsOf: map[string][]*corev1.PersistentVolumeClaim{pv.Name: {backend}},
+	}
+	a := &adoption{Phase: p, survey: found, managed: map[string]bool{backend.Namespace: true}}
+	work, err := a.planVolumes(ctx)
+	if err != nil {
+		return err
+	}
+	return p.Executor.Execute(ctx, work)
+}
+
 // checkFormats refuses to run over volumes that a later release has written. It reads no tenant's claim,
 // or any tenant could stop the daemon with an annotation.
 func (a *adoption) checkFormats(context.Context) ([]Work, error) {

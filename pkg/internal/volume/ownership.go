@@ -44,7 +44,13 @@ func IsRetainedFor(disk *corev1.PersistentVolume, server types.NamespacedName) b
 }
 
 // IsDoomed reports whether a PV of ours was released under the Delete policy, the one reason to delete a user's disk.
+// A copy does not count: Kubernetes releases it on arrival, because the claim that it names had another UID.
 func IsDoomed(pv *corev1.PersistentVolume) bool {
+	return LooksDoomed(pv) && !IsCopy(pv)
+}
+
+// LooksDoomed reports whether Kubernetes wants a PV of ours deleted.
+func LooksDoomed(pv *corev1.PersistentVolume) bool {
 	return IsOurs(pv) && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != "" &&
 		pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
 }

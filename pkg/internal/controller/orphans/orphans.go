@@ -1,4 +1,4 @@
-// Package orphans looks after backend claims that have no PV. One that no user ever had is collected
+// Package orphans looks after disks that have no PV. One that no user ever had is collected
 // once its claim stops waiting. Any other may hold data, so it is reported and kept.
 package orphans
 
@@ -6,6 +6,8 @@ import (
 	"context"
 	stderrors "errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,10 +16,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -34,7 +38,7 @@ const (
 
 // Controller is the loop.
 type Controller struct {
-	Claims          typedcorev1.PersistentVolumeClaimsGetter
+	Client          typedcorev1.CoreV1Interface
 	Inventory       *inventory.Inventory
 	Events          *events.Recorder
 	Gauge           prometheus.Gauge
@@ -49,7 +53,10 @@ type Controller struct {
 	orphans map[types.NamespacedName]orphan
 }
 
-type orphan struct{ since, reported time.Time }
+type orphan struct {
+	since, reported time.Time
+	message         string
+}
 
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
@@ -67,6 +74,8 @@ func (c *Controller) Run(ctx context.Context) error {
 		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
 			if volume.IsOurs(pv) {
 				queue.Add(volume.ServerOf(pv, c.ServerNamespace))
+			} else if holder := pv.Spec.ClaimRef; holder != nil && c.Inventory.Watches(holder.Namespace) {
+				queue.Add(types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name})
 			}
 		}),
 	)
@@ -78,11 +87,35 @@ func (c *Controller) Run(ctx context.Context) error {
 }
 
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
-	backend := c.Inventory.Claim(server)
-	if backend == nil || !volume.IsBackend(backend) || !c.Inventory.Watches(server.Namespace) || c.Inventory.Volume(naming.Volume(server)) != nil {
-		c.forget(server)
-		return 0, nil
+	backend, pv := c.Inventory.Claim(server), c.Inventory.Volume(naming.Volume(server))
+	switch {
+	case !c.Inventory.Watches(server.Namespace):
+	case pv != nil && volume.LooksDoomed(pv) && volume.IsCopy(pv):
+		return c.report(server, pv, fmt.Sprintf("this PV was restored, and its claim has not come back. It is kept because it may hold data. "+
+			"To delete it with its disk: kubectl annotate pv %s %s-", pv.Name, naming.AnnotationMade)), nil
+	case pv != nil:
+	case backend == nil || !volume.IsBackend(backend):
+		return c.syncBareDisks(server), nil
+	default:
+		return c.syncBackend(ctx, server, backend)
 	}
+	c.forget(server)
+	return 0, nil
+}
+
+// syncBareDisks reports what outlived both its backend claim and its PV.
+func (c *Controller) syncBareDisks(server types.NamespacedName) time.Duration {
+	disks := slices.DeleteFunc(c.Inventory.RetainedDisks(server), func(pv *corev1.PersistentVolume) bool { return !disk.Retained(pv, server) })
+	if len(disks) == 0 {
+		c.forget(server)
+		return 0
+	}
+	first := slices.MinFunc(disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
+	return c.report(server, first, fmt.Sprintf("this disk's PVC %s and its volume's PV %s are both gone. It is kept because it may hold data. "+
+		"Restore either of them, or set this PV's reclaim policy to Delete", server, naming.Volume(server)))
+}
+
+func (c *Controller) syncBackend(ctx context.Context, server types.NamespacedName, backend *corev1.PersistentVolumeClaim) (time.Duration, error) {
 	claim := volume.ClaimOf(backend)
 	if waits(c.Inventory.Claim(claim.NamespacedName), claim) {
 		c.forget(server)
@@ -91,13 +124,13 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 	if wait := settleTime - c.age(server); wait > 0 {
 		return wait, nil
 	}
-	if !volume.IsProvisional(backend) || !c.Collect {
-		return c.report(backend, server, claim), nil
+	if !volume.IsUnused(backend) || !c.Collect {
+		return c.keep(ctx, server, backend)
 	}
 	if c.Busy(server) {
 		return settleTime, nil
 	}
-	live, err := c.Claims.PersistentVolumeClaims(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
+	live, err := c.Client.PersistentVolumeClaims(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return 0, errors.Wrapf(err, "read PVC %s", claim.NamespacedName)
 	}
@@ -122,11 +155,37 @@ func (c *Controller) age(server types.NamespacedName) time.Duration {
 	return time.Since(c.orphans[server].since)
 }
 
-func (c *Controller) report(backend *corev1.PersistentVolumeClaim, server types.NamespacedName, claim volume.Claim) time.Duration {
+func (c *Controller) keep(ctx context.Context, server types.NamespacedName, backend *corev1.PersistentVolumeClaim) (time.Duration, error) {
 	// Delete removes the backend claim just before the PV, and the claim lingers until its pod is gone.
 	if backend.DeletionTimestamp != nil {
 		c.forget(server)
-		return 0
+		return 0, nil
+	}
+	why, err := "garbage collection is off", error(nil)
+	if !volume.IsUnused(backend) {
+		why, err = "it may hold data", c.retain(ctx, server, backend)
+	}
+	return c.report(server, backend, fmt.Sprintf("this disk was made for claim %s, and its PV %s is gone. It is kept because %s",
+		volume.ClaimOf(backend).NamespacedName, naming.Volume(server), why)), err
+}
+
+// retain guards a disk that a restore has made from a snapshot. One that has our mark and another policy was set so on purpose.
+func (c *Controller) retain(ctx context.Context, server types.NamespacedName, backend *corev1.PersistentVolumeClaim) error {
+	pv := c.Inventory.Volume(backend.Spec.VolumeName)
+	if pv == nil || !volume.IsDiskOf(pv, server) || volume.IsRetainedFor(pv, server) {
+		return nil
+	}
+	// The cache may not show yet that Delete has let this disk go.
+	live, err := c.Client.PersistentVolumeClaims(server.Namespace).Get(ctx, server.Name, metav1.GetOptions{})
+	if err != nil || live.ResourceVersion != backend.ResourceVersion {
+		return errors.Wrapf(err, "read PVC %s", server)
+	}
+	return disk.Retain(ctx, c.Client.PersistentVolumes(), pv, server)
+}
+
+func (c *Controller) report(server types.NamespacedName, subject runtime.Object, message string) time.Duration {
+	if wait := settleTime - c.age(server); wait > 0 {
+		return wait
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -134,14 +193,9 @@ func (c *Controller) report(backend *corev1.PersistentVolumeClaim, server types.
 	if known.reported.IsZero() {
 		c.Gauge.Inc()
 	}
-	if time.Since(known.reported) >= reminderInterval {
-		why := "it may hold data"
-		if volume.IsProvisional(backend) {
-			why = "garbage collection is off"
-		}
-		c.Events.Warn(backend, events.Orphaned, fmt.Sprintf("this disk was made for claim %s, and its PV %s is gone. It is kept because %s",
-			claim.NamespacedName, naming.Volume(server), why))
-		known.reported = time.Now()
+	if message != known.message || time.Since(known.reported) >= reminderInterval {
+		c.Events.Warn(subject, events.Orphaned, message)
+		known.reported, known.message = time.Now(), message
 		c.orphans[server] = known
 	}
 	return reminderInterval - time.Since(known.reported)

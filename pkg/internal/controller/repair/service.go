@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"net/netip"
+	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -68,6 +69,10 @@ func (j *job) makeService(ctx context.Context) error {
 		if j.fixedAddress() == "" {
 			wanted.Spec.ClusterIP = ""
 			_, err = services.Create(ctx, wanted, metav1.CreateOptions{})
+		} else if strings.Contains(err.Error(), "range") {
+			return errors.Errorf("the address in PV %s, %s, is outside this cluster's Service range, and cannot be edited. "+
+				"Remove the PV, and it is made again on the same disk; then delete the pods that wait for it: "+
+				`kubectl delete pv %[1]s --wait=false; kubectl patch pv %[1]s -p '{"metadata":{"finalizers":null}}'`, j.PV.Name, j.fixedAddress())
 		}
 	}
 	return j.made("Service", err)

@@ -1,0 +1,61 @@
+package volume
+
+import (
+	"crypto/rand"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// Key ties a claim to its disk across a restore, which changes every UID. It is not on the PV, which tenants can often read.
+type Key struct {
+	Claim  types.NamespacedName
+	Volume string
+	secret string
+}
+
+// NewKey returns a key that nobody can guess.
+func NewKey(claim types.NamespacedName, volume string) Key {
+	return Key{Claim: claim, Volume: volume, secret: rand.Text()}
+}
+
+// KeyOf returns the key on a claim or a backend claim, or the zero value if it has none that is well formed.
+func KeyOf(object metav1.Object) Key {
+	parts := strings.Split(object.GetAnnotations()[naming.AnnotationKey], "/")
+	if len(parts) != 4 || parts[3] == "" || len(validation.IsDNS1123Subdomain(parts[2])) > 0 {
+		return Key{}
+	}
+	return Key{Claim: types.NamespacedName{Namespace: parts[0], Name: parts[1]}, Volume: parts[2], secret: parts[3]}
+}
+
+// String returns the stored form.
+func (k Key) String() string { return k.Claim.String() + "/" + k.Volume + "/" + k.secret }
+
+// IsFor reports whether the key was made for this claim and this volume.
+func (k Key) IsFor(claim types.NamespacedName, volume string) bool {
+	return k.Claim == claim && k.Volume == volume
+}
+
+// AttachmentTo returns the value of naming.AnnotationAttachTo for a claim. The UID keeps it from any later claim of that name.
+func AttachmentTo(claim metav1.Object) string {
+	return claim.GetNamespace() + "/" + claim.GetName() + "/" + string(claim.GetUID())
+}
+
+// ClaimsNamedBy returns the claims that a backend claim was made for, last served, and is to be attached to.
+func ClaimsNamedBy(backend *corev1.PersistentVolumeClaim) []types.NamespacedName {
+	if !IsBackend(backend) {
+		return nil
+	}
+	names := []types.NamespacedName{ClaimOf(backend).NamespacedName}
+	for _, annotation := range []string{naming.AnnotationKey, naming.AnnotationAttachTo} {
+		if parts := strings.Split(backend.Annotations[annotation], "/"); len(parts) > 1 {
+			names = append(names, types.NamespacedName{Namespace: parts[0], Name: parts[1]})
+		}
+	}
+	return names
+}

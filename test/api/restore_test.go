@@ -1,0 +1,278 @@
+package api
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+// restoreCase starts from a volume that was backed up and then lost.
+type restoreCase struct {
+	name string
+	// legacy is for a backup that was taken under 0.11.
+	legacy bool
+	// whileStopped runs before the daemon starts.
+	whileStopped, run func(*backup)
+}
+
+// TestRestore shares one control plane among its cases, as only a stopped daemon lets a volume vanish.
+func TestRestore(t *testing.T) {
+	tn := onOwnPlane(t)
+	cases := []restoreCase{
+		{name: "daemon stopped", whileStopped: restoreAllButThePV, run: returnsAndCanBeDeleted},
+		{name: "claim before its disk", run: claimWaitsForItsDisk},
+		{name: "disk before its claim", run: diskWaitsForItsClaim},
+		{name: "into another namespace", run: administratorAttaches},
+		{name: "file backup", run: filesGetAnEmptyVolume},
+		{name: "another Service range", run: volumeMovesToAnotherRange},
+		{name: "stale claimRef", run: staleVolumeIsKept},
+		{name: "backed up before its hand-over", run: staleMarkCollectsNothing},
+		{name: "0.11 with its PV", legacy: true, run: legacyVolumeIsAdopted},
+		{name: "0.11 without its PV", legacy: true, run: legacyDiskIsAttached},
+	}
+	backups := make([]*backup, len(cases))
+	for i, c := range cases {
+		owner := tn.newTenant(t)
+		if c.legacy {
+			backups[i] = owner.backUp(owner.newLegacyVolume(shippedClass))
+		} else {
+			backups[i] = &backup{tenant: owner, claim: owner.newClaim(shippedClass)}
+		}
+	}
+	d := tn.startDaemon(noElection)
+	for i, b := range backups {
+		if !cases[i].legacy {
+			backups[i] = b.backUp(b.awaitKey(b.claim))
+		}
+	}
+	tn.terminate(d)
+	for _, b := range backups {
+		b.loseEverything()
+	}
+	for i, b := range backups {
+		b.await("the volume is lost", func() bool { return b.hasNothing(b.claim) })
+		if cases[i].whileStopped != nil {
+			cases[i].whileStopped(b)
+		}
+	}
+	tn.await("the daemon is ready", tn.startDaemon(noElection).ready)
+	for i, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			backups[i].t, backups[i].ctx = t, t.Context()
+			c.run(backups[i])
+		})
+	}
+}
+
+// awaitSameVolume waits until a claim has the volume of the backup, and both are ready for the next one.
+func (b *backup) awaitSameVolume(owner *tenant, c *claim, policy corev1.PersistentVolumeReclaimPolicy) {
+	b.t.Helper()
+	pv := owner.awaitBound(c)
+	require.Equal(b.t, b.pv.Name, pv.Name)
+	assert.Equal(b.t, b.pv.Spec.NFS.Path, pv.Spec.NFS.Path)
+	b.await("the backend claim is bound", func() bool { return b.backendOf(b.claim).Status.Phase == corev1.ClaimBound })
+	b.await("the restore is over", func() bool {
+		pv, backend := find(b.tenant, b.volumes(), pv.Name), b.backendOf(b.claim).Annotations
+		return pv.Spec.PersistentVolumeReclaimPolicy == policy && pv.Annotations["nfsrwx.io/reclaim-policy"] == "" &&
+			backend["nfsrwx.io/attach-to"] == "" && backend["nfsrwx.io/address"] == pv.Spec.NFS.Server &&
+			strings.HasPrefix(backend[keyAnnotation], c.Namespace+"/"+c.Name+"/") &&
+			backend[keyAnnotation] == find(owner, owner.claims(), c.Name).Annotations[keyAnnotation]
+	})
+	b.awaitServing(b.claim, b.backendOf(b.claim).Spec.VolumeName)
+	assert.Equal(b.t, environmentOf(b.deployment.Spec.Template.Spec), environmentOf(b.podsOf(b.claim)[0].Spec))
+	assert.Nil(b.t, b.backendOf(c), "no empty volume was made")
+}
+
+func (tn *tenant) assertWaiting(c *claim, parts ...string) {
+	tn.t.Helper()
+	tn.awaitWarning(c, parts...)
+	require.False(tn.t, tn.isBound(c))
+	require.Nil(tn.t, tn.backendOf(c), "no empty volume is made")
+}
+
+// obey runs the kubectl commands in a claim's warning that the pattern's groups pick out.
+func (tn *tenant) obey(c *claim, pattern string) {
+	tn.t.Helper()
+	var commands []string
+	tn.await("a warning gives the command "+pattern, func() bool {
+		commands = regexp.MustCompile(pattern).FindStringSubmatch(strings.Join(tn.warningsOf(c), "\n"))
+		return commands != nil
+	})
+	for _, command := range commands[1:] {
+		tn.kubectl(strings.Fields(strings.ReplaceAll(command, "'", ""))...)
+	}
+}
+
+const (
+	attachCommand     = `kubectl (annotate --overwrite -n \S+ pvc \S+ nfsrwx.io/attach-to=[\w/-]+)`
+	startEmptyCommand = `kubectl (annotate -n \S+ pvc \S+ nfsrwx.io/start-empty=true)`
+)
+
+func restoreAllButThePV(b *backup) {
+	b.restoreDisk()
+	b.restoreClaim(withoutVolume)
+	b.restoreServer()
+}
+
+func returnsAndCanBeDeleted(b *backup) {
+	b.awaitSameVolume(b.tenant, find(b.tenant, b.claims(), b.claim.Name), corev1.PersistentVolumeReclaimDelete)
+	assert.Equal(b.t, b.disk.Name, b.backendOf(b.claim).Spec.VolumeName)
+	remove(b.tenant, b.claims(), b.claim.Name)
+	b.awaitNothingLeft(b.claim)
+}
+
+func claimWaitsForItsDisk(b *backup) {
+	c := b.restoreClaim(withoutVolume)
+	b.assertWaiting(c, "waits for its disk", b.backend.Name, "start-empty=true")
+
+	b.kubelet.Fail(b.namespace, standin.Fault{LastEnd: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "the disk was replaced"}})
+	b.restoreBackend(fromSnapshot)
+	b.assertWaiting(c, "once it serves", "the disk was replaced")
+	// The disk outlives a claim that gives up.
+	assert.Equal(b.t, corev1.PersistentVolumeReclaimRetain, find(b.tenant, b.volumes(), b.pv.Name).Spec.PersistentVolumeReclaimPolicy)
+	b.kubelet.Mend(b.namespace)
+	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimDelete)
+	assert.Equal(b.t, b.service.Spec.ClusterIP, b.serviceOf(b.claim).Spec.ClusterIP)
+}
+
+func diskWaitsForItsClaim(b *backup) {
+	b.awaitWarning(b.restoreBackend(fromSnapshot), "may hold data")
+	b.await("the orphan's disk is retained", func() bool {
+		return b.backendOf(b.claim).Spec.VolumeName != "" && b.diskPolicy(b.claim) == "Retain"
+	})
+	b.restoreServer()
+
+	// A tenant knows the names and Velero's labels, and can put a backend claim of its own beside a claim.
+	forged := b.namespace + "/" + b.claim.Name + "/" + b.pv.Name + "/GUESS"
+	withForgedKey := func(c *claim) { c.Spec.VolumeName, c.Annotations[keyAnnotation] = "", forged }
+	guess := b.restoreClaim(withForgedKey)
+	create(b.tenant, b.claims(), restoredClaim(b.backend, withForgedKey, func(c *claim) { c.Spec.StorageClassName = new("absent") }))
+	b.kubectl("annotate", "-n", b.namespace, "pvc", "--all", "nfsrwx.io/attach-to="+b.namespace+"/"+guess.Name+"/"+string(guess.UID))
+	b.assertWaiting(guess, "nothing proves", "openebs/"+b.backend.Name)
+	erase(b.tenant, b.Client.CoreV1().PersistentVolumeClaims(b.namespace), guess.Name)
+
+	plain := b.newClaim(shippedClass, func(c *claim) { c.Name = b.claim.Name })
+	assert.Equal(b.t, volumeName(plain), b.awaitBound(plain).Name)
+	assert.Empty(b.t, b.warningsOf(plain))
+	require.Nil(b.t, find(b.tenant, b.volumes(), b.pv.Name))
+	erase(b.tenant, b.Client.CoreV1().PersistentVolumeClaims(b.namespace), plain.Name)
+
+	b.awaitSameVolume(b.tenant, b.restoreClaim(withoutVolume), corev1.PersistentVolumeReclaimDelete)
+}
+
+func administratorAttaches(b *backup) {
+	b.restoreDisk()
+	other := b.newTenant(b.t)
+	moved := create(other, other.claims(), restoredClaim(b.claim, withoutVolume))
+	other.assertWaiting(moved, "nothing proves")
+	other.obey(moved, attachCommand)
+	b.awaitSameVolume(other, moved, corev1.PersistentVolumeReclaimDelete)
+
+	// Not even an administrator's word takes a disk from its claim.
+	late := b.restoreClaim(withoutVolume)
+	b.assertWaiting(late, "the disk that it had", "is in use")
+	b.kubectl("annotate", "-n", home, "pvc", b.backend.Name, "nfsrwx.io/attach-to="+b.namespace+"/"+late.Name+"/"+string(late.UID))
+	b.assertWaiting(late, "is in use by another claim, so it is not attached")
+	assert.Equal(b.t, moved.UID, find(b.tenant, b.volumes(), b.pv.Name).Spec.ClaimRef.UID)
+	b.obey(late, startEmptyCommand)
+	assert.Equal(b.t, volumeName(late), b.awaitBound(late).Name)
+}
+
+// filesGetAnEmptyVolume restores into a cluster that has kept the old volume, which is newer than the backup.
+func filesGetAnEmptyVolume(b *backup) {
+	b.restoreDisk()
+	b.restorePV(b.pv, func(pv *corev1.PersistentVolume) {
+		pv.Annotations, pv.Spec.ClaimRef, pv.Spec.PersistentVolumeReclaimPolicy = b.pv.Annotations, b.pv.Spec.ClaimRef, corev1.PersistentVolumeReclaimRetain
+		pv.Annotations[madeAnnotation] = time.Now().UTC().Format(time.RFC3339)
+	})
+	b.awaitServing(b.claim, b.disk.Name)
+	c := b.restoreClaim(withoutVolume)
+	restorePod := func(filled string) {
+		create(b.tenant, b.Client.CoreV1().Pods(b.namespace), &corev1.Pod{
+			ObjectMeta: restoredMeta(metav1.ObjectMeta{Name: "fills-" + filled}),
+			Spec: corev1.PodSpec{
+				InitContainers: []corev1.Container{{Name: "restore-wait", Image: "velero", VolumeMounts: []corev1.VolumeMount{{Name: filled, MountPath: "/restores/" + filled}}}},
+				Containers:     []corev1.Container{{Name: "app", Image: "app"}},
+				Volumes: []corev1.Volume{{Name: "scratch"}, {Name: "data", VolumeSource: corev1.VolumeSource{
+					PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: c.Name},
+				}}},
+			},
+		})
+	}
+	restorePod("scratch")
+	b.assertWaiting(c, "nothing proves")
+	restorePod("data")
+	assert.Equal(b.t, volumeName(c), b.awaitBound(c).Name)
+	keyed := b.awaitKey(c)
+	assert.Contains(b.t, keyed.Annotations[keyAnnotation], volumeName(c))
+	assert.NotContains(b.t, keyed.Annotations, "nfsrwx.io/start-empty")
+}
+
+func volumeMovesToAnotherRange(b *backup) {
+	const foreign = "192.0.2.7"
+	b.backend.Annotations["nfsrwx.io/address"] = foreign
+	b.restorePV(b.pv, func(pv *corev1.PersistentVolume) {
+		pv.Spec.NFS.Server, pv.Annotations["nfsrwx.io/address"], pv.Spec.PersistentVolumeReclaimPolicy = foreign, foreign, corev1.PersistentVolumeReclaimRetain
+	})
+	c := b.restoreClaim()
+	b.restoreDisk()
+	b.restoreServer()
+	b.awaitBound(c)
+	b.obey(c, `outside this cluster's Service range.*kubectl (delete [^;]+); kubectl (patch .+)`)
+	b.await("the PV is made again", func() bool {
+		pv := find(b.tenant, b.volumes(), b.pv.Name)
+		return pv != nil && pv.Spec.NFS.Server != foreign
+	})
+	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimRetain)
+}
+
+// staleVolumeIsKept restores as `kubectl apply` of saved objects does, with the old UIDs in both claimRefs.
+func staleVolumeIsKept(b *backup) {
+	b.restorePV(b.disk, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.disk.Spec.ClaimRef })
+	b.restoreBackend()
+	pv := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })
+	b.holds("the disk is kept", allowance+5*time.Second, func() bool { return b.backendOf(b.claim) != nil })
+	b.awaitWarning(pv, "its claim has not come back")
+	b.awaitSameVolume(b.tenant, b.restoreClaim(func(c *claim) { c.Annotations = b.claim.Annotations }), corev1.PersistentVolumeReclaimDelete)
+	b.await("the PV is no copy any more", func() bool {
+		return find(b.tenant, b.volumes(), pv.Name).Annotations[madeAnnotation] == pv.CreationTimestamp.UTC().Format(time.RFC3339)
+	})
+}
+
+func staleMarkCollectsNothing(b *backup) {
+	b.awaitWarning(b.restorePV(b.disk), "are both gone", "may hold data")
+	b.backend.Annotations["nfsrwx.io/provisional"] = "as-in-the-backup"
+	b.awaitWarning(b.restoreBackend(), "may hold data")
+	b.awaitSameVolume(b.tenant, b.restoreClaim(withoutVolume), corev1.PersistentVolumeReclaimDelete)
+}
+
+func legacyVolumeIsAdopted(b *backup) {
+	pv := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) {
+		pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+	})
+	c := b.restoreClaim()
+	b.restoreDisk()
+	b.awaitWarning(pv, "its Deployment", "is missing")
+	b.restoreServer()
+	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimRetain)
+	assert.True(b.t, b.isAdopted(b.claim))
+}
+
+func legacyDiskIsAttached(b *backup) {
+	c := b.restoreClaim(withoutVolume)
+	b.assertWaiting(c, "waits for its disk")
+	b.restoreDisk()
+	b.restoreServer()
+	b.obey(c, attachCommand)
+	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimDelete)
+	assert.True(b.t, b.isAdopted(b.claim))
+}
