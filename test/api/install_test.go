@@ -3,6 +3,7 @@ package api
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,9 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 		assert.NotRegexp(t, `\*|secrets|exec`, strings.Join(append(append(rule.Verbs, rule.Resources...), rule.APIGroups...), " "))
 	}
 	for _, rule := range clusterWide {
-		if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
+		if slices.Equal(rule.Resources, []string{"persistentvolumeclaims"}) {
+			assert.Subset(t, []string{"get", "list", "watch", "patch"}, rule.Verbs, "a tenant's claim is annotated, never made or deleted")
+		} else if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
 			assert.Subset(t, []string{"persistentvolumes", "events", "nodes", "nodes/status"}, rule.Resources, "written cluster-wide")
 		}
 	}
