@@ -48,7 +48,8 @@ func TestFioVerifiesFromTwoNodes(t *testing.T) {
 		require.NoError(t, pass("--do_verify=1", 0))
 		require.NoError(t, pass("--verify_only", 1))
 
-		clients[0].Run("printf damage | dd of=/data/first.sequential.0 bs=1 seek=5000 conv=notrunc 2>/dev/null")
+		_, err := onNode(s, clients[0], volume, "printf damage | dd of=first.sequential.0 bs=1 seek=5000 conv=notrunc")
+		require.NoError(t, err)
 		require.ErrorContains(t, pass("--verify_only", 1), "verify failed", "fio must be able to fail")
 	})
 }
