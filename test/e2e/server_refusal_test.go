@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -69,13 +68,7 @@ func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 	})
 
 	s.Claim("data")
-	s.Await("the claim to give the cause", func(ctx context.Context) error {
-		events, err := s.Cluster.Kubectl(ctx, "events", "--namespace="+s.Namespace.Name, "--for=pvc/data")
-		if err == nil && !strings.Contains(events, "this node's kernel has no nfsd") {
-			return errors.Errorf("its events are:\n%s", events)
-		}
-		return err
-	})
+	awaitEvent(s, "data", "this node's kernel has no nfsd")
 
 	unprivileged := s.Server(s.Volume("ganesha", s.OfClass(map[string]string{"serverType": "ganesha"})))
 	assert.Equal(t, scenario.Node1, unprivileged.Spec.NodeName, "the other engine needs no nfsd")

@@ -96,3 +96,13 @@ func awaitTermination(s *scenario.Scenario, label, want string) {
 		return nil
 	})
 }
+
+func awaitEvent(s *scenario.Scenario, claim, want string) {
+	s.Await("an event with "+want, func(ctx context.Context) error {
+		events, err := s.Cluster.Kubectl(ctx, "events", "--namespace="+s.Namespace.Name, "--for=pvc/"+claim)
+		if err == nil && !strings.Contains(events, want) {
+			return errors.Errorf("the events are:\n%s", events)
+		}
+		return err
+	})
+}
