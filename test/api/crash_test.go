@@ -1,9 +1,13 @@
 package api
 
 import (
+	"bytes"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,16 +16,174 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The daemon's writes for one volume. A test fails if there are fewer, and TestWritesPerVolume if there are more.
-const (
-	// Three objects, the grant and its withdrawal, Retain, the hand-over, the PV.
-	provisionWrites = 8
-	// Deployment, Service, the disk's policy, the backend claim, the PV, its finalizer.
-	deleteWrites  = 6
-	libraryWrites = 3
-	// handOverWrite is the one that clears the provisional mark.
-	handOverWrite = 7
+// daemonWrite tells one of the daemon's writes from the others by its method, and a part of its path and of its body.
+type daemonWrite struct{ name, method, path, body string }
+
+// These are all the writes for one volume, in order. TestWritesPerVolume holds the daemon to that.
+var (
+	provisionWrites = []daemonWrite{
+		{"create the backend claim", http.MethodPost, "/persistentvolumeclaims", ""},
+		{"create the Deployment", http.MethodPost, "/deployments", ""},
+		{"create the Service", http.MethodPost, "/services", ""},
+		{"permit initialising", http.MethodPatch, "/pods/", `/initialise":"`},
+		{"withdraw the permission", http.MethodPatch, "/pods/", `/initialise":null`},
+		{"retain the disk", http.MethodPatch, "/persistentvolumes/disk-", `/disk-of":"`},
+		{"hand over", http.MethodPatch, "/persistentvolumeclaims/", `/provisional":null`},
+		{"create the PV", http.MethodPost, "/persistentvolumes", ""},
+	}
+	deleteWrites = []daemonWrite{
+		{"delete the Deployment", http.MethodDelete, "/deployments/", ""},
+		{"delete the Service", http.MethodDelete, "/services/", ""},
+		{"give the disk its policy back", http.MethodPatch, "/persistentvolumes/disk-", `/disk-of":null`},
+		{"delete the backend claim", http.MethodDelete, "/persistentvolumeclaims/", ""},
+		{"delete the PV", http.MethodDelete, "/persistentvolumes/pvc-", ""},
+		{"remove the PV's finalizer", http.MethodPatch, "/persistentvolumes/pvc-", "finalizers"},
+	}
+	allWrites = slices.Concat(provisionWrites, deleteWrites)
 )
+
+func (w daemonWrite) matches(r request) bool {
+	return r.method == w.method && strings.Contains(r.path, w.path) && bytes.Contains(r.body, []byte(w.body))
+}
+
+// identify fails the test for a write that is not listed.
+func (tn *tenant) identify(r request) daemonWrite {
+	i := slices.IndexFunc(allWrites, func(w daemonWrite) bool { return w.matches(r) })
+	if i < 0 {
+		tn.t.Errorf("no fault is tried at the write %s %s %q; add it to the list", r.method, r.path, r.body)
+		return daemonWrite{}
+	}
+	return allWrites[i]
+}
+
+type writeFault string
+
+const (
+	killBefore writeFault = "kill before"
+	killAfter  writeFault = "kill after"
+	errorReply writeFault = "error reply"
+	lostReply  writeFault = "lost reply"
+)
+
+// trial is a volume that meets one fault at one write.
+type trial struct {
+	*claim
+	write daemonWrite
+	fault writeFault
+	// abandoned says that the claim is deleted before the daemon can recover.
+	abandoned bool
+	struck    atomic.Bool
+}
+
+func (tr *trial) kills() bool { return tr.fault == killBefore || tr.fault == killAfter }
+
+func (tn *tenant) newTrials() []*trial {
+	var trials []*trial
+	for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
+		for _, write := range allWrites {
+			trials = append(trials, &trial{write: write, fault: fault})
+		}
+		for _, write := range provisionWrites {
+			trials = append(trials, &trial{write: write, fault: fault, abandoned: true})
+		}
+	}
+	for _, tr := range trials {
+		// The name tells which trial a failure is about.
+		name := fmt.Sprintf("%s.%s.abandoned-%t", tr.fault, tr.write.name, tr.abandoned)
+		tr.claim = tn.newClaim(shippedClass, func(c *claim) { c.Name = strings.NewReplacer(" ", "-", "'", "").Replace(strings.ToLower(name)) })
+	}
+	return trials
+}
+
+// strike deals a trial its fault. One that waits for the kill gets no further write, so a single kill cuts volumes off at every step.
+func (tn *tenant) strike(e exchange, tr *trial) {
+	switch {
+	case tr.struck.Load() && tr.kills():
+		e.hang()
+		return
+	case tr.struck.Load() || !tr.write.matches(e.request):
+		e.pass()
+		return
+	case (tr.fault == killAfter || tr.fault == lostReply) && !e.applyUnanswered():
+		return
+	}
+	if tr.abandoned && !tr.kills() {
+		assert.NoError(tn.t, tn.claims().Delete(tn.ctx, tr.Name, metav1.DeleteOptions{}))
+	}
+	tr.struck.Store(true)
+	switch tr.fault {
+	case killBefore, killAfter:
+		e.hang()
+	case errorReply:
+		e.refuse()
+	case lostReply:
+		e.cut()
+	}
+}
+
+func claimsOf(trials []*trial, wanted func(*trial) bool) []*claim {
+	var claims []*claim
+	for _, tr := range trials {
+		if wanted(tr) {
+			claims = append(claims, tr.claim)
+		}
+	}
+	return claims
+}
+
+func TestFaultsAtEveryWrite(t *testing.T) {
+	tn := onOwnPlane(t)
+	audit := tn.startAudit()
+	trials := tn.newTrials()
+	claims := claimsOf(trials, func(*trial) bool { return true })
+	d := tn.startDaemon(append(tn.intercepted(func(e exchange) {
+		if e.writes() {
+			tn.identify(e.request)
+			if i := tn.indexOfClaim(e.request, claims); i >= 0 {
+				tn.strike(e, trials[i])
+				return
+			}
+		}
+		e.pass()
+	}), noElection)...)
+	for _, c := range claimsOf(trials, func(tr *trial) bool { return slices.Contains(deleteWrites, tr.write) }) {
+		tn.awaitBound(c)
+		remove(tn, tn.claims(), c.Name)
+	}
+	for _, tr := range trials {
+		tn.await("the daemon comes to "+tr.Name, tr.struck.Load)
+	}
+	// These must recover without the help of a restart.
+	tn.awaitSettled(claimsOf(trials, func(tr *trial) bool { return !tr.kills() })...)
+
+	d.Kill()
+	for _, c := range claimsOf(trials, func(tr *trial) bool { return tr.kills() && tr.abandoned }) {
+		remove(tn, tn.claims(), c.Name)
+	}
+	d = tn.startDaemon(append(tn.throughProxy(func(r request) bool {
+		if r.writes() {
+			tn.identify(r)
+		}
+		return true
+	}), noElection)...)
+	kept := claimsOf(trials, func(tr *trial) bool { return !tr.abandoned && slices.Contains(provisionWrites, tr.write) })
+	tn.awaitSettled(kept...)
+	// A fault in Provision must not spoil the Delete that comes later.
+	for _, c := range kept {
+		remove(tn, tn.claims(), c.Name)
+	}
+	orphans := tn.awaitAllSettled(d)
+	audit.catchUp()
+
+	for _, tr := range trials {
+		inTheGap := (tr.write.name == "hand over" && tr.fault == killAfter) || (tr.write.name == "create the PV" && tr.fault == killBefore)
+		// After an error the daemon may hand over before it sees that the claim is gone.
+		if tr.kills() || !tr.abandoned {
+			assert.Equal(t, inTheGap && tr.abandoned, slices.Contains(orphans, serverName(tr.claim)), "whether %s leaves an orphan", tr.Name)
+		}
+	}
+	t.Logf("%d writes, %d trials, %d orphans", len(allWrites), len(trials), len(orphans))
+}
 
 // crash runs a daemon in which claims[i] gets allowed(i) writes, and kills it when each has come to the next.
 // So one kill leaves volumes cut off at every step.
@@ -33,10 +195,7 @@ func (tn *tenant) crash(claims []*claim, allowed func(i int) int) {
 		if !r.writes() {
 			return true
 		}
-		i := slices.IndexFunc(claims, r.concerns)
-		if _, disk, isDisk := strings.Cut(r.path, "/persistentvolumes/disk-"); isDisk {
-			i = slices.IndexFunc(claims, func(c *claim) bool { backend := tn.backendOf(c); return backend != nil && string(backend.UID) == disk })
-		}
+		i := tn.indexOfClaim(r, claims)
 		mutex.Lock()
 		defer mutex.Unlock()
 		if i < 0 {
@@ -58,56 +217,19 @@ func (tn *tenant) crash(claims []*claim, allowed func(i int) int) {
 	d.Kill()
 }
 
-func TestCrashAtEveryStep(t *testing.T) {
-	tn := onOwnPlane(t)
-	var claims []*claim
-	for range 2 * provisionWrites {
-		claims = append(claims, tn.newClaim(shippedClass))
-	}
-	tn.crash(claims, func(i int) int { return i % provisionWrites })
-	kept, abandoned := claims[:provisionWrites], claims[provisionWrites:]
-	for _, c := range abandoned {
-		remove(tn, tn.claims(), c.Name)
-	}
-
-	d := tn.startDaemon(noElection)
-	for _, c := range kept {
-		assert.Equal(t, tn.awaitBound(c).Spec.NFS.Server, tn.serviceOf(c).Spec.ClusterIP)
-		tn.assertHandedOver(c)
-		assert.Empty(t, tn.warningsOf(c))
-	}
-	for _, c := range abandoned[:handOverWrite] {
-		tn.awaitNothingLeft(c)
-	}
-	orphan := abandoned[handOverWrite]
-	tn.awaitWarning(tn.backendOf(orphan), "may hold data")
-	assert.InDelta(t, 1, d.metric("nfsrwx_orphaned_disks"), 0)
-	tn.terminate(d)
-
-	doomed := kept[:deleteWrites]
-	for _, c := range doomed {
-		remove(tn, tn.claims(), c.Name)
-	}
-	tn.crash(doomed, func(i int) int { return i })
-	tn.startDaemon(noElection)
-	for _, c := range doomed {
-		tn.awaitNothingLeft(c)
-	}
-	for _, c := range append(kept[deleteWrites:], orphan) {
-		assert.True(t, tn.hasServer(c))
-	}
-}
-
 func TestWritesPerVolume(t *testing.T) {
 	tn := onOwnPlane(t)
 	var mutex sync.Mutex
-	var writes []string
+	var writes []daemonWrite
 	variables := append(tn.throughProxy(func(r request) bool {
 		mutex.Lock()
 		defer mutex.Unlock()
-		// The library may repeat its writes to the PV while its cache lags.
-		if ofLibrary := strings.Contains(r.path, "/persistentvolumes/pvc-") || strings.HasSuffix(r.path, "/persistentvolumes"); r.writes() && !ofLibrary {
-			writes = append(writes, r.method+" "+r.path)
+		if r.writes() {
+			// The library may repeat its writes to the PV while its cache lags.
+			ofLibrary := strings.Contains(r.path, "/persistentvolumes/pvc-") || strings.HasSuffix(r.path, "/persistentvolumes")
+			if write := tn.identify(r); !ofLibrary || !slices.Contains(writes, write) {
+				writes = append(writes, write)
+			}
 		}
 		return true
 	}), noElection)
@@ -125,7 +247,7 @@ func TestWritesPerVolume(t *testing.T) {
 	assert.Zero(t, d.metric(`nfs_volume_provisioner_persistentvolume_delete_failed_total{process="delete"}`))
 	mutex.Lock()
 	defer mutex.Unlock()
-	assert.Len(t, writes, provisionWrites+deleteWrites-libraryWrites)
+	assert.Equal(t, allWrites, writes)
 }
 
 func TestNameAloneMakesNothingOurs(t *testing.T) {

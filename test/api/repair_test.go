@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/test/standin"
 )
@@ -150,16 +149,8 @@ func (tn *tenant) takeAway(objects ...string) string {
 	require.NoError(tn.t, list.UnmarshalJSON([]byte(tn.kubectl(append([]string{"get", "-o=json", objects[len(objects)-1]}, objects...)...))))
 	list.Items = list.Items[1:]
 	for i := range list.Items {
-		object := &list.Items[i]
-		object.SetUID(types.UID(""))
-		object.SetFinalizers(nil)
-		for _, path := range [][]string{
-			{"status"}, {"metadata", "resourceVersion"}, {"metadata", "deletionTimestamp"}, {"spec", "clusterIP"}, {"spec", "clusterIPs"},
-			{"spec", "claimRef", "uid"}, {"spec", "claimRef", "resourceVersion"},
-			{"metadata", "annotations", "pv.kubernetes.io/bind-completed"}, {"metadata", "annotations", "pv.kubernetes.io/bound-by-controller"},
-		} {
-			unstructured.RemoveNestedField(object.Object, path...)
-		}
+		list.Items[i].SetFinalizers(nil)
+		stripForRestore(&list.Items[i])
 	}
 	data, err := json.Marshal(&list)
 	require.NoError(tn.t, err)
@@ -171,6 +162,17 @@ func (tn *tenant) takeAway(objects ...string) string {
 		return tn.kubectl("get", "--ignore-not-found", "-o=name", "-f", file) == ""
 	})
 	return file
+}
+
+// stripForRestore drops what Velero drops.
+func stripForRestore(object *unstructured.Unstructured) {
+	for _, path := range [][]string{
+		{"status"}, {"metadata", "uid"}, {"metadata", "resourceVersion"}, {"metadata", "deletionTimestamp"}, {"spec", "clusterIP"}, {"spec", "clusterIPs"},
+		{"spec", "claimRef", "uid"}, {"spec", "claimRef", "resourceVersion"},
+		{"metadata", "annotations", "pv.kubernetes.io/bind-completed"}, {"metadata", "annotations", "pv.kubernetes.io/bound-by-controller"},
+	} {
+		unstructured.RemoveNestedField(object.Object, path...)
+	}
 }
 
 func TestAdoptedVolumeIsRepairedOnlyWithItsDiskAndItsLimits(t *testing.T) {

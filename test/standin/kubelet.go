@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,7 @@ type Kubelet struct {
 	lingering   map[string]bool
 	cutOff      map[string]bool
 	initialised map[string]bool
+	stopTime    time.Duration
 }
 
 // StartKubelet plays the kubelet until ctx ends.
@@ -92,6 +94,11 @@ func (k *Kubelet) Linger(tenant string, linger bool) {
 	k.change(func() { k.lingering[tenant] = linger })
 }
 
+// StopSlowly makes every pod take about this long to terminate, so that a replacement could overlap it.
+func (k *Kubelet) StopSlowly(stopTime time.Duration) {
+	k.change(func() { k.stopTime = stopTime })
+}
+
 func (k *Kubelet) change(apply func()) {
 	k.mutex.Lock()
 	apply()
@@ -108,10 +115,13 @@ func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	if pod.DeletionTimestamp != nil {
 		k.mutex.Lock()
-		lingers := k.lingering[pod.Labels[tenantLabel]]
+		lingers, stopTime := k.lingering[pod.Labels[tenantLabel]], k.stopTime
 		k.mutex.Unlock()
 		if lingers {
 			return nil
+		}
+		if asked := pod.DeletionTimestamp.Add(-time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second); time.Since(asked) < stopTime {
+			return errors.New("the pod is still stopping")
 		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	}

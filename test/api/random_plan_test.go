@@ -1,0 +1,96 @@
+package api
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+type operationKind string
+
+const (
+	createClaim      operationKind = "create"
+	createRetained   operationKind = "create under Retain"
+	deleteClaim      operationKind = "delete"
+	removeService    operationKind = "remove the Service"
+	removeDeployment operationKind = "remove the Deployment"
+	removePod        operationKind = "remove the pod"
+	removeBackend    operationKind = "remove the backend claim"
+	removePV         operationKind = "remove the PV"
+	restoreObjects   operationKind = "restore"
+	killLeader       operationKind = "kill the leader"
+)
+
+const (
+	operationCount = 500
+	// An operation does not wait for the daemon to finish with the last, so damage meets repairs that are under way.
+	operationPace = 80 * time.Millisecond
+	// operationsAtOnce makes a slow machine take longer, instead of falling ever further behind.
+	operationsAtOnce = 32
+	// fewestVolumes keeps the operations from queueing up on a few.
+	fewestVolumes = 24
+	// A new leader starts Delete's allowance afresh. Without a lull in the kills, no volume would be deleted until the end.
+	lullStart = 10 * time.Second
+	// leaderLane holds the kills. Every other lane is a volume.
+	leaderLane = "leader"
+)
+
+var operationShares = []struct {
+	kind    operationKind
+	percent int
+}{
+	{createClaim, 16}, {createRetained, 2}, {deleteClaim, 17}, {restoreObjects, 13}, {killLeader, 4},
+	{removeService, 14}, {removeDeployment, 11}, {removePod, 8}, {removeBackend, 11}, {removePV, 4},
+}
+
+type operation struct {
+	number int
+	kind   operationKind
+	// lane names operations that follow one another. Lanes run side by side.
+	lane string
+	// seed decides the order and the pauses of a restore.
+	seed uint64
+}
+
+func drawKind(random *rand.Rand) operationKind {
+	i := 0
+	for draw := random.IntN(100); draw >= operationShares[i].percent; i++ {
+		draw -= operationShares[i].percent
+	}
+	return operationShares[i].kind
+}
+
+// planOperations depends on the seed alone.
+func planOperations(seed uint64) []operation {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var operations []operation
+	retained := map[string]bool{}
+	var live []string
+	for len(operations) < operationCount {
+		op := operation{number: len(operations), kind: drawKind(random), seed: random.Uint64()}
+		switch {
+		case op.kind == killLeader:
+			if due := time.Duration(op.number) * operationPace; due > lullStart && due < lullStart+pastAllowance {
+				continue
+			}
+			op.lane = leaderLane
+		case op.kind == createClaim || op.kind == createRetained:
+			op.lane = fmt.Sprintf("volume-%d", op.number)
+			live, retained[op.lane] = append(live, op.lane), op.kind == createRetained
+		case len(live) < fewestVolumes:
+			continue
+		default:
+			op.lane = live[random.IntN(len(live))]
+		}
+		// Under Retain, deleting the PV hands the volume to the administrator: repair ends with it.
+		if op.kind == removePV && retained[op.lane] {
+			continue
+		}
+		if op.kind == deleteClaim {
+			live = slices.DeleteFunc(live, func(lane string) bool { return lane == op.lane })
+		}
+		operations = append(operations, op)
+	}
+	return operations
+}
