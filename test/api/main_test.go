@@ -29,7 +29,8 @@ const (
 	home        = "openebs"
 	provisioner = "openebs.io/nfsrwx"
 	// ownPlanesAtOnce bounds the load that tests with a control plane of their own put on the machine.
-	ownPlanesAtOnce = 3
+	// Most of them wait far more than they work.
+	ownPlanesAtOnce = 6
 )
 
 var (

@@ -85,7 +85,8 @@ func (run *randomRun) dispatch(t *testing.T, operations []operation) {
 			lanes.Go(func() {
 				t.Run(op.lane, func(t *testing.T) {
 					l := lane{tenant: new(*run.owner), randomRun: run}
-					l.t = t
+					// So many wait at once that quicker polls would be most of the API server's load.
+					l.t, l.pollInterval = t, time.Second
 					for next := range queue {
 						func() {
 							defer func() { <-underWay }()

@@ -27,13 +27,15 @@ type tenant struct {
 	namespace string
 	// servers is the namespace in which the test expects them.
 	servers string
+	// pollInterval is how often await looks.
+	pollInterval time.Duration
 }
 
 type claim = corev1.PersistentVolumeClaim
 
 func (p *plane) newTenant(t *testing.T) *tenant {
 	t.Helper()
-	tn := &tenant{plane: p, t: t, ctx: t.Context(), servers: home}
+	tn := &tenant{plane: p, t: t, ctx: t.Context(), servers: home, pollInterval: 200 * time.Millisecond}
 	tn.namespace = create(tn, p.Client.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "tenant-"}}).Name
 	return tn
 }
@@ -78,7 +80,7 @@ func (tn *tenant) kubectl(args ...string) string {
 func (tn *tenant) await(what string, condition func() bool) {
 	tn.t.Helper()
 	start := time.Now()
-	err := wait.PollUntilContextTimeout(tn.ctx, 200*time.Millisecond, guard, true, func(context.Context) (bool, error) { return condition(), nil })
+	err := wait.PollUntilContextTimeout(tn.ctx, tn.pollInterval, guard, true, func(context.Context) (bool, error) { return condition(), nil })
 	require.NoError(tn.t, err, "waiting until %s", what)
 	tn.t.Logf("%.1f s until %s", time.Since(start).Seconds(), what)
 }

@@ -51,8 +51,12 @@ func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
 		plane, err := start(ctx, dir, loopback,
 			// With no node lifecycle controller, nothing would lift the taint that this plugin puts on new nodes.
 			[]string{"--disable-admission-plugins=TaintNodesByCondition", "--endpoint-reconciler-type=none"},
-			// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
-			[]string{"--controllers=*,-node-lifecycle-controller", "--pvclaimbinder-sync-period=3s"})
+			[]string{
+				// Nothing reads a Service's Endpoints, which cost several writes for each server.
+				"--controllers=*,-node-lifecycle-controller,-endpoints-controller,-endpointslice-mirroring-controller",
+				// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
+				"--pvclaimbinder-sync-period=3s",
+			})
 		// Another process can take a port between our choosing it and a component's binding it.
 		if err == nil || attempt == 3 || !strings.Contains(err.Error(), "address already in use") {
 			return plane, err
