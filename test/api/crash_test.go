@@ -77,20 +77,23 @@ type trial struct {
 
 func (tr *trial) kills() bool { return tr.fault == killBefore || tr.fault == killAfter }
 
-func (tn *tenant) newTrials() []*trial {
+func (tr *trial) ofDelete() bool { return slices.Contains(deleteWrites, tr.write) }
+
+// name is the claim's, and tells which trial a failure is about.
+func (tr *trial) name() string {
+	return strings.NewReplacer(" ", "-", "'", "").Replace(strings.ToLower(fmt.Sprintf("%s.%s.abandoned-%t", tr.fault, tr.write.name, tr.abandoned)))
+}
+
+// planTrials puts Delete's first, so that their allowance passes while the others run.
+func planTrials() []*trial {
 	var trials []*trial
-	for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
-		for _, write := range allWrites {
+	for _, write := range slices.Concat(deleteWrites, provisionWrites) {
+		for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
 			trials = append(trials, &trial{write: write, fault: fault})
+			if slices.Contains(provisionWrites, write) {
+				trials = append(trials, &trial{write: write, fault: fault, abandoned: true})
+			}
 		}
-		for _, write := range provisionWrites {
-			trials = append(trials, &trial{write: write, fault: fault, abandoned: true})
-		}
-	}
-	for _, tr := range trials {
-		// The name tells which trial a failure is about.
-		name := fmt.Sprintf("%s.%s.abandoned-%t", tr.fault, tr.write.name, tr.abandoned)
-		tr.claim = tn.newClaim(shippedClass, func(c *claim) { c.Name = strings.NewReplacer(" ", "-", "'", "").Replace(strings.ToLower(name)) })
 	}
 	return trials
 }
@@ -131,28 +134,63 @@ func claimsOf(trials []*trial, wanted func(*trial) bool) []*claim {
 	return claims
 }
 
-func TestFaultsAtEveryWrite(t *testing.T) {
-	tn := onOwnPlane(t)
-	audit := tn.startAudit()
-	trials := tn.newTrials()
-	claims := claimsOf(trials, func(*trial) bool { return true })
+// runToTheFaults starts a daemon, and returns it when every trial has met its fault.
+func (tn *tenant) runToTheFaults(trials []*trial) *daemon {
+	tn.t.Helper()
+	// The daemon's first write may come before a claim's creation has returned.
+	var creating sync.RWMutex
+	var claims []*claim
+	made := func() []*claim {
+		creating.RLock()
+		defer creating.RUnlock()
+		return claims
+	}
+	begin := func(tr *trial) {
+		creating.Lock()
+		defer creating.Unlock()
+		tr.claim = tn.newClaim(shippedClass, func(c *claim) { c.Name = tr.name() })
+		claims = append(claims, tr.claim)
+	}
 	d := tn.startDaemon(append(tn.intercepted(func(e exchange) {
 		if e.writes() {
 			tn.identify(e.request)
-			if i := tn.indexOfClaim(e.request, claims); i >= 0 {
+			if i := tn.indexOfClaim(e.request, made()); i >= 0 {
 				tn.strike(e, trials[i])
 				return
 			}
 		}
 		e.pass()
 	}), noElection)...)
-	for _, c := range claimsOf(trials, func(tr *trial) bool { return slices.Contains(deleteWrites, tr.write) }) {
-		tn.awaitBound(c)
-		remove(tn, tn.claims(), c.Name)
+
+	// All at once, the first would finish no sooner than the last, which a busy machine stretches towards the guard.
+	const atOnce = 16
+	for _, tr := range trials[:atOnce] {
+		begin(tr)
+	}
+	for i, tr := range trials {
+		if tr.ofDelete() {
+			tn.awaitBound(tr.claim)
+			remove(tn, tn.claims(), tr.Name)
+		} else {
+			tn.await("the daemon comes to "+tr.Name, tr.struck.Load)
+		}
+		if i+atOnce < len(trials) {
+			begin(trials[i+atOnce])
+		}
 	}
 	for _, tr := range trials {
-		tn.await("the daemon comes to "+tr.Name, tr.struck.Load)
+		if tr.ofDelete() {
+			tn.await("the daemon comes to "+tr.Name, tr.struck.Load)
+		}
 	}
+	return d
+}
+
+func TestFaultsAtEveryWrite(t *testing.T) {
+	tn := onOwnPlane(t)
+	audit := tn.startAudit()
+	trials := planTrials()
+	d := tn.runToTheFaults(trials)
 	// These must recover without the help of a restart.
 	tn.awaitSettled(claimsOf(trials, func(tr *trial) bool { return !tr.kills() })...)
 
@@ -166,7 +204,7 @@ func TestFaultsAtEveryWrite(t *testing.T) {
 		}
 		return true
 	}), noElection)...)
-	kept := claimsOf(trials, func(tr *trial) bool { return !tr.abandoned && slices.Contains(provisionWrites, tr.write) })
+	kept := claimsOf(trials, func(tr *trial) bool { return !tr.abandoned && !tr.ofDelete() })
 	tn.awaitSettled(kept...)
 	// A fault in Provision must not spoil the Delete that comes later.
 	for _, c := range kept {
