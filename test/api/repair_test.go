@@ -103,6 +103,16 @@ func TestDiskThatIsGoneIsNotReplaced(t *testing.T) {
 	tn.holds("no empty disk takes its place", 6*time.Second, func() bool { return tn.backendOf(c) == nil })
 }
 
+func TestDiskRestoredAloneReturnsToItsClaim(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.newVolume(shippedClass)
+	disk := tn.backendOf(c).Spec.VolumeName
+	saved := tn.takeAway("pv/" + disk)
+	tn.await("the backend claim has lost its disk", func() bool { return tn.backendOf(c).Status.Phase == corev1.ClaimLost })
+	tn.kubectl("create", "-f", saved)
+	tn.awaitServing(c, disk)
+}
+
 func TestClaimIsToldWhenItsServerFails(t *testing.T) {
 	tn := onCommonPlane(t)
 	c := tn.newVolume(shippedClass)

@@ -48,7 +48,8 @@ func (j *job) diskDamage() fix {
 		}
 	case backend.DeletionTimestamp != nil:
 		return func(ctx context.Context) error { return j.letBackendGo(ctx, pv) }
-	case pv.Spec.ClaimRef.UID != "" && pv.Spec.ClaimRef.UID != backend.UID:
+	// Kubernetes fills in a missing UID only for a claim that has never been bound.
+	case pv.Spec.ClaimRef.UID != backend.UID && (pv.Spec.ClaimRef.UID != "" || backend.Status.Phase == corev1.ClaimLost):
 		return func(ctx context.Context) error { return j.rebind(ctx, pv) }
 	}
 	return nil
