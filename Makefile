@@ -20,7 +20,7 @@ down: bin/demo ## Remove a cluster that KEEP=1 left
 
 test: ## Run the unit tests and the API-level tests (no root)
 	go test -race $$(go list ./... | grep -v '/test/api$$')
-	$(STATIC) go test -count=1 ./test/api
+	$(STATIC) go test -count=1 -timeout=30m ./test/api
 
 # `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
 e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)

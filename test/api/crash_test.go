@@ -30,6 +30,7 @@ var (
 		{"retain the disk", http.MethodPatch, "/persistentvolumes/disk-", `/disk-of":"`},
 		{"hand over", http.MethodPatch, "/persistentvolumeclaims/", `/provisional":null`},
 		{"create the PV", http.MethodPost, "/persistentvolumes", ""},
+		{"give the claim its key", http.MethodPatch, "/persistentvolumeclaims/", `/key":"`},
 	}
 	deleteWrites = []daemonWrite{
 		{"delete the Deployment", http.MethodDelete, "/deployments/", ""},
@@ -272,7 +273,7 @@ func TestWritesPerVolume(t *testing.T) {
 		return true
 	}), noElection)
 	d := tn.startDaemon(variables...)
-	c := tn.newVolume(shippedClass)
+	c := tn.awaitKey(tn.newVolume(shippedClass))
 	assert.InDelta(t, 1, d.metric(`nfs_volume_provisioner_persistentvolume_create_total{process="create"}`), 0)
 	tn.terminate(d)
 

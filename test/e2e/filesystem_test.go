@@ -69,13 +69,11 @@ func TestFilesBehaveAsOnADisk(t *testing.T) {
 		assert.Equal(t, "5 6 2750\n", asRoot)
 		assert.Contains(t, second.Run("cat /data/tree/root 2>&1 || true"), "Permission denied")
 
-		const appendLines = `for n in $(seq 40); do flock /data/lock sh -c 'echo line >>/data/appended'; done`
+		const appendLines = `for n in $(seq 40); do flock lock sh -c 'echo line >>appended'; done`
 		var group errgroup.Group
 		for _, client := range []*scenario.Client{first, second} {
 			group.Go(func() error {
-				ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
-				defer cancel()
-				_, err := client.Try(ctx, appendLines)
+				_, err := onNode(s, client, volume, appendLines)
 				return err
 			})
 		}
