@@ -198,6 +198,9 @@ func TestAdoptedVolumeIsRepairedOnlyWithItsDiskAndItsLimits(t *testing.T) {
 	tn.kubectl("delete", "-n", home, "deployment,pvc", serverName(c))
 	backend.Spec.VolumeName = ""
 	create(tn, tn.Client.CoreV1().PersistentVolumeClaims(home), &claim{ObjectMeta: metav1.ObjectMeta{Name: backend.Name, Labels: backend.Labels}, Spec: backend.Spec})
+	tn.await("the blank claim is bound", func() bool { return tn.backendOf(c).Status.Phase == corev1.ClaimBound })
+	tn.terminate(d)
+	tn.startDaemon()
 	tn.pauseRepair(c, "false")
 	tn.awaitWarning(c, "is not bound to the volume's disk, "+disk)
 	tn.awaitWarning(c, "once its PVC is bound to the volume's own disk")

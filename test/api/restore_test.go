@@ -34,6 +34,8 @@ func TestRestore(t *testing.T) {
 		{name: "file backup", run: filesGetAnEmptyVolume},
 		{name: "another Service range", run: volumeMovesToAnotherRange},
 		{name: "stale claimRef", run: staleVolumeIsKept},
+		{name: "stale claimRef of 0.11", legacy: true, run: staleVolumeIsKept},
+		{name: "given up", run: abandonedDiskIsReported},
 		{name: "backed up before its hand-over", run: staleMarkCollectsNothing},
 		{name: "0.11 with its PV", legacy: true, run: legacyVolumeIsAdopted},
 		{name: "0.11 without its PV", legacy: true, run: legacyDiskIsAttached},
@@ -239,6 +241,7 @@ func volumeMovesToAnotherRange(b *backup) {
 func staleVolumeIsKept(b *backup) {
 	b.restorePV(b.disk, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.disk.Spec.ClaimRef })
 	b.restoreBackend()
+	b.restoreServer()
 	pv := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })
 	b.holds("the disk is kept", allowance+5*time.Second, func() bool { return b.backendOf(b.claim) != nil })
 	b.awaitWarning(pv, "its claim has not come back")
@@ -246,6 +249,15 @@ func staleVolumeIsKept(b *backup) {
 	b.await("the PV is no copy any more", func() bool {
 		return find(b.tenant, b.volumes(), pv.Name).Annotations[madeAnnotation] == pv.CreationTimestamp.UTC().Format(time.RFC3339)
 	})
+}
+
+func abandonedDiskIsReported(b *backup) {
+	b.kubelet.Fail(b.namespace, standin.Fault{})
+	b.restoreDisk()
+	c := b.restoreClaim(withoutVolume)
+	b.await("the PV is made again", func() bool { return find(b.tenant, b.volumes(), b.pv.Name) != nil })
+	remove(b.tenant, b.claims(), c.Name)
+	b.awaitWarning(find(b.tenant, b.volumes(), b.pv.Name), "a claim that has gone", "may hold data")
 }
 
 func staleMarkCollectsNothing(b *backup) {

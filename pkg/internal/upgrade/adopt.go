@@ -158,7 +158,7 @@ func (a *adoption) addressOf(ctx context.Context, pv *corev1.PersistentVolume, b
 }
 
 func (a *adoption) planDisk(w *Work, backend *corev1.PersistentVolumeClaim) {
-	if pv := a.diskOf(backend); pv != nil && !disk.Retained(pv, nameOf(backend)) {
+	if pv := a.diskOf(backend); pv != nil && !disk.Retained(pv, nameOf(backend)) && volume.DisplacedDisk(backend, a.retained[nameOf(backend).String()]) == "" {
 		w.add(fmt.Sprintf("set its disk, %s, to Retain", pv.Name), func(ctx context.Context) error {
 			return disk.Retain(ctx, a.Client.CoreV1().PersistentVolumes(), pv, nameOf(backend))
 		})

@@ -17,6 +17,8 @@ import (
 type survey struct {
 	volumes map[string]*corev1.PersistentVolume
 	ours    []*corev1.PersistentVolume
+	// retained holds the disks that we retain, by their server.
+	retained map[string][]*corev1.PersistentVolume
 	// backends include those that a rollback has hidden from 0.11.
 	backends   []*corev1.PersistentVolumeClaim
 	backendsOf map[string][]*corev1.PersistentVolumeClaim
@@ -38,8 +40,14 @@ func takeSurvey(ctx context.Context, client kubernetes.Interface) (survey, error
 	if err != nil {
 		return s, errors.Wrap(err, "list PVs")
 	}
+	s.retained = map[string][]*corev1.PersistentVolume{}
 	for i := range volumes.Items {
 		pv := &volumes.Items[i]
+		if holder := pv.Spec.ClaimRef; holder != nil {
+			if server := (types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}); volume.IsRetainedFor(pv, server) {
+				s.retained[server.String()] = append(s.retained[server.String()], pv)
+			}
+		}
 		if s.volumes[pv.Name] = pv; volume.IsOurs(pv) {
 			s.ours = append(s.ours, pv)
 		}

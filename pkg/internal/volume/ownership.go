@@ -2,6 +2,7 @@ package volume
 
 import (
 	"cmp"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -70,4 +71,13 @@ func ServerOf(pv *corev1.PersistentVolume, namespace string) types.NamespacedNam
 func AdviseRights(namespace string) string {
 	return "the daemon needs rights in namespace " + namespace + ": add it to the chart's nfsProvisioner.extraServerNamespaces, " +
 		"or bind the daemon's ClusterRole ending in -servers there with a RoleBinding, then restart the daemon"
+}
+
+// DisplacedDisk returns one of the disks retained for a server if its backend claim has, or will get, another that may be blank.
+func DisplacedDisk(backend *corev1.PersistentVolumeClaim, retained []*corev1.PersistentVolume) string {
+	if backend.DeletionTimestamp != nil || backend.Spec.DataSourceRef != nil || len(retained) == 0 ||
+		slices.ContainsFunc(retained, func(pv *corev1.PersistentVolume) bool { return pv.Name == backend.Spec.VolumeName }) {
+		return ""
+	}
+	return retained[0].Name
 }

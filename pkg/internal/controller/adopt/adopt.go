@@ -58,7 +58,8 @@ func (c *Controller) Run(ctx context.Context) error {
 
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	pv, backend := c.Inventory.Volume(naming.Volume(server)), c.Inventory.Claim(server)
-	if !c.Inventory.Watches(server.Namespace) || pv == nil || backend == nil || !needsAdoption(pv, backend) {
+	if !c.Inventory.Watches(server.Namespace) || pv == nil || backend == nil || !needsAdoption(pv, backend) ||
+		volume.DisplacedDisk(backend, c.Inventory.RetainedDisks(server)) != "" {
 		c.reminders.Forget(server)
 		return 0, nil
 	}

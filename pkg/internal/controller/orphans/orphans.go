@@ -32,8 +32,6 @@ const (
 	workers = 4
 	// settleTime lets the caches catch up, and a request that was cancelled arrive or not.
 	settleTime = 2 * time.Second
-	// reminderInterval is shorter than an event's life, which is an hour.
-	reminderInterval = 30 * time.Minute
 )
 
 // Controller is the loop.
@@ -70,6 +68,10 @@ func (c *Controller) Run(ctx context.Context) error {
 			} else if server := naming.Server(c.ServerNamespace, naming.VolumeOfClaim(claim.UID)); c.Inventory.Claim(server) != nil {
 				queue.Add(server)
 			}
+			// The claim may have been waiting for a restored disk.
+			for _, backend := range c.Inventory.BackendsNaming(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}) {
+				queue.Add(types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name})
+			}
 		}),
 		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
 			if volume.IsOurs(pv) {
@@ -92,10 +94,13 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 	case !c.Inventory.Watches(server.Namespace):
 	case pv != nil && volume.LooksDoomed(pv) && volume.IsCopy(pv):
 		return c.report(server, pv, fmt.Sprintf("this PV was restored, and its claim has not come back. It is kept because it may hold data. "+
-			"To delete it with its disk: kubectl annotate pv %s %s-", pv.Name, naming.AnnotationMade)), nil
+			"To delete it with its disk: kubectl annotate --overwrite pv %s %s=%s", pv.Name, naming.AnnotationMade, volume.MadeAt(pv.CreationTimestamp.Time))), nil
+	case pv != nil && c.abandoned(pv):
+		return c.report(server, pv, "this PV came back for a claim that has gone or has another volume. It is kept because it may hold data"), nil
 	case pv != nil:
+		return c.syncBareDisks(server, backend), nil
 	case backend == nil || !volume.IsBackend(backend):
-		return c.syncBareDisks(server), nil
+		return c.syncBareDisks(server, nil), nil
 	default:
 		return c.syncBackend(ctx, server, backend)
 	}
@@ -103,14 +108,30 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 	return 0, nil
 }
 
-// syncBareDisks reports what outlived both its backend claim and its PV.
-func (c *Controller) syncBareDisks(server types.NamespacedName) time.Duration {
-	disks := slices.DeleteFunc(c.Inventory.RetainedDisks(server), func(pv *corev1.PersistentVolume) bool { return !disk.Retained(pv, server) })
+// abandoned reports whether a restore was begun and given up.
+func (c *Controller) abandoned(pv *corev1.PersistentVolume) bool {
+	if !volume.AwaitsClaim(pv) || pv.Status.Phase != corev1.VolumeReleased || pv.Spec.ClaimRef == nil {
+		return false
+	}
+	claim := c.Inventory.Claim(types.NamespacedName{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name})
+	return claim == nil || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != pv.Name)
+}
+
+// syncBareDisks reports what outlived both its backend claim and its PV, or has given way to another disk.
+func (c *Controller) syncBareDisks(server types.NamespacedName, backend *corev1.PersistentVolumeClaim) time.Duration {
+	// While the PV exists, a disk is repair's business until the backend claim has one.
+	hasVolume := c.Inventory.Volume(naming.Volume(server)) != nil
+	disks := slices.DeleteFunc(c.Inventory.RetainedDisks(server), func(pv *corev1.PersistentVolume) bool {
+		return !disk.Retained(pv, server) || (hasVolume && (backend == nil || backend.Spec.VolumeName == "" || backend.Spec.VolumeName == pv.Name))
+	})
 	if len(disks) == 0 {
 		c.forget(server)
 		return 0
 	}
 	first := slices.MinFunc(disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
+	if hasVolume {
+		return c.report(server, first, fmt.Sprintf("PVC %s has another disk now. This one is kept because it may hold data; to delete it, set its reclaim policy to Delete", server))
+	}
 	return c.report(server, first, fmt.Sprintf("this disk's PVC %s and its volume's PV %s are both gone. It is kept because it may hold data. "+
 		"Restore either of them, or set this PV's reclaim policy to Delete", server, naming.Volume(server)))
 }
@@ -193,12 +214,12 @@ func (c *Controller) report(server types.NamespacedName, subject runtime.Object,
 	if known.reported.IsZero() {
 		c.Gauge.Inc()
 	}
-	if message != known.message || time.Since(known.reported) >= reminderInterval {
+	if message != known.message || time.Since(known.reported) >= events.ReminderInterval {
 		c.Events.Warn(subject, events.Orphaned, message)
 		known.reported, known.message = time.Now(), message
 		c.orphans[server] = known
 	}
-	return reminderInterval - time.Since(known.reported)
+	return events.ReminderInterval - time.Since(known.reported)
 }
 
 func (c *Controller) forget(server types.NamespacedName) {

@@ -55,16 +55,8 @@ func (j *job) diskDamage() fix {
 	return nil
 }
 
-// displacedDisk returns a disk that we retain for the volume although its backend claim has, or will get, another.
 func (j *job) displacedDisk() string {
-	if j.Backend.DeletionTimestamp != nil || j.Backend.Spec.DataSourceRef != nil {
-		return ""
-	}
-	disks := j.Inventory.RetainedDisks(j.Server)
-	if len(disks) == 0 || slices.ContainsFunc(disks, func(pv *corev1.PersistentVolume) bool { return pv.Name == j.Backend.Spec.VolumeName }) {
-		return ""
-	}
-	return disks[0].Name
+	return volume.DisplacedDisk(j.Backend, j.Inventory.RetainedDisks(j.Server))
 }
 
 func (j *job) diskIsGone() error {

@@ -33,8 +33,16 @@ func (j *job) serviceDamage() fix {
 		return j.makeService
 	case address != "" && j.Service.Spec.ClusterIP != address && volume.IsServerService(j.Service):
 		return j.removeWrongService
+	case address == "" && j.Service.Spec.ClusterIP != j.PV.Annotations[naming.AnnotationAddress] && volume.IsServerService(j.Service):
+		return j.recordAddress
 	}
 	return nil
+}
+
+// recordAddress is for a PV that has the Service's name. Clients resolve that once, so the Service must return where it is now.
+func (j *job) recordAddress(ctx context.Context) error {
+	_, err := patch.Send(ctx, j.Client.CoreV1().PersistentVolumes(), patch.Of(j.PV).Annotate(naming.AnnotationAddress, j.Service.Spec.ClusterIP))
+	return errors.Wrapf(err, "record the address on PV %s", j.PV.Name)
 }
 
 func (j *job) wantedService(earlier *corev1.Service) *corev1.Service {

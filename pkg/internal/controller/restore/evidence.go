@@ -58,10 +58,10 @@ func (j *job) hasKeyTo(backend *corev1.PersistentVolumeClaim) bool {
 		return false
 	}
 	pv := j.Inventory.Volume(key.Volume)
+	// A disk that never left is newer than the backup, and a restore of files would write over it.
 	if pv == nil {
-		return true
+		return j.claim.Labels[naming.LabelRestore] == "" || j.claim.Spec.VolumeName != "" || backend.Labels[naming.LabelRestore] != "" || volume.IsCopy(backend)
 	}
-	// A volume that was released here is newer than the backup, and a restore of files would write over it.
 	wanted := volume.AwaitsClaim(pv) || j.claim.Spec.VolumeName == pv.Name
 	return wanted && (pv.Spec.ClaimRef == nil || holderOf(pv) == nameOf(j.claim))
 }
@@ -96,8 +96,8 @@ func (j *job) withoutProof(ctx context.Context, disks []*corev1.PersistentVolume
 	var offers []string
 	for _, backend := range disks {
 		if len(offers) < namedDisks && j.userOf(backend) == nil {
-			offers = append(offers, fmt.Sprintf("To attach disk %s, an administrator runs `kubectl annotate --overwrite -n %s pvc %s %s=%s`",
-				nameOf(backend), backend.Namespace, backend.Name, naming.AnnotationAttachTo, volume.AttachmentTo(j.claim)))
+			offers = append(offers, fmt.Sprintf("To attach disk %s, last used by %s, an administrator runs `kubectl annotate --overwrite -n %s pvc %s %s=%s`",
+				nameOf(backend), volume.ClaimOf(backend).NamespacedName, backend.Namespace, backend.Name, naming.AnnotationAttachTo, volume.AttachmentTo(j.claim)))
 		}
 	}
 	switch key := volume.KeyOf(j.claim); {

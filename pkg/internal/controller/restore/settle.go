@@ -69,10 +69,14 @@ func (j *job) settleBackend(ctx context.Context, backend *corev1.PersistentVolum
 	// The mark is still there on a backend claim that was backed up before its hand-over.
 	marked := volume.IsProvisional(backend) && !volume.IsUnused(backend)
 	moved := !volume.IsProvisional(backend) && backend.Annotations[naming.AnnotationAddress] != address
-	if volume.KeyOf(backend) == key && !attached && !marked && !moved {
+	renamed := volume.ClaimOf(backend).NamespacedName != nameOf(j.claim)
+	if volume.KeyOf(backend) == key && !renamed && !attached && !marked && !moved {
 		return nil
 	}
 	change := patch.OfVersion(backend).Annotate(naming.AnnotationKey, key.String()).Annotate(naming.AnnotationAddress, address).Unannotate(naming.AnnotationProvisional)
+	if renamed {
+		change.Label(naming.LabelClaimNamespace, j.claim.Namespace).Label(naming.LabelClaimName, naming.LabelValue(j.claim.Name)).Annotate(naming.AnnotationClaimName, j.claim.Name)
+	}
 	if attached {
 		change.Unannotate(naming.AnnotationAttachTo)
 	}
