@@ -3,7 +3,10 @@ package api
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -112,9 +115,9 @@ func TestFailover(t *testing.T) {
 		tn.lose(p)
 	}
 
-	shutDown, deleted, tied := tn.place("shut-down", "safe", shared), tn.place("deleted", "safe", shared), tn.place("tied", "fast", local)
+	shutDown, deleted, tied := tn.place("shut-down", "safe", attached), tn.place("deleted", "safe", shared), tn.place("tied", "fast", local)
 	fast, fastCutOff := tn.place("fast", "Fast", attached), tn.place("fast-cut-off", "fast", shared)
-	tn.await("the disk is attached", func() bool { return len(tn.attachedTo(fast)) == 1 })
+	tn.await("the disks are attached", func() bool { return len(tn.attachedTo(fast)) == 1 && len(tn.attachedTo(shutDown)) == 1 })
 	tn.answer(fastCutOff)
 	for _, p := range []placed{shutDown, deleted, fast, fastCutOff} {
 		tn.kubelet.CutOff(p.node, true)
@@ -122,6 +125,7 @@ func TestFailover(t *testing.T) {
 	tn.lose(tied)
 	tn.kubectl("taint", "node", shutDown.node, "node.cloudprovider.kubernetes.io/shutdown:NoSchedule")
 	tn.awaitMove(shutDown)
+	tn.await("proof frees the disk at once", func() bool { return slices.Equal(tn.attachedTo(shutDown), []string{shutDown.spare}) })
 	tn.kubectl("delete", "node", deleted.node)
 	tn.awaitWarning(deleted.claim, "moving the server", "was deleted")
 	tn.awaitMove(deleted)
@@ -136,6 +140,7 @@ func TestFailover(t *testing.T) {
 	tn.awaitMove(guarded)
 	assert.GreaterOrEqual(t, time.Since(lost), time.Minute)
 	assert.Equal(t, []string{guarded.node}, tn.attachedTo(guarded), "the detach is left to Kubernetes")
+	assert.NotContains(t, tn.podsOf(guarded.claim)[0].Annotations, "nfsrwx.io/dead-client", "that node's client may be alive")
 	tn.holds("the others stay", 5*time.Second, func() bool { return tn.stays(unguarded) && tn.stays(cutOff) && tn.stays(fastCutOff) && tn.stays(tied) })
 	const proof = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
 	tn.awaitWarning(unguarded.claim, "kubectl taint node "+unguarded.node+" "+proof)
@@ -144,10 +149,36 @@ func TestFailover(t *testing.T) {
 	assert.InDelta(t, 5, d.metric("nfsrwx_failovers_total"), 0)
 }
 
-func TestFastFailoverHoldsBackWhenMostNodesLookDead(t *testing.T) {
+// stalling is a reply whose writes wait while the lock is held.
+type stalling struct {
+	http.ResponseWriter
+	lock *sync.RWMutex
+}
+
+func (s stalling) Write(data []byte) (int, error) {
+	s.lock.RLock()
+	defer s.lock.RUnlock()
+	return s.ResponseWriter.Write(data)
+}
+
+func (s stalling) Unwrap() http.ResponseWriter { return s.ResponseWriter }
+
+func TestFastFailoverHoldsBackWhenItsViewIsInDoubt(t *testing.T) {
 	tn := onOwnPlane(t)
-	tn.startDaemon()
+	var heartbeats sync.RWMutex
+	tn.startDaemon(tn.intercepted(func(e exchange) {
+		if strings.HasSuffix(e.path, "/kube-node-lease/leases") {
+			e.reply = stalling{e.reply, &heartbeats}
+		}
+		e.pass()
+	})...)
 	p := tn.place("fast", "fast", shared)
+	func() {
+		heartbeats.Lock()
+		defer heartbeats.Unlock()
+		tn.holds("the server stays while the daemon's watch is stalled", 18*time.Second, func() bool { return tn.stays(p) })
+	}()
+
 	require.NoError(t, tn.kubelet.Heartbeat(tn.ctx, "node-a"))
 	// The others go first, so that they are overdue by the time the server's node is.
 	others := []string{"node-a", p.spare}

@@ -43,6 +43,9 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 		return Settings{}, err
 	}
 	s := &r.settings
+	if s.OwnBackend = recorded.OwnBackend; s.OwnBackend || (s.BackendClass != "" && s.BackendClass != recorded.BackendClass) {
+		s.Failover = ""
+	}
 	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
 	// New permissions would rewrite every file of a volume in use.
 	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
 func TestWhatAnAdoptedVolumeKeeps(t *testing.T) {
@@ -44,5 +46,16 @@ func TestAnAdoptedVolumeKeepsItsOwnAccessRules(t *testing.T) {
 		refreshed, err := Refresh(adopted, Settings{Durability: Sync}, class(later))
 		require.NoError(t, err)
 		assert.Equal(t, test.want, refreshed.ExportsLine, test)
+	}
+}
+
+func TestFastFailoverIsOnlyForTheClasssOwnBackend(t *testing.T) {
+	fast := &storagev1.StorageClass{Parameters: map[string]string{"failover": "fast"}}
+	for claim, want := range map[string]Failover{"": Fast, "- {name: BackendStorageClass, value: iscsi}": ""} {
+		made, _, err := Resolve(Settings{}, fast, map[string]string{naming.AnnotationConfig: claim})
+		require.NoError(t, err)
+		now, err := Refresh(made, Settings{}, fast)
+		require.NoError(t, err)
+		assert.Equal(t, []Failover{want, want}, []Failover{made.Failover, now.Failover}, claim)
 	}
 }

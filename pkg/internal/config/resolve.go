@@ -44,6 +44,10 @@ func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations 
 	if r.decidedBy[keyServerType] == r.ofClaim && defaults.ServerType == Ganesha && r.settings.ServerType == Kernel {
 		return Settings{}, nil, errors.Errorf("%s: NFSServerType is kernel, and a claim cannot raise its server's privilege; remove it", r.ofClaim.origin)
 	}
+	// The class vouches only for its own backend's fencing.
+	if r.decidedBy[keyBackendClass] == r.ofClaim && r.settings.BackendClass != defaults.BackendClass {
+		r.settings.OwnBackend, r.settings.Failover = true, ""
+	}
 	for k := range pinnable {
 		if r.decidedBy[k] == r.ofClaim {
 			r.settings.pin(k, byClaim)

@@ -35,8 +35,10 @@ const Fast Failover = "fast"
 // so a field may be added but never renamed.
 type Settings struct {
 	// BackendClass is empty for the cluster's default, until a provision has looked that up.
-	BackendClass string     `json:"backendStorageClass,omitempty"`
-	ServerType   ServerType `json:"serverType"`
+	BackendClass string `json:"backendStorageClass,omitempty"`
+	// OwnBackend says that the claim chose it.
+	OwnBackend bool       `json:"ownBackend,omitempty"`
+	ServerType ServerType `json:"serverType"`
 
 	UID     *uint32 `json:"uid,omitempty"`
 	GID     *uint32 `json:"gid,omitempty"`

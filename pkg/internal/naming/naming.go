@@ -65,7 +65,7 @@ const (
 	AnnotationFailedRevision = prefix + "failed-revision"
 	// AnnotationPauseRepair, on a PV, keeps the repair loop away from its volume.
 	AnnotationPauseRepair = prefix + "pause-repair"
-	// LabelSilentNode keeps servers with fast failover off a node until its next heartbeat.
+	// LabelSilentNode keeps servers off a node that they were moved from, until its next heartbeat.
 	LabelSilentNode = prefix + "silent"
 	// AnnotationHidden marks a backend claim from which a rollback took LabelCASType.
 	AnnotationHidden = prefix + "hidden"

@@ -31,10 +31,8 @@ func affinity(r volume.Record) *corev1.Affinity {
 	if result.NodeAffinity == nil {
 		result.NodeAffinity = &corev1.NodeAffinity{}
 	}
-	rules := append(slices.Clone(r.Settings.NodeRules), notIn(corev1.LabelOSStable, "windows"))
-	if r.Settings.Failover == config.Fast {
-		rules = append(rules, corev1.NodeSelectorRequirement{Key: naming.LabelSilentNode, Operator: corev1.NodeSelectorOpDoesNotExist})
-	}
+	rules := append(slices.Clone(r.Settings.NodeRules), notIn(corev1.LabelOSStable, "windows"),
+		corev1.NodeSelectorRequirement{Key: naming.LabelSilentNode, Operator: corev1.NodeSelectorOpDoesNotExist})
 	nodes := result.NodeAffinity
 	nodes.RequiredDuringSchedulingIgnoredDuringExecution = intersect(
 		nodes.RequiredDuringSchedulingIgnoredDuringExecution,

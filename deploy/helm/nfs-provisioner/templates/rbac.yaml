@@ -54,7 +54,7 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list]
-  # Fast failover labels a dead node, and releases the disk from it.
+  # Failover labels a dead node, and releases the disk from it.
   - apiGroups: [""]
     resources: [nodes, nodes/status]
     verbs: [patch]

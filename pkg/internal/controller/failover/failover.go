@@ -129,7 +129,7 @@ func (c *Controller) decide(ctx context.Context, s *suspect, node *corev1.Node, 
 		return nil
 	}
 	if proven != "" {
-		return c.move(ctx, s, proven)
+		return c.force(ctx, s, proven)
 	}
 	if c.heartbeats.mostOverdue(c.Inventory.AllNodes()) {
 		// Silence counts only from when we can trust our view again.
@@ -138,7 +138,7 @@ func (c *Controller) decide(ctx context.Context, s *suspect, node *corev1.Node, 
 		if overdue, err := c.heartbeats.confirmOverdue(ctx, c.Client, s.node); err != nil {
 			return err
 		} else if overdue {
-			return c.force(ctx, s)
+			return c.force(ctx, s, "has missed its heartbeat and its server does not answer")
 		}
 	}
 	if !unreachable(node) {
@@ -154,6 +154,9 @@ func (c *Controller) waitOrRelyOnAttachment(ctx context.Context, s *suspect) err
 			return err
 		}
 		if guarded {
+			if err := c.avoidNode(ctx, s, nil); err != nil {
+				return err
+			}
 			return c.move(ctx, s, "is unreachable and its server silent. Kubernetes detaches the disk within about 6 minutes, or at once after: "+proofCommand(s.node))
 		}
 		s.attachmentChecked = time.Now()
@@ -185,7 +188,6 @@ func tiedToOneNode(disk *corev1.PersistentVolume, node string) bool {
 }
 
 func (c *Controller) move(ctx context.Context, s *suspect, why string) error {
-	c.briefReplacement(ctx, s)
 	if err := c.Restarter.Abandon(ctx, s.pod); err != nil {
 		return err
 	}

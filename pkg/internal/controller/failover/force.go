@@ -14,34 +14,36 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 )
 
-// force moves a server without proof, relying on the backend to fence its node. The pod goes last, so that a crash repeats every step.
-func (c *Controller) force(ctx context.Context, s *suspect) error {
-	if err := c.cutLoose(ctx, s); err != nil {
+// force moves a server whose node is down, or will be fenced by the backend. The pod goes last, so that a crash repeats every step.
+func (c *Controller) force(ctx context.Context, s *suspect, why string) error {
+	if err := c.avoidNode(ctx, s, s.disk); err != nil {
 		return err
 	}
-	return c.move(ctx, s, "has missed its heartbeat and its server does not answer")
+	c.briefReplacement(ctx, s)
+	return c.move(ctx, s, why)
 }
 
-func (c *Controller) cutLoose(ctx context.Context, s *suspect) error {
+// avoidNode keeps the replacement off the node, and releases from it a disk that is not nil.
+func (c *Controller) avoidNode(ctx context.Context, s *suspect, disk *corev1.PersistentVolume) error {
 	c.nodeWrites.Lock()
 	defer c.nodeWrites.Unlock()
 	node, err := c.readNode(ctx, s.node)
 	if node == nil || err != nil {
 		return err
 	}
-	// For another half minute Kubernetes takes the node for ready, and would put the replacement on it.
+	// Kubernetes may still take the node for ready, or the server may tolerate every taint.
 	if _, avoided := node.Labels[naming.LabelSilentNode]; !avoided {
 		if node, err = patch.Send(ctx, c.Client.CoreV1().Nodes(), patch.Of(node).Label(naming.LabelSilentNode, "true")); err != nil {
 			return errors.Wrapf(err, "label node %s", s.node)
 		}
 	}
-	return c.releaseAttachment(ctx, s.disk, node)
+	return c.releaseAttachment(ctx, disk, node)
 }
 
 // releaseAttachment says, in the dead kubelet's place, that the disk is unmounted, and Kubernetes detaches it once the pod is gone.
 // Deleting the VolumeAttachment would not do: the attach controller goes by its own memory, and would refuse the next node.
 func (c *Controller) releaseAttachment(ctx context.Context, disk *corev1.PersistentVolume, node *corev1.Node) error {
-	if disk.Spec.CSI == nil {
+	if disk == nil || disk.Spec.CSI == nil {
 		return nil
 	}
 	name := corev1.UniqueVolumeName("kubernetes.io/csi/" + disk.Spec.CSI.Driver + "^" + disk.Spec.CSI.VolumeHandle)
