@@ -23,7 +23,7 @@ func onNode(s *scenario.Scenario, client *scenario.Client, volume *harness.Volum
 
 // Both nodes write at once, and then each verifies what the other wrote.
 func TestFioVerifiesFromTwoNodes(t *testing.T) {
-	const fio = `fio --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed=1 --fallocate=none --end_fsync=1 --filename_format='%[1]s.$jobname.$filenum' %[2]s \
+	const fio = `fio --output=/dev/null --verify=crc32c --verify_fatal=1 --verify_state_save=0 --randseed=1 --fallocate=none --end_fsync=1 --filename_format='%[1]s.$jobname.$filenum' %[2]s \
 		--name=sequential --rw=write --bs=1m --size=32m \
 		--name=random --rw=randwrite --bs=4k --size=2m --fsync=8 \
 		--name=direct --rw=randwrite --bs=16k --size=2m --direct=1 --ioengine=libaio --iodepth=8 \
