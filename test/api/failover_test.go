@@ -131,7 +131,10 @@ func TestFailover(t *testing.T) {
 	tn.awaitMove(deleted)
 
 	tn.awaitMove(fast)
-	assert.Regexp(t, "Z "+fast.node+"$", tn.podsOf(fast.claim)[0].Annotations["nfsrwx.io/dead-client"])
+	tn.await("the replacement is told of the dead client", func() bool {
+		pods := tn.podsOf(fast.claim)
+		return len(pods) == 1 && strings.HasSuffix(pods[0].Annotations["nfsrwx.io/dead-client"], "Z "+fast.node)
+	})
 	tn.await("the attachment follows", func() bool { return slices.Equal(tn.attachedTo(fast), []string{fast.spare}) })
 	tn.kubelet.CutOff(fast.node, false)
 	tn.await("the node is let back in", func() bool { return find(tn, tn.Client.CoreV1().Nodes(), fast.node).Labels["nfsrwx.io/silent"] == "" })

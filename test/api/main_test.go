@@ -133,6 +133,7 @@ func (p *plane) install() error {
 }
 
 // onCommonPlane runs a test beside others, against one daemon with the shipped settings.
+// It holds no lock, which a busy machine could make it lose.
 func onCommonPlane(t *testing.T) *tenant {
 	t.Helper()
 	t.Parallel()
@@ -141,7 +142,7 @@ func onCommonPlane(t *testing.T) *tenant {
 			return
 		}
 		if common.err = common.plane.install(); common.err == nil {
-			common.daemon, common.err = common.plane.launch()
+			common.daemon, common.err = common.plane.launch(noElection)
 		}
 	})
 	require.NoError(t, common.err)
