@@ -245,7 +245,11 @@ func staleVolumeIsKept(b *backup) {
 	pv := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })
 	b.holds("the disk is kept", allowance+5*time.Second, func() bool { return b.backendOf(b.claim) != nil })
 	b.awaitWarning(pv, "its claim has not come back")
-	b.awaitSameVolume(b.tenant, b.restoreClaim(func(c *claim) { c.Annotations = b.claim.Annotations }), corev1.PersistentVolumeReclaimDelete)
+	c := b.restoreClaim(func(c *claim) { c.Annotations = b.claim.Annotations })
+	if c.Annotations[keyAnnotation] == "" {
+		b.obey(c, attachCommand)
+	}
+	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimDelete)
 	b.await("the PV is no copy any more", func() bool {
 		return find(b.tenant, b.volumes(), pv.Name).Annotations[madeAnnotation] == pv.CreationTimestamp.UTC().Format(time.RFC3339)
 	})
