@@ -11,10 +11,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/adopt"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/eviction"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/failover"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/idle"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/nodelist"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/repair"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/resize"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/restore"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/rollout"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/usage"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
@@ -111,6 +115,12 @@ func (d *daemon) wire(ctx context.Context) {
 	restoreLoop := &restore.Controller{Client: client, Inventory: inv, Hooks: d.hooks, Events: d.events, UseClusterIP: env.UseClusterIP}
 	adoptLoop := &adopt.Controller{Client: client, Inventory: inv, Events: d.events, Environment: env}
 	d.controllers = append(d.controllers, restoreLoop.Run, adoptLoop.Run)
+	usageLoop := &usage.Controller{Inventory: inv, Events: d.events}
+	d.metrics.Add(usageLoop)
+	resizeLoop := &resize.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events}
+	idleLoop := &idle.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events}
+	nodeListLoop := &nodelist.Controller{Client: client, Inventory: inv}
+	d.controllers = append(d.controllers, usageLoop.Run, resizeLoop.Run, idleLoop.Run, nodeListLoop.Run)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
@@ -51,8 +52,12 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	}
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 
+	gate, err := gate.New(config.Allowed, filepath.Join(export.NodesDirectory, export.NodesFile))
+	if err != nil {
+		return err
+	}
 	// Before anything slow, so that a node without nfsd is reported at once.
-	engine, err := attach(config)
+	engine, err := attach(config, gate)
 	if err != nil {
 		return err
 	}
@@ -80,6 +85,10 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	if err := check.Run(first); err != nil {
 		return cmp.Or(ctx.Err(), errors.Wrap(err, "the export does not answer; check that the backend's filesystem is healthy and can be exported over NFS"))
 	}
+	if config.Allowed.Nodes {
+		go followNodes(ctx, engine, gate)
+	}
+	status.reportWith(func() (export.Status, error) { return report(engine, gate) })
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)
 	klog.InfoS("Serving", "path", config.Path())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -16,13 +17,17 @@ import (
 // probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
 const probeTimeout = 30 * time.Second
 
-type checkFunc func(context.Context) error
+type (
+	checkFunc  func(context.Context) error
+	reportFunc func() (export.Status, error)
+)
 
 // status answers the kubelet's probes.
 type status struct {
 	server *http.Server
 	// check is nil while the server starts or stops.
-	check atomic.Pointer[checkFunc]
+	check  atomic.Pointer[checkFunc]
+	report atomic.Pointer[reportFunc]
 	// hurry is nil until the server has been told to stop.
 	hurry atomic.Pointer[chan struct{}]
 }
@@ -37,6 +42,7 @@ func listenForProbes(ctx context.Context, address string) (*status, error) {
 	routes.Handle("GET "+export.ReadyPath, s.handler(http.StatusServiceUnavailable))
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+export.LivePath, s.handler(http.StatusOK))
+	routes.HandleFunc("GET "+export.StatusPath, s.handleStatus)
 	routes.HandleFunc("POST "+export.HurryPath, s.handleHurry)
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
 	go func() {
@@ -69,6 +75,23 @@ func (s *status) handler(codeBeforeServing int) http.HandlerFunc {
 			http.Error(response, err.Error(), http.StatusServiceUnavailable)
 		}
 	}
+}
+
+func (s *status) reportWith(report reportFunc) { s.report.Store(&report) }
+
+func (s *status) handleStatus(response http.ResponseWriter, _ *http.Request) {
+	report := s.report.Load()
+	if report == nil {
+		http.Error(response, "starting", http.StatusServiceUnavailable)
+		return
+	}
+	current, err := (*report)()
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	response.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(response).Encode(current) // The caller has hung up.
 }
 
 // offerHurry returns the channel on which a request to stop at once arrives.

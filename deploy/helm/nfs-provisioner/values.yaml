@@ -80,6 +80,7 @@ nfsStorageClass:
   name: openebs-kernel-nfs
   isDefaultClass: false
   reclaimPolicy: Delete
+  allowVolumeExpansion: true
   mountOptions: []
   # kernel, or ganesha, which is not privileged.
   nfsServerType: kernel

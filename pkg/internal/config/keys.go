@@ -1,6 +1,7 @@
 package config
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -17,26 +18,31 @@ const MaxSettingBytes = 64 << 10
 type key string
 
 const (
-	keyBackendClass  key = "backendStorageClass"
-	keyServerType    key = "serverType"
-	keyUID           key = "uid"
-	keyGID           key = "gid"
-	keyMode          key = "mode"
-	keyFSGroup       key = "FSGID"
-	keyLease         key = "leaseTime"
-	keyGrace         key = "graceTime"
-	keyDurability    key = "durability"
-	keyFailover      key = "failover"
-	keyShield        key = "autoscalerShield"
-	keyExportsLine   key = "CustomServerConfig"
-	keyRequests      key = "requests"
-	keyLimits        key = "limits"
-	keyNodeSelector  key = "serverNodeSelector"
-	keyAffinity      key = "serverAffinity"
-	keyTolerations   key = "serverTolerations"
-	keyPriorityClass key = "serverPriorityClassName"
-	keyLabels        key = "serverLabels"
-	keyAnnotations   key = "serverAnnotations"
+	keyBackendClass   key = "backendStorageClass"
+	keyServerType     key = "serverType"
+	keyUID            key = "uid"
+	keyGID            key = "gid"
+	keyMode           key = "mode"
+	keyFSGroup        key = "FSGID"
+	keyLease          key = "leaseTime"
+	keyGrace          key = "graceTime"
+	keyDurability     key = "durability"
+	keyFailover       key = "failover"
+	keyShield         key = "autoscalerShield"
+	keyIdleAfter      key = "idleAfter"
+	keyAllowedClients key = "allowedClients"
+	keyRootSquash     key = "rootSquash"
+	keyClaimSettings  key = "claimSettings"
+	keyCopyLabels     key = "copyLabels"
+	keyExportsLine    key = "CustomServerConfig"
+	keyRequests       key = "requests"
+	keyLimits         key = "limits"
+	keyNodeSelector   key = "serverNodeSelector"
+	keyAffinity       key = "serverAffinity"
+	keyTolerations    key = "serverTolerations"
+	keyPriorityClass  key = "serverPriorityClassName"
+	keyLabels         key = "serverLabels"
+	keyAnnotations    key = "serverAnnotations"
 )
 
 // name is what users write. It sets one key, or holds a map of several.
@@ -58,6 +64,11 @@ var names = []name{
 	{"durability", []key{keyDurability}, false},
 	{"failover", []key{keyFailover}, false},
 	{"autoscalerShield", []key{keyShield}, false},
+	{"idleAfter", []key{keyIdleAfter}, false},
+	{"allowedClients", []key{keyAllowedClients}, false},
+	{"rootSquash", []key{keyRootSquash}, false},
+	{"claimSettings", []key{keyClaimSettings}, false},
+	{"copyLabels", []key{keyCopyLabels}, false},
 	{"serverResources", []key{keyRequests, keyLimits}, false},
 	{"serverNodeSelector", []key{keyNodeSelector}, false},
 	{"serverAffinity", []key{keyAffinity}, false},
@@ -78,26 +89,31 @@ var names = []name{
 type setter func(*Settings, yamltext.Value) error
 
 var setters = map[key]setter{
-	keyBackendClass:  scalar(parseObjectName, func(s *Settings, v string) { s.BackendClass = v }),
-	keyServerType:    scalar(parseServerType, func(s *Settings, v ServerType) { s.ServerType = v }),
-	keyUID:           scalar(export.ParseID, func(s *Settings, v uint32) { s.UID = &v }),
-	keyGID:           scalar(export.ParseID, func(s *Settings, v uint32) { s.GID = &v }),
-	keyMode:          scalar(export.ParseMode, func(s *Settings, v export.Mode) { s.Mode = v.String() }),
-	keyFSGroup:       scalar(parseFSGroup, func(s *Settings, v uint32) { s.FSGroup = &v }),
-	keyLease:         scalar(period(export.MinLease, export.MaxLease), func(s *Settings, v int) { s.LeaseSeconds = v }),
-	keyGrace:         scalar(period(export.MinGrace, export.MaxGrace), func(s *Settings, v int) { s.GraceSeconds = v }),
-	keyDurability:    scalar(parseDurability, func(s *Settings, v Durability) { s.Durability = v }),
-	keyFailover:      scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
-	keyShield:        scalar(parseSwitch, func(s *Settings, v bool) { s.Shield = v }),
-	keyExportsLine:   scalar(export.ParseExportsLine, func(s *Settings, v export.ExportsLine) { s.ExportsLine = v.String() }),
-	keyPriorityClass: scalar(parseObjectName, func(s *Settings, v string) { s.PriorityClass = v }),
-	keyRequests:      nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Requests = v }),
-	keyLimits:        nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Limits = v }),
-	keyNodeSelector:  nested(metadataParser(true), func(s *Settings, v map[string]string) { s.NodeSelector = v }),
-	keyLabels:        nested(metadataParser(true), func(s *Settings, v map[string]string) { s.Labels = v }),
-	keyAnnotations:   nested(metadataParser(false), func(s *Settings, v map[string]string) { s.Annotations = v }),
-	keyAffinity:      nested(yamltext.Decode[*corev1.Affinity], func(s *Settings, v *corev1.Affinity) { s.Affinity = v }),
-	keyTolerations:   nested(yamltext.Decode[[]corev1.Toleration], func(s *Settings, v []corev1.Toleration) { s.Tolerations = v }),
+	keyBackendClass:   scalar(parseObjectName, func(s *Settings, v string) { s.BackendClass = v }),
+	keyServerType:     scalar(parseServerType, func(s *Settings, v ServerType) { s.ServerType = v }),
+	keyUID:            scalar(export.ParseID, func(s *Settings, v uint32) { s.UID = &v }),
+	keyGID:            scalar(export.ParseID, func(s *Settings, v uint32) { s.GID = &v }),
+	keyMode:           scalar(export.ParseMode, func(s *Settings, v export.Mode) { s.Mode = v.String() }),
+	keyFSGroup:        scalar(parseFSGroup, func(s *Settings, v uint32) { s.FSGroup = &v }),
+	keyLease:          scalar(period(export.MinLease, export.MaxLease), func(s *Settings, v int) { s.LeaseSeconds = v }),
+	keyGrace:          scalar(period(export.MinGrace, export.MaxGrace), func(s *Settings, v int) { s.GraceSeconds = v }),
+	keyDurability:     scalar(parseDurability, func(s *Settings, v Durability) { s.Durability = v }),
+	keyFailover:       scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
+	keyShield:         scalar(parseSwitch, func(s *Settings, v bool) { s.Shield = v }),
+	keyIdleAfter:      scalar(parseIdleAfter, func(s *Settings, v int) { s.IdleSeconds = v }),
+	keyAllowedClients: list(export.ParseAllowed, func(s *Settings, v export.Allowed) { s.AllowedClients = v.String() }),
+	keyRootSquash:     scalar(parseSwitch, func(s *Settings, v bool) { s.RootSquash = v }),
+	keyClaimSettings:  scalar(parseClaimSettings, func(s *Settings, v ClaimSettings) { s.ClaimSettings = v }),
+	keyCopyLabels:     list(parseLabelKeys, func(s *Settings, v []string) { s.CopyLabels = v }),
+	keyExportsLine:    scalar(export.ParseExportsLine, func(s *Settings, v export.ExportsLine) { s.ExportsLine = v.String() }),
+	keyPriorityClass:  scalar(parseObjectName, func(s *Settings, v string) { s.PriorityClass = v }),
+	keyRequests:       nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Requests = v }),
+	keyLimits:         nested(parseResources, func(s *Settings, v corev1.ResourceList) { s.Limits = v }),
+	keyNodeSelector:   nested(metadataParser(true), func(s *Settings, v map[string]string) { s.NodeSelector = v }),
+	keyLabels:         nested(metadataParser(true), func(s *Settings, v map[string]string) { s.Labels = v }),
+	keyAnnotations:    nested(metadataParser(false), func(s *Settings, v map[string]string) { s.Annotations = v }),
+	keyAffinity:       nested(yamltext.Decode[*corev1.Affinity], func(s *Settings, v *corev1.Affinity) { s.Affinity = v }),
+	keyTolerations:    nested(yamltext.Decode[[]corev1.Toleration], func(s *Settings, v []corev1.Toleration) { s.Tolerations = v }),
 }
 
 func scalar[T any](parse func(string) (T, error), assign func(*Settings, T)) setter {
@@ -124,6 +140,29 @@ func nested[T any](parse func(yamltext.Value) (T, error), assign func(*Settings,
 			assign(s, parsed)
 		}
 		return err
+	}
+}
+
+// list takes a YAML list, in place or inside a string, or words parted by commas or spaces. parse gets them in that last form.
+func list[T any](parse func(string) (T, error), assign func(*Settings, T)) setter {
+	return func(s *Settings, value yamltext.Value) error {
+		if len(value.Raw) > MaxSettingBytes {
+			return errors.Errorf("shorten it to %d KiB", MaxSettingBytes>>10)
+		}
+		if unfolded, err := unfold(value); err == nil && unfolded.Kind != yamltext.Map && unfolded.Kind != yamltext.Empty {
+			value = unfolded
+		}
+		if value.Kind == yamltext.List {
+			var words strings.Builder
+			for _, item := range value.Items {
+				if item.Kind == yamltext.List || item.Kind == yamltext.Map {
+					return errors.Errorf("an item is %s; put each in quotes", item)
+				}
+				words.WriteString(item.Text + ",")
+			}
+			value = yamltext.Text(words.String() + ",")
+		}
+		return scalar(parse, assign)(s, value)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
@@ -80,4 +81,23 @@ func metadataParser(labels bool) func(yamltext.Value) (map[string]string, error)
 		}
 		return entries, nil
 	}
+}
+
+func parseLabelKeys(text string) ([]string, error) {
+	keys := export.Words(text)
+	for _, key := range keys {
+		if naming.Reserved(key) || key == naming.LabelVolume || key == naming.LabelCASType || key == naming.LabelRestore {
+			return nil, errors.Errorf("nfsrwx gives %s a meaning of its own; remove it", yamltext.Quote(key))
+		}
+		if err := checkLabel(key); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// CopyLabelsOf takes from a claim's labels those that the class asks for.
+func (s *Settings) CopyLabelsOf(claim map[string]string) {
+	s.ClaimLabels = maps.Clone(claim)
+	maps.DeleteFunc(s.ClaimLabels, func(key, _ string) bool { return !slices.Contains(s.CopyLabels, key) })
 }

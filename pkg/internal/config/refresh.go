@@ -5,6 +5,8 @@ import (
 
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
 // pin says why a volume's setting does not simply follow its class.
@@ -47,15 +49,28 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 		s.Failover = ""
 	}
 	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
+	s.ClaimLabels = recorded.ClaimLabels
 	// New permissions would rewrite every file of a volume in use.
 	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
 	for k, copyValue := range pinnable {
-		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && r.decidedBy[k] == nil) {
+		// A tenant's exports line must not keep the class from narrowing access.
+		overruled := r.decidedBy[k] != nil || (k == keyExportsLine && s.limitsAccess())
+		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && !overruled) {
 			copyValue(s, recorded)
 		}
 	}
 	r.defaultPeriods()
 	return r.settings, r.check()
+}
+
+// PolicyOf returns a class's policy, or the recorded one if the class is gone or cannot be read.
+func PolicyOf(class *storagev1.StorageClass, recorded Policy) Policy {
+	if class != nil && class.Provisioner == naming.Provisioner {
+		if r, err := resolveClass(Settings{}, class); err == nil {
+			return r.settings.Policy
+		}
+	}
+	return recorded
 }
 
 // Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.

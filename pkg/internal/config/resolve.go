@@ -32,9 +32,9 @@ func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations 
 		return Settings{}, nil, err
 	}
 	for _, item := range r.ofClaim.items {
-		if !item.name.tenant {
-			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. A claim can set %s",
-				r.ofClaim.origin, item.field.Where(), item.name.text, tenantNames())
+		if !r.settings.letsClaimSet(item.name) {
+			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. Under this class a claim can set %s",
+				r.ofClaim.origin, item.field.Where(), item.name.text, r.settings.tenantNames())
 		}
 	}
 	r.ofClaim.items = slices.DeleteFunc(r.ofClaim.items, func(i item) bool { return r.ofClass.has(i.name) })
@@ -82,14 +82,24 @@ func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution
 	return r, nil
 }
 
-func tenantNames() string {
+func (s Settings) letsClaimSet(n name) bool {
+	switch {
+	case !n.tenant, s.ClaimSettings == NoClaimSettings:
+		return false
+	case s.ClaimSettings == OnlyPermissions:
+		return n.keys[0] == keyUID || n.keys[0] == keyFSGroup
+	}
+	return n.keys[0] != keyExportsLine || !s.limitsAccess()
+}
+
+func (s Settings) tenantNames() string {
 	var allowed []string
 	for _, n := range names {
-		if n.tenant {
+		if s.letsClaimSet(n) {
 			allowed = append(allowed, n.text)
 		}
 	}
-	return strings.Join(allowed, ", ")
+	return cmp.Or(strings.Join(allowed, ", "), "nothing")
 }
 
 type resolution struct {
@@ -164,6 +174,9 @@ func (r *resolution) check() error {
 		if r.decidedBy[keyDurability] != nil {
 			return errors.New("CustomServerConfig says async and durability says sync; keep one")
 		}
+	}
+	if s.ExportsLine != "" && s.limitsAccess() {
+		return errors.New("CustomServerConfig says who may mount, and so do allowedClients and rootSquash; keep the one or the others")
 	}
 	if s.ServerType == Ganesha {
 		return export.Config{Lease: time.Duration(s.LeaseSeconds) * time.Second, Grace: time.Duration(s.GraceSeconds) * time.Second, ExportsLine: s.ExportsLine}.CheckForGanesha()

@@ -56,6 +56,35 @@ func parseFailover(text string) (Failover, error) {
 	return "", errors.New("write safe or fast")
 }
 
+func parseClaimSettings(text string) (ClaimSettings, error) {
+	switch choice := ClaimSettings(strings.ToLower(text)); choice {
+	case "all":
+		return "", nil
+	case OnlyPermissions, NoClaimSettings:
+		return choice, nil
+	}
+	return "", errors.New("write all, permissions or none")
+}
+
+func parseIdleAfter(text string) (int, error) {
+	const day = 24 * time.Hour
+	text = strings.ToLower(text)
+	if number, unit, spaced := strings.Cut(text, " "); spaced && len(unit) == 1 {
+		text = number + unit
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		text = strconv.FormatUint(24*days, 10) + "h"
+	}
+	if text == "never" {
+		return 0, nil
+	}
+	duration, err := parseSeconds(text, 10*time.Second, 365*day)
+	if err != nil {
+		return 0, errors.New("write never, or a time from 10s to 365d, such as 30m or 12h")
+	}
+	return int(duration / time.Second), nil
+}
+
 // SaysNo reports whether a switch is plainly off.
 func SaysNo(text string) bool {
 	on, err := parseSwitch(strings.TrimSpace(text))

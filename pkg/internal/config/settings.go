@@ -31,6 +31,23 @@ type Failover string
 // Fast moves it on a missed heartbeat. The default, which is stored as no value, waits for proof.
 const Fast Failover = "fast"
 
+// ClaimSettings says what a claim's annotation may set. The default, which is no value, is all that 0.11 let it.
+type ClaimSettings string
+
+// OnlyPermissions allows FilePermissions and FSGID.
+const (
+	OnlyPermissions ClaimSettings = "permissions"
+	NoClaimSettings ClaimSettings = "none"
+)
+
+// Policy holds the settings that the daemon acts on by itself, so that a change needs no restart.
+type Policy struct {
+	// Shield keeps autoscalers from evicting the server while pods use the volume.
+	Shield bool `json:"autoscalerShield,omitempty"`
+	// IdleSeconds is how long a volume may be unused before its server is stopped, or 0.
+	IdleSeconds int `json:"idleAfter,omitempty"`
+}
+
 // Settings are all that a volume is made with. Their JSON form is stored with the volume,
 // so a field may be added but never renamed.
 type Settings struct {
@@ -60,8 +77,16 @@ type Settings struct {
 	Labels        map[string]string   `json:"serverLabels,omitempty"`
 	Annotations   map[string]string   `json:"serverAnnotations,omitempty"`
 
-	// Shield keeps autoscalers from evicting the server while pods use the volume.
-	Shield bool `json:"autoscalerShield,omitempty"`
+	// CopyLabels are keys, and ClaimLabels what the claim had under them when the volume was made.
+	CopyLabels  []string          `json:"-"`
+	ClaimLabels map[string]string `json:"claimLabels,omitempty"`
+
+	// AllowedClients is an export.Allowed.
+	AllowedClients string        `json:"allowedClients,omitempty"`
+	RootSquash     bool          `json:"rootSquash,omitempty"`
+	ClaimSettings  ClaimSettings `json:"-"`
+
+	Policy
 
 	// NodeRules come from the daemon's environment, Topologies from the class.
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
@@ -85,3 +110,15 @@ func (s Settings) ParsedExportsLine() (export.ExportsLine, bool) {
 	line, err := export.ParseExportsLine(s.ExportsLine)
 	return line, s.ExportsLine != "" && err == nil
 }
+
+// Allowed returns who may mount.
+func (s Settings) Allowed() export.Allowed {
+	allowed, err := export.ParseAllowed(s.AllowedClients)
+	if err != nil {
+		// A record that was edited into nonsense must not open the volume to all.
+		return export.Allowed{Nodes: true}
+	}
+	return allowed
+}
+
+func (s Settings) limitsAccess() bool { return s.AllowedClients != "" || s.RootSquash }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
@@ -63,4 +64,12 @@ func (q Queue) next(ctx context.Context, work Sync) {
 	if again > 0 {
 		q.AddAfter(server, again)
 	}
+}
+
+// UnlessConflict drops a conflict. The change that caused it is on its way to the cache, and queues the server again.
+func UnlessConflict(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
 }

@@ -26,6 +26,9 @@ const (
 	nameVariable       = "NFSRWX_NAME"
 	durabilityVariable = "NFSRWX_DURABILITY"
 	engineVariable     = "NFSRWX_ENGINE"
+	allowedVariable    = "NFSRWX_ALLOWED_CLIENTS"
+	squashVariable     = "NFSRWX_ROOT_SQUASH"
+	originVariable     = "NFSRWX_ORIGIN"
 )
 
 var (
@@ -60,6 +63,9 @@ func (c Config) Environment() []Variable {
 		{nameVariable, c.Name},
 		{durabilityVariable, durability},
 		{engineVariable, engine},
+		{allowedVariable, c.Allowed.String()},
+		{squashVariable, strconv.FormatBool(c.RootSquash)},
+		{originVariable, c.Origin},
 	}
 }
 
@@ -84,6 +90,9 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		{gidVariable, idInto(&c.Permissions.GID)},
 		{modeVariable, canonicalInto(&c.Permissions.Mode, ParseMode)},
 		{engineVariable, c.readEngine},
+		{allowedVariable, c.readAllowed},
+		{squashVariable, c.readSquash},
+		{originVariable, c.readOrigin},
 		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
 	} {
 		if err := variable.read(strings.TrimSpace(getenv(variable.name))); err != nil {
@@ -150,6 +159,31 @@ func (c *Config) readEngine(text string) error {
 		return c.CheckForGanesha()
 	}
 	return errors.Errorf("%q is not an engine: use kernel or ganesha", text)
+}
+
+func (c *Config) readAllowed(text string) (err error) {
+	if c.Allowed, err = ParseAllowed(text); err == nil && c.Allowed.Restricted() && c.ExportsLine != "" {
+		return errors.Errorf("it cannot be combined with %s: empty one", exportsVariable)
+	}
+	return err
+}
+
+func (c *Config) readSquash(text string) error {
+	c.RootSquash = text == "true"
+	switch {
+	case c.RootSquash && c.ExportsLine != "":
+		return errors.Errorf("it cannot be combined with %s: say root_squash there", exportsVariable)
+	case !c.RootSquash && text != "" && text != "false":
+		return errors.Errorf("%q is not a switch: use true or false", text)
+	}
+	return nil
+}
+
+func (c *Config) readOrigin(text string) error {
+	if c.Origin = strings.ToLower(text); text != "" && !uuidPattern.MatchString(c.Origin) {
+		return errors.Errorf("%q is not a UUID: set it to the identity of the volume that was copied", text)
+	}
+	return nil
 }
 
 func secondsInto(target *time.Duration, fallback, least, most time.Duration) func(string) error {

@@ -22,6 +22,11 @@ const (
 	// DeadClientFile, beside GrantFile, holds a DeadClient.
 	DeadClientFile = "dead-client"
 
+	// NodesDirectory holds NodesFile, the nodes' addresses, one to a line, for a volume that admits nodes.
+	NodesDirectory = "/etc/nfsrwx-nodes"
+	// NodesFile is in NodesDirectory.
+	NodesFile = "addresses"
+
 	// DisarmFlag has the server's binary prepare a server of 0.11 for its replacement, instead of serving.
 	DisarmFlag = "disarm-openebs"
 	// NFSPort is the TCP port that clients mount.
@@ -32,6 +37,8 @@ const (
 	ReadyPath = "/readyz"
 	// LivePath answers 200 unless a restart might help.
 	LivePath = "/healthz"
+	// StatusPath answers with a Status, as JSON.
+	StatusPath = "/status"
 	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
 	HurryPath = "/hurry"
 
@@ -88,6 +95,11 @@ type Config struct {
 	Permissions Permissions
 	// ExportsLine is the CustomServerConfig setting, or empty.
 	ExportsLine string
+	// Allowed and RootSquash apply where there is no ExportsLine.
+	Allowed    Allowed
+	RootSquash bool
+	// Origin is the identity of the volume that this one was copied from, or empty.
+	Origin string
 	// NodeAddress is that of the pod's node, if it is known.
 	NodeAddress netip.Addr
 }
@@ -108,10 +120,14 @@ func (c Config) Path() string {
 	return "/"
 }
 
-// Clients returns who may mount the volume, and how.
+// Clients returns who may mount the volume, and how. Allowed narrows that further.
 func (c Config) Clients() ([]Client, error) {
 	if c.ExportsLine == "" {
-		return []Client{{Hosts: "*", Options: []string{"rw", "insecure", "no_root_squash"}}}, nil
+		squash := "no_root_squash"
+		if c.RootSquash {
+			squash = "root_squash"
+		}
+		return []Client{{Hosts: "*", Options: []string{"rw", "insecure", squash}}}, nil
 	}
 	line, err := ParseExportsLine(c.ExportsLine)
 	return line.clients, err

@@ -5,6 +5,7 @@ package inventory
 import (
 	"context"
 	stderrors "errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -199,7 +200,7 @@ func (inv *Inventory) Class(name string) *storagev1.StorageClass {
 	return class
 }
 
-// Node returns a node without its status, or nil.
+// Node returns a node, of whose status only the addresses are kept, or nil.
 func (inv *Inventory) Node(name string) *corev1.Node {
 	node, _ := inv.Nodes.Lister().Get(name)
 	return node
@@ -211,7 +212,7 @@ func (inv *Inventory) AllClasses() []*storagev1.StorageClass {
 	return classes
 }
 
-// AllNodes returns the nodes, in no order and without their status.
+// AllNodes returns the nodes, in no order and trimmed as by Node.
 func (inv *Inventory) AllNodes() []*corev1.Node {
 	nodes, _ := inv.Nodes.Lister().List(labels.Everything())
 	return nodes
@@ -248,7 +249,8 @@ func trim(object any) (any, error) {
 		meta.SetManagedFields(nil)
 	}
 	if node, ok := object.(*corev1.Node); ok {
-		node.Annotations, node.Status = nil, corev1.NodeStatus{}
+		maps.DeleteFunc(node.Annotations, func(key, _ string) bool { return !volume.TellsOfAddresses(key) })
+		node.Status = corev1.NodeStatus{Addresses: node.Status.Addresses}
 	}
 	return object, nil
 }

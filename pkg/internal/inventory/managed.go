@@ -2,9 +2,11 @@ package inventory
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -38,4 +40,27 @@ func (m *Managed) Subject() runtime.Object {
 		return m.PV
 	}
 	return m.Claim
+}
+
+// Policy returns what the volume's class says now, or last said.
+func (inv *Inventory) Policy(m *Managed) config.Policy {
+	// A record that cannot be read leaves the defaults.
+	record, _ := volume.ReadVolumeRecord(m.PV)
+	return config.PolicyOf(inv.Class(m.PV.Spec.StorageClassName), record.Settings.Policy)
+}
+
+// Growing reports whether the claim asks for more than its disk has.
+func (m *Managed) Growing() bool {
+	return m.Claim != nil && m.Bound() && m.Claim.Spec.Resources.Requests.Storage().Cmp(*m.Backend.Status.Capacity.Storage()) > 0
+}
+
+// OnClassChange calls changed with the server of each volume of a class that changes.
+func (inv *Inventory) OnClassChange(changed func(types.NamespacedName)) error {
+	return OnChange(inv.Classes.TypedInformer(), func(class *storagev1.StorageClass) {
+		for _, pv := range inv.AllVolumes() {
+			if pv.Spec.StorageClassName == class.Name {
+				changed(volume.ServerOf(pv, ""))
+			}
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	appsinformers "k8s.io/client-go/informers/apps/v1"
@@ -24,6 +25,7 @@ type serverCaches struct {
 	services    coreinformers.TypedServiceInformer
 	pods        coreinformers.TypedPodInformer
 	warnings    coreinformers.TypedEventInformer
+	nodeLists   coreinformers.TypedConfigMapInformer
 }
 
 func (inv *Inventory) watchServers(namespace string) error {
@@ -35,7 +37,11 @@ func (inv *Inventory) watchServers(namespace string) error {
 	}
 	labelled := filtered(func(o *metav1.ListOptions) { o.LabelSelector = naming.LabelServer })
 	warnings := filtered(func(o *metav1.ListOptions) { o.FieldSelector = "type=" + corev1.EventTypeWarning })
+	nodeLists := filtered(func(o *metav1.ListOptions) { o.FieldSelector = "metadata.name=" + naming.Nodes }).Core().V1().ConfigMaps()
+	// A factory starts only the informers that have been asked for.
+	nodeLists.Informer()
 	c := &serverCaches{
+		nodeLists:   nodeLists,
 		deployments: labelled.Apps().V1().Deployments(),
 		services:    labelled.Core().V1().Services(),
 		pods:        labelled.Core().V1().Pods(),
@@ -88,6 +94,21 @@ func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
 		addWarnings(pod.UID)
 	}
 	return objects
+}
+
+// NodeLists returns the informer of the ConfigMap of nodes in each namespace that is watched.
+func (inv *Inventory) NodeLists() map[string]coreinformers.TypedConfigMapInformer {
+	lists := map[string]coreinformers.TypedConfigMapInformer{}
+	for namespace, c := range inv.servers {
+		lists[namespace] = c.nodeLists
+	}
+	return lists
+}
+
+// Deployments returns the servers' Deployments in a namespace that is watched.
+func (inv *Inventory) Deployments(namespace string) []*appsv1.Deployment {
+	deployments, _ := inv.servers[namespace].deployments.Lister().List(labels.Everything())
+	return deployments
 }
 
 // ServersOn returns the servers that have a pod on a node.

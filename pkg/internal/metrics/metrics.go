@@ -12,13 +12,16 @@ import (
 
 // Metrics are the daemon's series.
 type Metrics struct {
-	Created, CreateFailed    prometheus.Counter
+	Created                  prometheus.Counter
+	ProvisionSeconds         prometheus.Histogram
 	Deleted, DeleteFailed    prometheus.Counter
 	Failovers                prometheus.Counter
 	Leader, Orphans          prometheus.Gauge
 	Outdated, RolloutStopped prometheus.Gauge
 
-	registry *prometheus.Registry
+	createFailed prometheus.Counter
+	failures     *prometheus.CounterVec
+	registry     *prometheus.Registry
 }
 
 // New registers the series.
@@ -36,7 +39,7 @@ func New() *Metrics {
 	}
 	return &Metrics{
 		Created:        counter("create", "_total", "Volumes provisioned."),
-		CreateFailed:   counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
+		createFailed:   counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
 		Deleted:        counter("delete", "_total", "Volumes deleted."),
 		DeleteFailed:   counter("delete", "_failed_total", "Attempts to delete a volume that failed."),
 		Leader:         factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_leader", Help: "1 on the replica that does the work."}),
@@ -44,9 +47,23 @@ func New() *Metrics {
 		Outdated:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_outdated_servers", Help: "Servers that need a restart to get the present image and settings."}),
 		RolloutStopped: factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_rollout_stopped", Help: "1 while a server that failed to come up holds the others back."}),
 		Failovers:      factory.NewCounter(prometheus.CounterOpts{Name: "nfsrwx_failovers_total", Help: "Servers moved off a dead node."}),
-		registry:       registry,
+		ProvisionSeconds: factory.NewHistogram(prometheus.HistogramOpts{
+			Name: "nfsrwx_provision_duration_seconds", Help: "Time from the daemon's first look at a claim until its server serves.",
+			Buckets: prometheus.ExponentialBuckets(0.125, 2, 13),
+		}),
+		failures: factory.NewCounterVec(prometheus.CounterOpts{Name: "nfsrwx_provision_failures_total", Help: "Failures to provision that were reported on a claim."}, []string{"reason"}),
+		registry: registry,
 	}
 }
+
+// FailedToCreate counts a failure that a claim was told of.
+func (m *Metrics) FailedToCreate(reason string) {
+	m.createFailed.Inc()
+	m.failures.WithLabelValues(reason).Inc()
+}
+
+// Add registers further series.
+func (m *Metrics) Add(collector prometheus.Collector) { m.registry.MustRegister(collector) }
 
 // Handler serves the series.
 func (m *Metrics) Handler() http.Handler {

@@ -35,7 +35,9 @@ const (
 	// Component is the source of our events and the manager of the fields that we write.
 	Component   = "nfsrwx"
 	GrantVolume = "grant"
-	StatusPort  = "status"
+	// Nodes is the ConfigMap of the nodes' addresses, and its volume in a server pod.
+	Nodes      = "nfsrwx-nodes"
+	StatusPort = "status"
 
 	prefix = "nfsrwx.io/"
 
@@ -71,6 +73,20 @@ const (
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"
+	// AnnotationOrigin is part of a copy's record: the identity of its source.
+	AnnotationOrigin = prefix + "origin"
+	// AnnotationSize, on a snapshot, is what its claim had asked for.
+	AnnotationSize = prefix + "size"
+	// AnnotationParked, on a Deployment, says why we have scaled it to nothing.
+	AnnotationParked = prefix + "parked"
+	// AnnotationGrowingTo, on a server pod, is a size. Setting it makes the kubelet look at the disk.
+	AnnotationGrowingTo = prefix + "growing-to"
+	// AnnotationRestartedFor, on a Deployment, is the size for which its server has had its one restart.
+	AnnotationRestartedFor = prefix + "restarted-for"
+	// AnnotationAddresses, on a Node, lists further addresses from which it mounts.
+	AnnotationAddresses = prefix + "addresses"
+	// AnnotationShielded, on a server pod, says that the autoscalers' annotations beside it are ours to remove.
+	AnnotationShielded = prefix + "shielded"
 	// AnnotationDeadClient, on a pod template, names the host whose client died in the last failover.
 	AnnotationDeadClient = prefix + "dead-client"
 	// AnnotationDiskOf, on a backend PV, is the namespace and name of the backend claim that we retain it for.

@@ -33,6 +33,9 @@ type Spec struct {
 	ReclaimPolicy            corev1.PersistentVolumeReclaimPolicy `json:"persistentVolumeReclaimPolicy,omitempty"`
 	Template                 *Template                            `json:"template,omitempty"`
 	ClaimRef                 *corev1.ObjectReference              `json:"claimRef,omitempty"`
+	Capacity                 corev1.ResourceList                  `json:"capacity,omitempty"`
+	Resources                *corev1.VolumeResourceRequirements   `json:"resources,omitempty"`
+	Replicas                 *int32                               `json:"replicas,omitempty"`
 	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
 }
 

@@ -34,7 +34,8 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 		if err != nil {
 			return err
 		}
-		wanted := hook.Born(p.Hooks, hook.BackendPVC, spec.BackendClaim(plan.record, *p.claim.Spec.Resources.Requests.Storage(), node))
+		wanted := hook.Born(p.Hooks, hook.BackendPVC, spec.BackendClaim(plan.record, plan.size, node))
+		wanted.Spec.DataSource = plan.source
 		wanted.Annotations[naming.AnnotationKey] = volume.NewKey(plan.record.Claim.NamespacedName, naming.Volume(p.server)).String()
 		wanted.Annotations[naming.AnnotationMade] = volume.MadeAt(time.Now())
 		if objects.Backend, err = p.backend.create(ctx, core.PersistentVolumeClaims(namespace), "PVC", wanted); err != nil {

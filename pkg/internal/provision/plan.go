@@ -2,11 +2,13 @@ package provision
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
@@ -21,11 +23,14 @@ import (
 type plan struct {
 	record volume.Record
 	terms  spec.Terms
+	// size and source are what the backend is asked for.
+	size   resource.Quantity
+	source *corev1.TypedLocalObjectReference
 	// backendClass is nil for disks that were made by hand, whose class need not exist.
 	backendClass *storagev1.StorageClass
 }
 
-func (p *preparation) plan(backend *corev1.PersistentVolumeClaim) (plan, error) {
+func (p *preparation) plan(ctx context.Context, backend *corev1.PersistentVolumeClaim) (plan, error) {
 	var result plan
 	if err := checkClaim(p.claim); err != nil {
 		return result, err
@@ -40,7 +45,7 @@ func (p *preparation) plan(backend *corev1.PersistentVolumeClaim) (plan, error) 
 		// A crash came between the hand-over and the PV, so the volume's settings are final.
 		result.record, err = volume.ReadRecord(backend)
 	} else {
-		result, err = p.planAfresh(backend)
+		result, err = p.planAfresh(ctx, backend)
 	}
 	if err != nil {
 		return result, err
@@ -56,7 +61,7 @@ func (p *preparation) plan(backend *corev1.PersistentVolumeClaim) (plan, error) 
 	return result, nil
 }
 
-func (p *preparation) planAfresh(backend *corev1.PersistentVolumeClaim) (plan, error) {
+func (p *preparation) planAfresh(ctx context.Context, backend *corev1.PersistentVolumeClaim) (plan, error) {
 	settings, warnings, err := config.Resolve(p.Environment.Defaults, p.class, p.claim.Annotations)
 	if err != nil {
 		return plan{}, blocked(volume.Refused, "%v", err)
@@ -69,13 +74,16 @@ func (p *preparation) planAfresh(backend *corev1.PersistentVolumeClaim) (plan, e
 	if class != nil {
 		settings.BackendClass = class.Name
 	}
-	return plan{backendClass: class, record: volume.Record{
+	settings.CopyLabelsOf(p.claim.Labels)
+	result := plan{backendClass: class, size: *p.claim.Spec.Resources.Requests.Storage(), record: volume.Record{
 		Server:   p.server,
 		Claim:    volume.Claim{NamespacedName: types.NamespacedName{Namespace: p.claim.Namespace, Name: p.claim.Name}, UID: p.claim.UID},
 		Layout:   export.LayoutData,
 		Identity: string(p.claim.UID),
 		Settings: settings,
-	}}, nil
+	}}
+	err = p.planCopy(ctx, &result, backend)
+	return result, err
 }
 
 // checkClaim refuses what we cannot do, rather than hand over a volume that is not what was asked for.
@@ -86,8 +94,6 @@ func checkClaim(claim *corev1.PersistentVolumeClaim) error {
 		return blocked(volume.Refused, "volumeMode Block is not possible over NFS; create the claim again with volumeMode Filesystem")
 	case s.Selector != nil && len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) > 0:
 		return blocked(volume.Refused, "a selector picks among existing volumes, so none is provisioned; create the claim again without spec.selector")
-	case s.DataSource != nil || s.DataSourceRef != nil:
-		return blocked(volume.Refused, "a data source is not supported, and the volume would be empty; create the claim again without spec.dataSource and spec.dataSourceRef")
 	case s.VolumeAttributesClassName != nil && *s.VolumeAttributesClassName != "":
 		return blocked(volume.Refused, "volumeAttributesClassName %s applies only to CSI volumes; create the claim again without it", *s.VolumeAttributesClassName)
 	case volume.IsBackend(claim):

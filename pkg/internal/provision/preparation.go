@@ -16,6 +16,7 @@ import (
 
 // readyServer is a server that serves, and all that its hand-over needs.
 type readyServer struct {
+	began   time.Time
 	plan    plan
 	objects volume.Objects
 	grants  map[types.UID]grant
@@ -27,6 +28,7 @@ type preparation struct {
 	server types.NamespacedName
 	claim  *corev1.PersistentVolumeClaim
 	class  *storagev1.StorageClass
+	began  time.Time
 
 	// outcomes gives a waiting worker the ready server, or nil if it should stop waiting.
 	outcomes chan *readyServer
@@ -53,6 +55,7 @@ func newPreparation(p *Provisioner, server types.NamespacedName, options control
 		outcomes:    make(chan *readyServer),
 		report:      newReporter(p, server),
 		lastRestart: time.Now(),
+		began:       time.Now(),
 	}
 }
 
@@ -123,7 +126,7 @@ func (p *preparation) offer(ctx context.Context, ready *readyServer, changed <-c
 
 // nextRetry returns how soon to look again if no informer says anything. None tells us that a quota was raised.
 func (p *preparation) nextRetry(state volume.State) time.Duration {
-	if state.Reason == volume.CreateFailed {
+	if state.Reason == volume.CreateFailed || state.Reason == volume.NoSource {
 		p.failures = min(p.failures+1, 6)
 		return 100 * time.Millisecond << p.failures
 	}

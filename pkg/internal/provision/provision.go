@@ -52,7 +52,7 @@ func (p *Provisioner) provision(ctx context.Context, options controller.Provisio
 		p.claims.wakeAfter(100*time.Millisecond, options.PVC)
 		return nil, later("the backend claim has just changed")
 	case err != nil:
-		p.Metrics.CreateFailed.Inc()
+		p.Metrics.FailedToCreate(string(volume.CreateFailed))
 		return nil, err
 	}
 	p.unsaved.set(pv.Name, unsavedVolume{pv, options.PVC})
@@ -109,6 +109,7 @@ func (p *Provisioner) handOver(ctx context.Context, ready *readyServer) (*corev1
 			return nil, errors.Wrapf(err, "hand over PVC %s", record.Server)
 		}
 		p.Metrics.Created.Inc()
+		p.Metrics.ProvisionSeconds.Observe(time.Since(ready.began).Seconds())
 	}
 	return p.volumeFor(ready.plan), nil
 }

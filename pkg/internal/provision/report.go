@@ -61,7 +61,7 @@ func (r *reporter) observe(claim *corev1.PersistentVolumeClaim, state volume.Sta
 			return min(patience-age, time.Until(r.deadline))
 		}
 		r.told.Insert(state.Message)
-		r.warn(claim, state.Message)
+		r.warn(claim, state.Reason, state.Message)
 	}
 	return time.Until(r.deadline)
 }
@@ -79,9 +79,9 @@ func (r *reporter) timedOut(claim *corev1.PersistentVolumeClaim, state volume.St
 	case state.Reason == volume.Serving:
 	case !bound && state.Reason != volume.Refused:
 		// The first words are 0.11's, which people search for.
-		r.warn(claim, fmt.Sprintf("timed out waiting for PVC{%s} to bind: %s", r.server, state.Message))
+		r.warn(claim, "TimedOut", fmt.Sprintf("timed out waiting for PVC{%s} to bind: %s", r.server, state.Message))
 	case state.Fault():
-		r.warn(claim, state.Message)
+		r.warn(claim, state.Reason, state.Message)
 	default:
 		// A first pull of the image, or the attachment of a cloud disk, can take this long.
 		r.stalled = true
@@ -89,9 +89,9 @@ func (r *reporter) timedOut(claim *corev1.PersistentVolumeClaim, state volume.St
 	}
 }
 
-func (r *reporter) warn(claim *corev1.PersistentVolumeClaim, message string) {
+func (r *reporter) warn(claim *corev1.PersistentVolumeClaim, reason volume.Reason, message string) {
 	r.stalled = true
-	r.provisioner.Metrics.CreateFailed.Inc()
+	r.provisioner.Metrics.FailedToCreate(string(reason))
 	r.provisioner.Events.Warn(claim, events.ProvisioningFailed, message)
 }
 

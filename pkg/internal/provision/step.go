@@ -52,7 +52,7 @@ func (p *preparation) advance(ctx context.Context) (*readyServer, volume.State, 
 	objects.Service = p.service.over(objects.Service)
 	objects.Pods = slices.DeleteFunc(objects.Pods, func(pod *corev1.Pod) bool { return !p.owns(pod) })
 
-	plan, err := p.plan(objects.Backend)
+	plan, err := p.plan(ctx, objects.Backend)
 	if err != nil {
 		return nil, volume.State{}, err
 	}
@@ -66,7 +66,7 @@ func (p *preparation) advance(ctx context.Context) (*readyServer, volume.State, 
 	switch {
 	case state.Reason == volume.Serving:
 		plan.record.Address, plan.terms.Capacity = objects.Service.Spec.ClusterIP, *objects.Backend.Status.Capacity.Storage()
-		return &readyServer{plan: plan, objects: objects, grants: p.grants}, state, p.checkVolume(ctx, plan)
+		return &readyServer{began: p.began, plan: plan, objects: objects, grants: p.grants}, state, p.checkVolume(ctx, plan)
 	case p.misplaced(plan, state, objects.Backend):
 		p.placements++
 		return nil, state, p.Remover.Discard(ctx, objects.Backend)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // unsavedVolume is a PV that Provision has returned and the cache has not shown yet.
@@ -37,7 +38,7 @@ func (p *Provisioner) reportUnsaved(ctx context.Context, name string) {
 		return
 	}
 	if err := p.trySaving(ctx, unsaved.pv); err != nil && ctx.Err() == nil {
-		p.Metrics.CreateFailed.Inc()
+		p.Metrics.FailedToCreate(string(volume.CreateFailed))
 		p.Events.Warn(unsaved.claim, events.ProvisioningFailed, err.Error())
 	}
 }

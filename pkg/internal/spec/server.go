@@ -35,7 +35,7 @@ func Deployment(r volume.Record, image config.Image) *appsv1.Deployment {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: r.Server.Namespace,
 			Name:      r.Server.Name,
-			Labels:    merged(r.Settings.Labels, serverLabels(r)),
+			Labels:    merged(r.Settings.ClaimLabels, r.Settings.Labels, serverLabels(r)),
 		},
 		Spec: appsv1.DeploymentSpec{
 			Replicas:             new(int32(1)),
@@ -44,7 +44,7 @@ func Deployment(r volume.Record, image config.Image) *appsv1.Deployment {
 			Selector:             &metav1.LabelSelector{MatchLabels: serverSelector(r)},
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
-					Labels:      merged(noMeshLabels, r.Settings.Labels, serverLabels(r)),
+					Labels:      merged(r.Settings.ClaimLabels, noMeshLabels, r.Settings.Labels, serverLabels(r)),
 					Annotations: merged(noMeshAnnotations, r.Settings.Annotations, map[string]string{naming.AnnotationRevision: r.Revision(image)}),
 				},
 				Spec: podSpec(r, image),
@@ -78,6 +78,13 @@ func podSpec(r volume.Record, image config.Image) corev1.PodSpec {
 				}},
 			}},
 		},
+	}
+	if r.Settings.Allowed().Nodes {
+		// It is not optional: without it the server would refuse mounted clients, instead of making them wait.
+		nodes := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: naming.Nodes}}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: naming.Nodes, VolumeSource: corev1.VolumeSource{ConfigMap: nodes}})
+		server := &pod.Containers[0]
+		server.VolumeMounts = append(server.VolumeMounts, corev1.VolumeMount{Name: naming.Nodes, MountPath: export.NodesDirectory, ReadOnly: true})
 	}
 	if image.PullSecret != "" {
 		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: image.PullSecret}}
@@ -181,5 +188,8 @@ func exportConfig(r volume.Record) export.Config {
 		Async:       s.Durability == config.Async,
 		Permissions: export.Permissions{UID: s.UID, GID: s.GID, Mode: s.Mode},
 		ExportsLine: s.ExportsLine,
+		Allowed:     s.Allowed(),
+		RootSquash:  s.RootSquash,
+		Origin:      r.Origin,
 	}
 }

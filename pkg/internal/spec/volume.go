@@ -24,7 +24,7 @@ func BackendClaim(r volume.Record, size resource.Quantity, node string) *corev1.
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: r.Server.Namespace,
 			Name:      r.Server.Name,
-			Labels: merged(claimLabels(r), map[string]string{
+			Labels: merged(r.Settings.ClaimLabels, claimLabels(r), map[string]string{
 				naming.LabelVolume:  naming.Volume(r.Server),
 				naming.LabelCASType: naming.CASType,
 			}),

@@ -14,6 +14,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -58,6 +59,17 @@ func (r Rollback) Plan(ctx context.Context) ([]Work, error) {
 	}
 	for _, pv := range found.ours {
 		work = append(work, r.planVolume(pv, found))
+	}
+	servers, err := r.Client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{LabelSelector: naming.LabelServer})
+	if err != nil {
+		return nil, errors.Wrap(err, "list the servers")
+	}
+	for i := range servers.Items {
+		if server := &servers.Items[i]; volume.ParkedFor(server) != "" {
+			w := Work{title: "Deployment " + server.Namespace + "/" + server.Name}
+			w.add("start its server, which 0.11 would never wake", func(ctx context.Context) error { return restart.Wake(ctx, r.Client, server) })
+			work = append(work, w)
+		}
 	}
 	return slices.DeleteFunc(work, func(w Work) bool { return w.empty() }), nil
 }

@@ -45,3 +45,20 @@ func LegacyLimits(container *corev1.Container) []string {
 		return !set || env["CUSTOM_EXPORTS_CONFIG"] != ""
 	})
 }
+
+// Purpose is why the daemon has stopped a server.
+type Purpose string
+
+// The values of naming.AnnotationParked.
+const (
+	Idle   Purpose = "idle"
+	Resize Purpose = "resize"
+)
+
+// ParkedFor returns "" for a server that runs, is missing, or was stopped by hand.
+func ParkedFor(deployment *appsv1.Deployment) Purpose {
+	if deployment == nil || deployment.Spec.Replicas == nil || *deployment.Spec.Replicas > 0 {
+		return ""
+	}
+	return Purpose(deployment.Annotations[naming.AnnotationParked])
+}

@@ -34,6 +34,8 @@ type Record struct {
 	Claim    Claim
 	Layout   export.Layout
 	Identity string
+	// Origin is the identity of the volume that this one was copied from, or empty.
+	Origin string
 	// Address is the Service's ClusterIP. It is empty before hand-over.
 	Address  string
 	Settings config.Settings
@@ -52,11 +54,15 @@ func (r Record) Annotations() map[string]string {
 	if r.Address != "" {
 		annotations[naming.AnnotationAddress] = r.Address
 	}
+	if r.Origin != "" {
+		annotations[naming.AnnotationOrigin] = r.Origin
+	}
 	return annotations
 }
 
 // Revision is a digest of all that a server's pod template is made from.
 func (r Record) Revision(image config.Image) string {
+	r.Settings.Policy = config.Policy{}
 	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
 }
 
@@ -94,6 +100,7 @@ func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) 
 		Claim:    claim,
 		Layout:   export.Layout(annotations[naming.AnnotationLayout]),
 		Identity: annotations[naming.AnnotationIdentity],
+		Origin:   annotations[naming.AnnotationOrigin],
 		Address:  annotations[naming.AnnotationAddress],
 	}
 	err := json.Unmarshal([]byte(annotations[naming.AnnotationSettings]), &record.Settings)

@@ -32,7 +32,7 @@ func IsCopy(object metav1.Object) bool {
 // IsUnused reports whether no user can have had a backend claim's disk. The provisional mark alone
 // does not say so: on a restored claim it is as old as the backup, and the hand-over may have followed.
 func IsUnused(backend *corev1.PersistentVolumeClaim) bool {
-	cameWithDisk := backend.Spec.DataSourceRef != nil || (backend.Spec.VolumeName != "" && backend.Annotations[naming.AnnotationBoundByController] == "")
+	cameWithDisk := (backend.Spec.DataSourceRef != nil && backend.Annotations[naming.AnnotationOrigin] == "") || (backend.Spec.VolumeName != "" && backend.Annotations[naming.AnnotationBoundByController] == "")
 	return IsProvisional(backend) && !cameWithDisk && !IsCopy(backend) && backend.Labels[naming.LabelRestore] == ""
 }
 

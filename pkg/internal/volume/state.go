@@ -30,10 +30,11 @@ type Objects struct {
 // Reason names a state.
 type Reason string
 
-// Serving and Starting are healthy. Every other reason is a fault.
+// Serving, Starting and Parked are healthy. Every other reason is a fault.
 const (
 	Serving  Reason = "Serving"
 	Starting Reason = "Starting"
+	Parked   Reason = "Parked"
 
 	BackendFailed       Reason = "BackendFailed"
 	ServerRefused       Reason = "ServerRefused"
@@ -43,6 +44,7 @@ const (
 	ServerStuck         Reason = "ServerStuck"
 	CreateFailed        Reason = "CreateFailed"
 	NoBackendClass      Reason = "NoBackendClass"
+	NoSource            Reason = "NoSource"
 	NoMatchingNode      Reason = "NoMatchingNode"
 	Refused             Reason = "Refused"
 )
@@ -54,7 +56,7 @@ type State struct {
 }
 
 // Fault reports whether someone has to act.
-func (s State) Fault() bool { return s.Reason != Serving && s.Reason != Starting }
+func (s State) Fault() bool { return s.Reason != Serving && s.Reason != Starting && s.Reason != Parked }
 
 // Bound reports whether the backend claim has its disk.
 func (o Objects) Bound() bool {
@@ -87,6 +89,12 @@ func (o Objects) State() State {
 		if warning := o.latestWarning(o.Backend.UID); warning != nil && !stillWorking(warning) {
 			return State{BackendFailed, fmt.Sprintf("the backend cannot provide the disk for PVC %s: %s", o.Server, warning.Message)}
 		}
+	}
+	switch ParkedFor(o.Deployment) {
+	case Idle:
+		return State{Parked, "the server is stopped until a pod needs the volume"}
+	case Resize:
+		return State{Starting, "the server is stopped so that its disk can grow"}
 	}
 	pod := o.Pod()
 	if pod == nil {
@@ -221,6 +229,17 @@ func (o Objects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
 		}
 	}
 	return latest
+}
+
+// WarningSince returns the newest warning, on the backend claim or a pod, that has one of the reasons and is no older than since, or "".
+func (o Objects) WarningSince(since time.Time, reasons ...string) string {
+	var message string
+	for _, event := range o.Warnings {
+		if seen := lastSeen(event); slices.Contains(reasons, event.Reason) && !seen.Before(since) {
+			message, since = event.Message, seen
+		}
+	}
+	return message
 }
 
 func lastSeen(event *corev1.Event) time.Time {

@@ -20,7 +20,7 @@ fsGroup: {type: RunAsAny}
 supplementalGroups: {type: RunAsAny}
 seLinuxContext: {type: MustRunAs}
 seccompProfiles: ["*"]
-volumes: [downwardAPI, persistentVolumeClaim]
+volumes: [configMap, downwardAPI, persistentVolumeClaim]
 users:
   {{- range include "nfsrwx.allServerNamespaces" . | splitList "\n" }}
   - {{ printf "system:serviceaccount:%s:default" . | quote }}

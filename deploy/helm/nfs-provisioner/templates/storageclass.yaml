@@ -52,6 +52,7 @@ metadata:
     # Unlike parameters, the annotation can be changed later.
     cas.openebs.io/config: | {{- toYaml $items | nindent 6 }}
 provisioner: openebs.io/nfsrwx
+allowVolumeExpansion: {{ dig "allowVolumeExpansion" true $class }}
 reclaimPolicy: {{ $class.reclaimPolicy }}
 {{- with $class.mountOptions }}
 mountOptions: {{- toYaml . | nindent 2 }}

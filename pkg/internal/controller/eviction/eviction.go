@@ -33,6 +33,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
 	err := stderrors.Join(
 		c.Inventory.OnServerOrUseChange(queue.Add),
+		c.Inventory.OnClassChange(queue.Add),
 		inventory.OnChange(c.Inventory.Nodes.TypedInformer(), func(node *corev1.Node) {
 			for _, server := range c.Inventory.ServersOn(node.Name) {
 				queue.Add(server)

@@ -2,9 +2,6 @@ package eviction
 
 import (
 	"context"
-	"net"
-	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/pkg/errors"
@@ -12,11 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverpod"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
-
-const hurryTimeout = 2 * time.Second
 
 // hurry spares a stopping server the wait for its node's clients, if its replacement can run on that very node.
 // A server that cannot be reached merely serves a little longer.
@@ -30,28 +25,10 @@ func (c *Controller) hurry(ctx context.Context, pod *corev1.Pod) (time.Duration,
 	if err != nil || !stays(node) {
 		return 0, errors.Wrapf(err, "read node %s", pod.Spec.NodeName)
 	}
-	status, err := post(ctx, "http://"+net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(export.StatusPort))+export.HurryPath)
-	if err != nil {
-		klog.FromContext(ctx).V(2).Info("Cannot hurry a server", "pod", klog.KObj(pod), "cause", err.Error())
-	}
-	// The kubelet has yet to signal it.
-	if status == http.StatusConflict {
+	if err := serverpod.Hurry(ctx, pod); errors.Is(err, serverpod.ErrNotStopping) {
 		return recheckInterval, nil
+	} else if err != nil {
+		klog.FromContext(ctx).V(2).Info("The server stops in its own time", "cause", err.Error())
 	}
 	return 0, nil
-}
-
-func post(ctx context.Context, url string) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, hurryTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, http.NoBody)
-	if err != nil {
-		return 0, err
-	}
-	// A transport of its own ignores the environment's proxy, and follows no redirect.
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return 0, err
-	}
-	return response.StatusCode, response.Body.Close()
 }

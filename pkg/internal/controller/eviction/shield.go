@@ -9,21 +9,25 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-var shieldAnnotations = map[string]string{naming.AnnotationSafeToEvict: "false", naming.AnnotationDoNotDisrupt: "true"}
+var shieldAnnotations = map[string]string{naming.AnnotationShielded: "true", naming.AnnotationSafeToEvict: "false", naming.AnnotationDoNotDisrupt: "true"}
 
 // shield annotates the live pod, never the template, so that it comes and goes with no restart.
 // It is lifted from a node that is leaving anyway, or Karpenter would wait for the pod for ever.
 func (c *Controller) shield(ctx context.Context, m *inventory.Managed) (time.Duration, error) {
 	pod := m.Pod()
-	if record, _ := volume.ReadVolumeRecord(m.PV); !record.Settings.Shield || pod == nil || m.Deployment == nil {
+	if pod == nil || m.Deployment == nil {
 		return 0, nil
 	}
-	used, known := c.Inventory.InUse(m)
-	if !known {
-		return recheckInterval, nil
+	used := false
+	if c.Inventory.Policy(m).Shield {
+		var known bool
+		if used, known = c.Inventory.InUse(m); !known {
+			return recheckInterval, nil
+		}
+	} else if pod.Annotations[naming.AnnotationShielded] == "" {
+		return 0, nil
 	}
 	wanted, change := used && !leaving(c.Inventory.Node(pod.Spec.NodeName)), patch.Of(pod)
 	for key, value := range shieldAnnotations {

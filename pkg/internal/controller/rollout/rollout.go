@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
@@ -72,13 +71,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	}
 	err := stderrors.Join(
 		c.Inventory.OnServerChange(c.queue.Add),
-		inventory.OnChange(c.Inventory.Classes.TypedInformer(), func(class *storagev1.StorageClass) {
-			for _, pv := range c.Inventory.AllVolumes() {
-				if pv.Spec.StorageClassName == class.Name {
-					c.queue.Add(volume.ServerOf(pv, ""))
-				}
-			}
-		}),
+		c.Inventory.OnClassChange(c.queue.Add),
 	)
 	if err != nil {
 		return errors.Wrap(err, "watch for outdated servers")

@@ -28,6 +28,11 @@ type Process struct {
 // Start runs a program from PATH and logs its output. From the first call on
 // this package collects every child of the process, so os/exec cannot wait for one.
 func Start(name string, arguments ...string) (*Process, error) {
+	return StartWatched(func(string) bool { return true }, name, arguments...)
+}
+
+// StartWatched is Start, but shows each line to watch, and logs it only if that returns true.
+func StartWatched(watch func(line string) bool, name string, arguments ...string) (*Process, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, errors.Wrapf(err, "start %s", name)
@@ -47,20 +52,20 @@ func Start(name string, arguments ...string) (*Process, error) {
 	go func() {
 		defer close(p.done)
 		defer reader.Close()
-		p.relay(bufio.NewReader(reader))
+		p.relay(bufio.NewReader(reader), watch)
 		p.status = <-exit
 	}()
 	return p, nil
 }
 
-func (p *Process) relay(output *bufio.Reader) {
+func (p *Process) relay(output *bufio.Reader, watch func(string) bool) {
 	for {
 		line, _, err := output.ReadLine()
 		if err != nil {
 			return
 		}
 		// A daemon that loops on an error repeats itself.
-		if text := strings.TrimSpace(string(line)); text != "" && text != p.lastLine {
+		if text := strings.TrimSpace(string(line)); text != "" && watch(text) && text != p.lastLine {
 			p.lastLine = text
 			klog.InfoS("Output", "program", p.name, "line", text)
 		}

@@ -70,6 +70,9 @@ func Lock(ctx context.Context, path string, patience time.Duration) (*Disk, erro
 // Prepare confirms that this is the volume's disk, initialising a blank one if
 // that is granted, and applies any new permissions. A disk that it refuses is left untouched.
 func (d *Disk) Prepare(ctx context.Context, config export.Config, grant Grant) error {
+	if err := d.claimCopy(ctx, config, grant); err != nil {
+		return err
+	}
 	var current state
 	var err error
 	if config.Layout == export.LayoutData {

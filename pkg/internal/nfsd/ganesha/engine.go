@@ -5,6 +5,8 @@ import (
 	"context"
 	"net/netip"
 	"os"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/errors"
@@ -13,6 +15,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/child"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/wait"
 )
@@ -27,19 +30,21 @@ var inner = netip.MustParseAddrPort("127.0.0.1:2050")
 
 // Engine is Ganesha and the relay in front of it.
 type Engine struct {
-	config  export.Config
-	clients []export.Client
-	process *child.Process
-	relay   *relay
+	config     export.Config
+	clients    []export.Client
+	gate       *gate.Gate
+	process    *child.Process
+	graceEnded atomic.Bool
+	relay      *relay
 }
 
 // Attach checks that the container may use file handles, which is all that Ganesha asks of the node.
-func Attach(config export.Config) (*Engine, error) {
+func Attach(config export.Config, gate *gate.Gate) (*Engine, error) {
 	clients, err := config.Clients()
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, clients: mostSpecificFirst(clients)}, checkHandles(export.DiskPath)
+	return &Engine{config: config, gate: gate, clients: mostSpecificFirst(clients)}, checkHandles(export.DiskPath)
 }
 
 // Start opens the port last, because Ganesha answers even when its export has failed. Call Stop even if it fails.
@@ -60,7 +65,7 @@ func (e *Engine) Start(ctx context.Context, records *disk.Records) error {
 	if err != nil {
 		return err
 	}
-	if e.process, err = child.Start("ganesha.nfsd", "-F", "-x", "-L", "STDOUT", "-f", configurationFile, "-p", "/run/ganesha.pid"); err != nil {
+	if e.process, err = child.StartWatched(e.watchLog, "ganesha.nfsd", "-F", "-x", "-L", "STDOUT", "-f", configurationFile, "-p", "/run/ganesha.pid"); err != nil {
 		return err
 	}
 	starting, cancel := context.WithTimeout(ctx, 2*startPatience)
@@ -76,7 +81,7 @@ func (e *Engine) Start(ctx context.Context, records *disk.Records) error {
 	if err != nil {
 		return errors.Wrapf(err, "export %s with Ganesha; see the pod's log", e.config.Directory())
 	}
-	e.relay, err = startRelay(ctx, export.NFSPort, inner, e.clients)
+	e.relay, err = startRelay(ctx, export.NFSPort, inner, e.clients, e.gate)
 	return err
 }
 
@@ -94,6 +99,22 @@ func (e *Engine) configure(records string) error {
 		return err
 	}
 	return os.WriteFile(configurationFile, []byte(configuration(e.config, e.clients, records)), 0o600)
+}
+
+func (e *Engine) watchLog(line string) bool {
+	if strings.HasSuffix(line, "NFS Server Now NOT IN GRACE") {
+		e.graceEnded.Store(true)
+	}
+	return true
+}
+
+// InGrace reports whether Ganesha still waits for clients to reclaim.
+func (e *Engine) InGrace() bool { return !e.graceEnded.Load() }
+
+// Readmit hangs up on each client that the gate would now treat otherwise.
+func (e *Engine) Readmit(context.Context) error {
+	e.relay.review()
+	return nil
 }
 
 // Wait returns nil when ctx ends, or an error if Ganesha ends first.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
 )
 
 func clientsOf(t *testing.T, line string) []export.Client {
@@ -23,7 +24,7 @@ func clientsOf(t *testing.T, line string) []export.Client {
 
 func TestEachClientGetsItsEntrysRules(t *testing.T) {
 	clients := clientsOf(t, "/nfsshare 10.0.0.0/255.0.0.0(rw,insecure,anonuid=7) 10.1.1.1(rw,no_root_squash) fd00::/8(insecure,all_squash,no_root_squash)")
-	text, r := configuration(export.Config{}, clients, "/records"), relay{clients: clients}
+	text, r := configuration(export.Config{}, clients, "/records"), relay{clients: clients, gate: &gate.Gate{}}
 	for remote, rules := range map[string]string{
 		"10.1.1.1:700":            "RW; Squash = no_root_squash; Anonymous_Uid = 65534",
 		"[::ffff:10.2.2.2]:40000": "RW; Squash = root_squash; Anonymous_Uid = 7",
@@ -41,7 +42,7 @@ func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
 	server, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer server.Close()
-	r, err := startRelay(t.Context(), 0, server.Addr().(*net.TCPAddr).AddrPort(), clientsOf(t, ""))
+	r, err := startRelay(t.Context(), 0, server.Addr().(*net.TCPAddr).AddrPort(), clientsOf(t, ""), &gate.Gate{})
 	require.NoError(t, err)
 	client, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: r.address.(*net.TCPAddr).Port})
 	require.NoError(t, err)

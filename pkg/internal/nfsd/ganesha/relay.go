@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
 )
 
@@ -29,18 +30,23 @@ func standIn(entry int) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 21, 
 type relay struct {
 	target  netip.AddrPort
 	clients []export.Client
+	gate    *gate.Gate
 	address net.Addr
 	stop    context.CancelFunc
 	running sync.WaitGroup
+
+	mutex sync.Mutex
+	// sources holds the address that stands for each connection.
+	sources map[net.Conn]netip.Addr
 }
 
 // startRelay listens on IPv4 and, where the pod has it, IPv6. It runs until close.
-func startRelay(ctx context.Context, port int, target netip.AddrPort, clients []export.Client) (*relay, error) {
+func startRelay(ctx context.Context, port int, target netip.AddrPort, clients []export.Client, gate *gate.Gate) (*relay, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint(":", port))
 	if err != nil {
 		return nil, errors.Wrap(err, "open the NFS port")
 	}
-	r := &relay{target: target, clients: clients, address: listener.Addr()}
+	r := &relay{target: target, clients: clients, gate: gate, address: listener.Addr(), sources: map[net.Conn]netip.Addr{}}
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, func() { listener.Close() })
 	r.running.Go(func() {
@@ -58,7 +64,16 @@ func startRelay(ctx context.Context, port int, target netip.AddrPort, clients []
 
 func (r *relay) pass(ctx context.Context, client net.Conn) {
 	defer client.Close()
-	source := r.sourceFor(client.RemoteAddr().(*net.TCPAddr).AddrPort())
+	r.mutex.Lock()
+	source := r.sourceFor(remoteOf(client))
+	r.sources[client] = source
+	r.mutex.Unlock()
+	defer func() {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		delete(r.sources, client)
+	}()
+
 	server, err := (&net.Dialer{LocalAddr: &net.TCPAddr{IP: source.AsSlice()}}).DialContext(ctx, "tcp", r.target.String())
 	if err != nil {
 		return
@@ -74,6 +89,18 @@ func (r *relay) pass(ctx context.Context, client net.Conn) {
 	_, _ = io.Copy(client, server)
 }
 
+func remoteOf(client net.Conn) netip.AddrPort { return client.RemoteAddr().(*net.TCPAddr).AddrPort() }
+
+func (r *relay) review() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for client, source := range r.sources {
+		if r.sourceFor(remoteOf(client)) != source {
+			client.Close()
+		}
+	}
+}
+
 func (r *relay) sourceFor(remote netip.AddrPort) netip.Addr {
 	address := remote.Addr().Unmap().WithZone("")
 	if address == probe.Address {
@@ -84,7 +111,7 @@ func (r *relay) sourceFor(remote netip.AddrPort) netip.Addr {
 		return client.Hosts == "*" || network.Contains(address)
 	})
 	const firstHighPort = 1024
-	if entry < 0 || (remote.Port() >= firstHighPort && !slices.Contains(r.clients[entry].Options, "insecure")) {
+	if entry < 0 || !r.gate.Admit(address) || (remote.Port() >= firstHighPort && !slices.Contains(r.clients[entry].Options, "insecure")) {
 		return stranger
 	}
 	return standIn(entry)

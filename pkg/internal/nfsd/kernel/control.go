@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
@@ -55,6 +56,12 @@ func startThreads(config export.Config) error {
 // stopThreads returns once nfsd has closed its connections and let go of the disk.
 func stopThreads() error {
 	return errors.Wrap(control("threads", "0"), "stop nfsd")
+}
+
+// InGrace reports whether nfsd still waits for clients to reclaim.
+func (*Engine) InGrace() bool {
+	ended, _ := os.ReadFile(filepath.Join(controlDirectory, "v4_end_grace"))
+	return strings.HasPrefix(string(ended), "N")
 }
 
 func control(file, value string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/child"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/wait"
 )
 
@@ -20,16 +21,17 @@ const daemonPatience = time.Minute
 // Engine is nfsd and the two daemons that answer its questions.
 type Engine struct {
 	config          export.Config
+	gate            *gate.Gate
 	mountd, nfsdcld *child.Process
 }
 
 // Attach checks that the node has nfsd, and stops any threads of a predecessor
 // in this pod: before Linux 5.13 they outlive a killed container.
-func Attach(config export.Config) (*Engine, error) {
+func Attach(config export.Config, gate *gate.Gate) (*Engine, error) {
 	if err := mountControl(); err != nil {
 		return nil, err
 	}
-	return &Engine{config: config}, stopThreads()
+	return &Engine{config: config, gate: gate}, stopThreads()
 }
 
 // Start opens the port last. A request that arrived before mountd could answer
@@ -39,15 +41,16 @@ func (e *Engine) Start(ctx context.Context, records *disk.Records) error {
 	if err := mountRuntime(e.config, records.Directory()); err != nil {
 		return err
 	}
-	if err := writeConfiguration(e.config); err != nil {
+	if err := resetConfiguration(); err != nil {
 		return err
 	}
-	if _, err := child.Run(ctx, "exportfs", "-r"); err != nil {
-		return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
+	if err := e.Readmit(ctx); err != nil {
+		return err
 	}
+
 	var err error
 	// mountd opens this channel last. NFSv4 needs none of its own ports.
-	e.mountd, err = startDaemon(ctx, "/nfsd.fh/channel", "rpc.mountd", "--foreground", "--no-nfs-version", "2", "--no-nfs-version", "3")
+	e.mountd, err = startDaemon(ctx, "/nfsd.fh/channel", e.watchMountd, "rpc.mountd", "--foreground", "--log-auth", "--no-nfs-version", "2", "--no-nfs-version", "3")
 	if err != nil {
 		return err
 	}
@@ -63,7 +66,7 @@ func (e *Engine) Start(ctx context.Context, records *disk.Records) error {
 func (e *Engine) startNfsdcld(ctx context.Context, records *disk.Records) error {
 	start := func() (err error) {
 		// With its database open, it watches for the pipe that nfsd will make.
-		e.nfsdcld, err = startDaemon(ctx, "inotify", "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)
+		e.nfsdcld, err = startDaemon(ctx, "inotify", func(string) bool { return true }, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)
 		return err
 	}
 	err := start()
@@ -79,8 +82,8 @@ func (e *Engine) startNfsdcld(ctx context.Context, records *disk.Records) error 
 	return start()
 }
 
-func startDaemon(ctx context.Context, readyWhenOpen, name string, arguments ...string) (*child.Process, error) {
-	daemon, err := child.Start(name, arguments...)
+func startDaemon(ctx context.Context, readyWhenOpen string, watch func(string) bool, name string, arguments ...string) (*child.Process, error) {
+	daemon, err := child.StartWatched(watch, name, arguments...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,32 +1,60 @@
 package kernel
 
 import (
+	"context"
+	"net/netip"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/child"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
 )
 
 // lookOnly lets a client find its way and read attributes, as nobody.
 var lookOnly = []string{"ro", "insecure", "all_squash"}
 
-func writeConfiguration(config export.Config) error {
-	clients, err := config.Clients()
+// checkedAddress matches mountd's note that nfsd has asked about an address.
+var checkedAddress = regexp.MustCompile(`authentication for IP (\S+)`)
+
+// Readmit exports the volume to whoever may mount it now. Mounted clients that still may notice nothing.
+func (e *Engine) Readmit(ctx context.Context) error {
+	clients, err := e.config.Clients()
 	if err != nil {
 		return err
 	}
-	for name, text := range map[string]string{
-		// Debian's turns manage-gids on, which would replace a client's groups,
-		// its pod's fsGroup among them, with those known in this container.
-		"/etc/nfs.conf":            "",
-		"/etc/exports":             exportsFile(config, clients),
-		runtimeDirectory + "/etab": "",
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+	if networks, restricted := e.gate.Networks(); restricted {
+		options := clients[0].Options
+		clients = nil
+		for _, network := range networks {
+			clients = append(clients, export.Client{Hosts: network.String(), Options: options})
+		}
+	}
+	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients)), 0o600); err != nil {
+		return errors.Wrap(err, "write the exports")
+	}
+	_, err = child.Run(ctx, "exportfs", "-r")
+	return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
+}
+
+// watchMountd is how the gate learns of refusals, which nfsd makes itself.
+func (e *Engine) watchMountd(line string) bool {
+	if match := checkedAddress.FindStringSubmatch(line); match != nil {
+		address, err := netip.ParseAddr(match[1])
+		return err != nil || (address != probe.Address && !e.gate.Admit(address.Unmap()))
+	}
+	return !strings.Contains(line, "granted access")
+}
+
+func resetConfiguration() error {
+	// Debian's nfs.conf turns manage-gids on, which would replace a client's groups,
+	// its pod's fsGroup among them, with those known in this container.
+	for _, name := range []string{"/etc/nfs.conf", runtimeDirectory + "/etab"} {
+		if err := os.WriteFile(name, nil, 0o600); err != nil {
 			return errors.Wrap(err, "configure nfs-utils, which needs a writable root filesystem")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,4 +57,16 @@ func fromWords(text string, order binary.AppendByteOrder) netip.Addr {
 	}
 	address, _ := netip.AddrFromSlice(raw)
 	return address.Unmap()
+}
+
+// Traffic returns the bytes that the pod has received and sent, apart from loopback's.
+func Traffic() (received, sent uint64) {
+	for _, row := range table("dev", 17) {
+		if row[0] != "lo:" {
+			in, _ := strconv.ParseUint(row[1], 10, 64)
+			out, _ := strconv.ParseUint(row[9], 10, 64)
+			received, sent = received+in, sent+out
+		}
+	}
+	return received, sent
 }

@@ -1,0 +1,118 @@
+// Package idle stops the servers of volumes that nothing uses, and starts them for the next pod.
+package idle
+
+import (
+	"context"
+	stderrors "errors"
+	"fmt"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+const (
+	workers = 8
+	// A volume is looked at this many times within its idleAfter, or once in longestInterval if that is more often.
+	looks           = 5
+	longestInterval = time.Minute
+	cacheInterval   = 250 * time.Millisecond
+)
+
+// Controller is the loop.
+type Controller struct {
+	Client    kubernetes.Interface
+	Inventory *inventory.Inventory
+	Restarter restart.Restarter
+	Events    *events.Recorder
+
+	memories controller.Memory[memory]
+}
+
+// memory is lost with the daemon, which only lengthens the wait.
+type memory struct {
+	unusedSince time.Time
+	reminder    events.Reminder
+}
+
+// Run works until ctx ends.
+func (c *Controller) Run(ctx context.Context) error {
+	queue := controller.NewQueue()
+	if err := stderrors.Join(c.Inventory.OnServerOrUseChange(queue.Add), c.Inventory.OnClassChange(queue.Add)); err != nil {
+		return errors.Wrap(err, "watch for idle volumes")
+	}
+	queue.Run(ctx, "idle", workers, c.sync)
+	return nil
+}
+
+func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
+	m := c.Inventory.Managed(server)
+	if m == nil || m.Deployment == nil || volume.IsDoomed(m.PV) {
+		c.memories.Forget(server)
+		return 0, nil
+	}
+	after, wanted := time.Duration(c.Inventory.Policy(m).IdleSeconds)*time.Second, true
+	if after > 0 {
+		used, known := c.Inventory.InUse(m)
+		if !known {
+			return cacheInterval, nil
+		}
+		// A filesystem grows only while it is mounted.
+		wanted = used || m.Growing()
+	}
+	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
+	if marked := m.Deployment.Annotations[naming.AnnotationParked] == string(volume.Idle); marked && (wanted || volume.ParkedFor(m.Deployment) == "") {
+		return 0, c.wake(ctx, m)
+	}
+	if wanted || m.State().Reason != volume.Serving || m.Deployment.Annotations[naming.AnnotationRestarting] != "" {
+		c.memories.Forget(server)
+		return 0, nil
+	}
+	return c.parkIfDue(ctx, m, after)
+}
+
+func (c *Controller) wake(ctx context.Context, m *inventory.Managed) error {
+	err := restart.Wake(ctx, c.Client, m.Deployment)
+	if err == nil {
+		c.Events.Inform(m.Subject(), events.Woken, "starting the server")
+	}
+	return controller.UnlessConflict(err)
+}
+
+// parkIfDue asks the server itself, because a client that no pod accounts for would hang without it.
+func (c *Controller) parkIfDue(ctx context.Context, m *inventory.Managed, after time.Duration) (time.Duration, error) {
+	remembered, interval := c.memories.Of(m.Server), min(after/looks, longestInterval)
+	status, askErr := serverpod.Status(ctx, m.Pod())
+	if remembered.unusedSince.IsZero() || status.Clients > 0 {
+		remembered.unusedSince = time.Now()
+	}
+	if left := after - time.Since(remembered.unusedSince); left > 0 {
+		return min(left, interval), nil
+	}
+	if askErr != nil {
+		remembered.unusedSince = time.Time{}
+		remembered.reminder.Tell(c.Events.Warn, m.Subject(), events.NotParked, fmt.Sprintf(
+			"the server is left running, as it cannot be asked whether it has clients. It must be nfsrwx's, and the daemon must reach its port %d", export.StatusPort))
+		return interval, nil
+	}
+	err := c.Restarter.Park(ctx, m.Objects, volume.Idle, patch.OfVersion(m.Deployment))
+	if errors.Is(err, restart.ErrRefused) {
+		remembered.reminder.Tell(c.Events.Warn, m.Subject(), events.NotParked, err.Error())
+		return longestInterval, nil
+	}
+	if err == nil {
+		c.Events.Inform(m.Subject(), events.Parked, fmt.Sprintf("nothing has used the volume for %s, so its server is stopped until a pod needs it", after))
+	}
+	return 0, controller.UnlessConflict(err)
+}

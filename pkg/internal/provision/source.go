@@ -1,0 +1,127 @@
+package provision
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
+)
+
+// source is what a new volume's disk is copied from.
+type source struct {
+	reference *corev1.TypedLocalObjectReference
+	record    volume.Record
+	// asked is what the source's claim asked for, and size what its backend made of that.
+	asked, size resource.Quantity
+}
+
+// planCopy makes a plan that of a clone or a restored snapshot, if the claim has a data source.
+func (p *preparation) planCopy(ctx context.Context, plan *plan, backend *corev1.PersistentVolumeClaim) error {
+	if p.claim.Spec.DataSourceRef == nil {
+		return nil
+	}
+	// A copied tree keeps its own permissions.
+	settings := &plan.record.Settings
+	settings.UID, settings.GID, settings.Mode, settings.FSGroup = nil, nil, "", nil
+	if backend != nil {
+		// The source may be gone by now.
+		made, err := volume.ReadRecord(backend)
+		plan.record.Layout, plan.record.Origin = made.Layout, made.Origin
+		return err
+	}
+
+	from, err := p.findSource(ctx)
+	if err != nil {
+		return err
+	}
+	if plan.size.Cmp(from.asked) < 0 {
+		return blocked(volume.Refused, "the claim asks for %s, and its data source for %s; create the claim again with at least that", &plan.size, &from.asked)
+	}
+	if theirs := p.Inventory.Class(from.record.Settings.BackendClass); theirs != nil && plan.backendClass != nil && theirs.Provisioner != plan.backendClass.Provisioner {
+		return blocked(volume.Refused, "the data source is on the backend class %s, whose disks %s cannot copy; use a class with that backendStorageClass", theirs.Name, plan.backendClass.Name)
+	}
+	if plan.size.Cmp(from.size) < 0 {
+		plan.size = from.size
+	}
+	plan.source, plan.record.Layout, plan.record.Origin = from.reference, from.record.Layout, from.record.Identity
+	return nil
+}
+
+func (p *preparation) findSource(ctx context.Context) (source, error) {
+	ref := p.claim.Spec.DataSourceRef
+	switch group := ptr.Deref(ref.APIGroup, ""); {
+	case ptr.Deref(ref.Namespace, p.claim.Namespace) != p.claim.Namespace:
+		return source{}, blocked(volume.Refused, "a data source in another namespace is not supported; create the claim in namespace %s", *ref.Namespace)
+	case group == "" && ref.Kind == "PersistentVolumeClaim":
+		return p.findClaim(ref.Name)
+	case group == snapshot.Group && ref.Kind == snapshot.Kind:
+		return p.findSnapshot(ctx, ref.Name)
+	}
+	return source{}, blocked(volume.Refused, "a data source of kind %s is not supported, and the volume would be empty; create the claim again with a claim or a VolumeSnapshot of group %s",
+		yamltext.Quote(ref.Kind), snapshot.Group)
+}
+
+func (p *preparation) findClaim(name string) (source, error) {
+	claim := p.Inventory.Claim(types.NamespacedName{Namespace: p.claim.Namespace, Name: name})
+	if claim == nil || claim.Status.Phase != corev1.ClaimBound || claim.DeletionTimestamp != nil {
+		return source{}, blocked(volume.NoSource, "the claim to clone, %s, does not exist or is not bound", yamltext.Quote(name))
+	}
+	// The PV's own word counts: a tenant can put any volume's name in a claim.
+	managed := p.Inventory.Managed(naming.Server(p.server.Namespace, claim.Spec.VolumeName))
+	if managed == nil || managed.Claim == nil || managed.Claim.UID != claim.UID {
+		return source{}, blocked(volume.Refused, "the claim to clone, %s, is not a volume of %s with its server in namespace %s; copy its files instead", name, naming.Provisioner, p.server.Namespace)
+	}
+	if !managed.Bound() || !volume.IsBackend(managed.Backend) {
+		return source{}, blocked(volume.NoSource, "the claim to clone, %s, has lost its disk; see its events", name)
+	}
+	record, err := volume.ReadVolumeRecord(managed.PV)
+	return source{
+		reference: &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: managed.Backend.Name},
+		record:    record, asked: *claim.Spec.Resources.Requests.Storage(), size: *managed.Backend.Status.Capacity.Storage(),
+	}, err
+}
+
+func (p *preparation) findSnapshot(ctx context.Context, name string) (source, error) {
+	stored := types.NamespacedName{Namespace: p.server.Namespace, Name: snapshot.Name(p.claim.Namespace, name)}
+	var found *snapshot.Snapshot
+	if len(validation.IsDNS1123Subdomain(stored.Name)) == 0 {
+		var err error
+		if found, err = snapshot.Get(ctx, p.Client, stored); errors.Is(err, snapshot.ErrNoAPI) {
+			return source{}, blocked(volume.NoSource, "%v", snapshot.ErrNoAPI)
+		} else if err != nil {
+			return source{}, err
+		}
+	}
+	if found == nil || volume.ClaimOf(found).Namespace != p.claim.Namespace || found.DeletionTimestamp != nil {
+		return source{}, blocked(volume.NoSource, "no snapshot named %s was taken for namespace %s. An administrator takes one with kubectl nfsrwx snapshot; a VolumeSnapshot of your own claim holds no data",
+			yamltext.Quote(name), p.claim.Namespace)
+	}
+	if !found.Status.ReadyToUse {
+		return source{}, blocked(volume.NoSource, "snapshot %s is not ready: %s", name, cmp.Or(found.Status.Error.Message, "the backend is still taking it"))
+	}
+	if err := volume.CheckFormat(found); err != nil {
+		return source{}, blocked(volume.Refused, "VolumeSnapshot %v", err)
+	}
+	record, err := volume.ReadRecord(found)
+	if err != nil || record.Identity == "" {
+		return source{}, blocked(volume.Refused, "VolumeSnapshot %s lacks its volume's record; take it again with kubectl nfsrwx snapshot", stored)
+	}
+	asked, err := resource.ParseQuantity(found.Annotations[naming.AnnotationSize])
+	if err != nil {
+		asked = found.Status.RestoreSize
+	}
+	return source{
+		reference: &corev1.TypedLocalObjectReference{APIGroup: new(snapshot.Group), Kind: snapshot.Kind, Name: stored.Name},
+		record:    record, asked: asked, size: found.Status.RestoreSize,
+	}, nil
+}
