@@ -28,6 +28,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
+  # To report a volume's growth.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims/status]
+    verbs: [update]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
@@ -93,6 +97,17 @@ rules:
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]
+  # The nodes' addresses, for servers that admit only nodes.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [nfsrwx-nodes]
+    verbs: [list, watch, update]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [get]
   # To pass the cause of a delay on to the user's claim.
   - apiGroups: [""]
     resources: [events]

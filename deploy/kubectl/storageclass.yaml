@@ -11,4 +11,5 @@ metadata:
       - name: NFSServerType
         value: kernel
 provisioner: openebs.io/nfsrwx
+allowVolumeExpansion: true
 reclaimPolicy: Delete
