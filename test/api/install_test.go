@@ -76,7 +76,7 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 		if slices.Equal(rule.Resources, []string{"persistentvolumeclaims"}) {
 			assert.Subset(t, []string{"get", "list", "watch", "patch"}, rule.Verbs, "a tenant's claim is annotated, never made or deleted")
 		} else if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
-			assert.Subset(t, []string{"persistentvolumes", "events", "nodes", "nodes/status"}, rule.Resources, "written cluster-wide")
+			assert.Subset(t, []string{"persistentvolumes", "persistentvolumeclaims/status", "events", "nodes", "nodes/status"}, rule.Resources, "written cluster-wide")
 		}
 	}
 }

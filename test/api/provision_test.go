@@ -211,8 +211,8 @@ func TestRefusalsCreateNothing(t *testing.T) {
 		"selector": {edit: func(c *claim) { c.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"a": "b"}} },
 			says: []string{"spec.selector"}},
 		"data source": {edit: func(c *claim) {
-			c.Spec.DataSource = &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: "other"}
-		}, says: []string{"spec.dataSource"}},
+			c.Spec.DataSourceRef = &corev1.TypedObjectReference{APIGroup: new("example.com"), Kind: "Populator", Name: "other"}
+		}, says: []string{`a data source of kind "Populator" is not supported`}},
 		"backend is ours":   {parameters: map[string]string{"backendStorageClass": shippedClass}, says: []string{shippedClass, "leads back"}},
 		"invalid value":     {parameters: map[string]string{"leaseTime": "soon"}, says: []string{`leaseTime is "soon"`, "seconds"}},
 		"unknown parameter": {parameters: map[string]string{"backendClass": "disk"}, says: []string{`"backendClass"`, "backendStorageClass"}},

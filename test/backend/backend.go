@@ -4,6 +4,7 @@ package backend
 
 import (
 	"context"
+	stderrors "errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,20 +18,26 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
 
 	"github.com/nfsrwx/nfsrwx/test/proc"
+	"github.com/nfsrwx/nfsrwx/test/standin"
 	"github.com/nfsrwx/nfsrwx/test/worker"
 )
 
-// Class is the name of the storage class.
-const Class = "shared-disks"
+// The names of the storage class and its provisioner. A class with the parameter IgnoresSource gives blank disks in place of copies.
+const (
+	Class         = "shared-disks"
+	Provisioner   = "test.nfsrwx.io/shared-disks"
+	IgnoresSource = "ignoresSource"
+)
 
 const (
-	provisionerName = "test.nfsrwx.io/shared-disks"
-	diskCount       = 16
+	diskCount = 16
 	// The files are sparse, and a filesystem takes only as much of its disk as was asked for.
 	diskSize    = 16 << 30
 	minimumSize = 16 << 20
@@ -44,6 +51,8 @@ type Pool struct {
 	mutex sync.Mutex
 	// owners has, for each disk, the name of its PV or "".
 	owners []string
+
+	client kubernetes.Interface
 }
 
 // NewPool makes the disks in dir.
@@ -61,26 +70,41 @@ func NewPool(dir string) (*Pool, error) {
 
 // Start creates the class and provisions for it until ctx ends.
 func (p *Pool) Start(ctx context.Context, client kubernetes.Interface) error {
+	p.client = client
+	if err := standin.InstallSnapshotAPI(ctx, client); err != nil {
+		return err
+	}
 	_, err := client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
-		ObjectMeta:        metav1.ObjectMeta{Name: Class, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
-		Provisioner:       provisionerName,
-		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+		ObjectMeta:           metav1.ObjectMeta{Name: Class, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner:          Provisioner,
+		AllowVolumeExpansion: new(true),
+		VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return errors.Wrapf(err, "create storage class %s", Class)
 	}
-	go controller.NewProvisionController(ctx, client, provisionerName, p,
+	go controller.NewProvisionController(ctx, client, Provisioner, p,
 		controller.LeaderElection(false), controller.AddFinalizer(true),
 		controller.FailedProvisionThreshold(0), controller.FailedDeleteThreshold(0),
 		controller.RateLimiter(workqueue.NewTypedItemExponentialFailureRateLimiter[string](time.Second, 5*time.Second)),
 	).Run(ctx)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := stderrors.Join(p.growDisks(ctx), p.takeSnapshots(ctx)); err != nil {
+			klog.ErrorS(err, "Will try again")
+		}
+	}, time.Second)
 	return nil
 }
 
-// Provision formats a free disk.
+// Provision formats a free disk, or copies its data source to it.
 func (p *Pool) Provision(ctx context.Context, options controller.ProvisionOptions) (*corev1.PersistentVolume, controller.ProvisioningState, error) {
 	size := max(options.PVC.Spec.Resources.Requests.Storage().Value(), minimumSize)
-	disk, err := p.allocate(ctx, options.PVName, size)
+	disk, err := p.allocate(options.PVName, size, func(file string) error {
+		if options.PVC.Spec.DataSource != nil && options.StorageClass.Parameters[IgnoresSource] == "" {
+			return p.copySource(ctx, options.PVC, file, size)
+		}
+		return proc.Run(ctx, "mke2fs", "-q", "-F", "-t", "ext4", "-m", "0", "-E", "assume_storage_prezeroed=1", file, fmt.Sprint(size>>10, "k"))
+	})
 	if err != nil {
 		return nil, controller.ProvisioningFinished, err
 	}
@@ -101,7 +125,7 @@ func (p *Pool) Provision(ctx context.Context, options controller.ProvisionOption
 	}, controller.ProvisioningFinished, nil
 }
 
-func (p *Pool) allocate(ctx context.Context, owner string, size int64) (int, error) {
+func (p *Pool) allocate(owner string, size int64, fill func(file string) error) (int, error) {
 	if size > diskSize {
 		return 0, errors.Errorf("the test cluster's disks hold at most %d GiB", diskSize>>30)
 	}
@@ -114,8 +138,7 @@ func (p *Pool) allocate(ctx context.Context, owner string, size int64) (int, err
 	if disk < 0 {
 		return 0, errors.Errorf("all %d of the test cluster's disks are in use", diskCount)
 	}
-	err := proc.Run(ctx, "mke2fs", "-q", "-F", "-t", "ext4", "-m", "0", "-E", "assume_storage_prezeroed=1",
-		p.Files[disk], fmt.Sprint(size>>10, "k"))
+	err := fill(p.Files[disk])
 	if err == nil {
 		p.owners[disk] = owner
 	}
@@ -130,8 +153,10 @@ func (p *Pool) Delete(ctx context.Context, volume *corev1.PersistentVolume) erro
 	if disk < 0 {
 		return nil
 	}
-	if err := requireUnmounted(ctx, worker.SharedDevice(disk)); err != nil {
+	if user, err := findUser(ctx, disk); err != nil {
 		return err
+	} else if user != 0 {
+		return errors.Errorf("%s is still mounted on %s", worker.SharedDevice(disk), user.Name())
 	}
 	if err := wipe(p.Files[disk]); err != nil {
 		return err
@@ -142,20 +167,21 @@ func (p *Pool) Delete(ctx context.Context, volume *corev1.PersistentVolume) erro
 	return nil
 }
 
-func requireUnmounted(ctx context.Context, device string) error {
+// findUser returns the worker that has a disk mounted, or 0.
+func findUser(ctx context.Context, disk int) (worker.Worker, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	for _, w := range worker.All {
 		// Unlike a mount table, this also shows a filesystem held by another namespace or by nfsd.
 		mounted, err := w.Shell(ctx, "echo /sys/fs/ext4/*", nil)
 		if err != nil {
-			return err
+			return 0, err
 		}
-		if slices.Contains(strings.Fields(mounted), "/sys/fs/ext4/"+filepath.Base(device)) {
-			return errors.Errorf("%s is still mounted on %s", device, w.Name())
+		if slices.Contains(strings.Fields(mounted), "/sys/fs/ext4/"+filepath.Base(worker.SharedDevice(disk))) {
+			return w, nil
 		}
 	}
-	return nil
+	return 0, nil
 }
 
 // wipe keeps the file's inode, which the workers have open.

@@ -41,8 +41,9 @@ func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.Persistent
 	t, classes := s.t, s.Cluster.Client.StorageV1().StorageClasses()
 	t.Helper()
 	class := &storagev1.StorageClass{
-		ObjectMeta:  metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"},
-		Provisioner: "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine)},
+		ObjectMeta:           metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"},
+		AllowVolumeExpansion: new(true),
+		Provisioner:          "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine)},
 	}
 	maps.Copy(class.Parameters, parameters)
 	class, err := classes.Create(t.Context(), class, metav1.CreateOptions{})

@@ -10,6 +10,7 @@ const (
 	kubernetesVersion = kubernetesSeries + ".3"
 	etcdVersion       = "3.4.16"
 	helmVersion       = "4.2.0"
+	prometheusVersion = "2.34.0"
 	linterVersion     = "2.12.2"
 )
 
@@ -32,6 +33,7 @@ func catalog() []tool {
 	etcd := "https://github.com/etcd-io/etcd/releases/download/v" + etcdVersion
 	helm := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s.tar.gz", helmVersion, platform)
 	linter := fmt.Sprintf("https://github.com/golangci/golangci-lint/releases/download/v%[1]s/golangci-lint-%[1]s", linterVersion)
+	prometheus := "https://github.com/prometheus/prometheus/releases/download/v" + prometheusVersion
 	return []tool{
 		kubernetes("kube-apiserver", "kubernetes-server", "--version"),
 		kubernetes("kube-controller-manager", "kubernetes-server", "--version"),
@@ -49,6 +51,12 @@ func catalog() []tool {
 			name: "helm", version: helmVersion, condaPackage: "kubernetes-helm",
 			versionArgs: []string{"version", "--short"}, compatible: "v4.",
 			url: helm, checksumURL: helm + ".sha256sum",
+		},
+		{
+			name: "promtool", version: prometheusVersion, condaPackage: "prometheus",
+			versionArgs: []string{"--version"}, compatible: "promtool, version",
+			url:         fmt.Sprintf("%s/prometheus-%s.%s.tar.gz", prometheus, prometheusVersion, platform),
+			checksumURL: prometheus + "/sha256sums.txt",
 		},
 		{
 			name: "golangci-lint", version: linterVersion, condaPackage: "golangci-lint",

@@ -95,3 +95,19 @@ nfsStorageClass:
   nfsServerResources: {}
   # Any parameter of docs/settings.md. They go into the class's annotation, which an upgrade can change.
   parameters: {}
+
+# See docs/monitoring.md.
+monitoring:
+  # These two need the Prometheus Operator.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # Added to all three, so that your Prometheus and Grafana select them.
+  labels: {}
+
+# Lets only nodes and the daemon reach servers, and servers reach nothing. See docs/security.md.
+networkPolicy:
+  enabled: false
+  # The networks from which nodes mount, their tunnel addresses included.
+  nodeCIDRs: []

@@ -97,6 +97,15 @@ func TestResolveRefuses(t *testing.T) {
 		`durability is "fast": write sync or async`:                             parameter("durability", "fast"),
 		`ganesha takes at most 180 and 270`:                                     {parameters: map[string]string{"serverType": "ganesha", "leaseTime": "200"}},
 		`ganesha knows clients only by address`:                                 {class: "- {name: NFSServerType, value: ganesha}\n- {name: CustomServerConfig, value: '/nfsshare *.example.com(rw)'}"},
+		`"10.0.0/8" is not a client`:                                            parameter("allowedClients", "nodes, 10.0.0/8"),
+		`it names no client`:                                                    parameter("allowedClients", "[]"),
+		`write never, or a time from 10s to 365d`:                               parameter("idleAfter", "5"),
+		`write all, permissions or none`:                                        parameter("claimSettings", "some"),
+		`gives "openebs.io/nfs-server" a meaning of its own`:                    parameter("copyLabels", "team,openebs.io/nfs-server"),
+		`a claim can set nothing`:                                               {parameters: map[string]string{"claimSettings": "None"}, claim: "- {name: FSGID, value: 5}"},
+		`a claim can set FilePermissions, FSGID`:                                {parameters: map[string]string{"claimSettings": "permissions"}, claim: "- {name: LeaseTime, value: 20}"},
+		`a claim cannot set CustomServerConfig`:                                 {parameters: map[string]string{"rootSquash": "true"}, claim: "- {name: CustomServerConfig, value: '/nfsshare *(rw,no_root_squash)'}"},
+		`keep the one or the others`:                                            {parameters: map[string]string{"allowedClients": "nodes"}, class: "- {name: CustomServerConfig, value: '/nfsshare *(rw)'}"},
 		`uid is "root"`:                                                         parameter("uid", "root"),
 		`mode is "0999"`:                                                        parameter("mode", "0999"),
 		`backendStorageClass is "Fast SSD"`:                                     parameter("backendStorageClass", "Fast SSD"),
@@ -170,4 +179,29 @@ func TestAClaimCannotRaiseItsServersPrivilege(t *testing.T) {
 	settings, _, err := typed{claim: "- {name: NFSServerType, value: ganesha}"}.resolve()
 	require.NoError(t, err)
 	assert.Equal(t, Ganesha, settings.ServerType)
+}
+
+func TestListsAndTimesAsPeopleTypeThem(t *testing.T) {
+	for _, text := range []string{
+		"nodes,10.0.0.0/8,fd00::/8", " fd00::/8  NODES 10.1.2.3/8 ", `["nodes", "10.0.0.0/8", "fd00::/8"]`, "[nodes, 10.0.0.0/8, fd00::/8]",
+		"- nodes\r\n- 10.0.0.0/8 # the office\r\n- fd00::/8\r\n", "nodes\n10.0.0.0/8\nfd00::/8\n", "nodes, 10.0.0.0/8, fd00::/8,", `"nodes, 10.0.0.0/8, fd00::/8"`,
+	} {
+		settings, _, err := typed{parameters: map[string]string{"allowedClients": text}}.resolve()
+		require.NoError(t, err, text)
+		assert.Equal(t, "nodes,10.0.0.0/8,fd00::/8", settings.AllowedClients, text)
+	}
+	for text, seconds := range map[string]int{"90": 90, "30m": 1800, "30 m": 1800, "1H30M": 5400, "2d": 172800, "Never": 0, "0": 0, "": 0} {
+		settings, _, err := typed{parameters: map[string]string{"idleAfter": text}}.resolve()
+		require.NoError(t, err, text)
+		assert.Equal(t, seconds, settings.IdleSeconds, text)
+	}
+}
+
+func TestAClassThatNarrowsAccessOverrulesATenantsLine(t *testing.T) {
+	made, _, err := typed{claim: "- {name: CustomServerConfig, value: '/nfsshare *(rw)'}"}.resolve()
+	require.NoError(t, err)
+	now, err := Refresh(made, Settings{}, &storagev1.StorageClass{Parameters: map[string]string{"allowedClients": "nodes"}})
+	require.NoError(t, err)
+	assert.Empty(t, now.ExportsLine)
+	assert.Equal(t, "nodes", now.AllowedClients)
 }

@@ -1,0 +1,27 @@
+{{- $policy := .Values.networkPolicy | default dict -}}
+{{- if $policy.enabled -}}
+{{- if not $policy.nodeCIDRs }}{{ fail "networkPolicy.nodeCIDRs is empty, so no other node could mount. List the networks from which your nodes reach pods" }}{{ end -}}
+{{- range include "nfsrwx.allServerNamespaces" . | splitList "\n" }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ printf "%s-servers" (include "nfsrwx.fullname" $) | quote }}
+  {{- include "nfsrwx.metadata" (list $ .) | trim | nindent 2 }}
+spec:
+  podSelector:
+    matchExpressions: [{key: openebs.io/nfs-server, operator: Exists}]
+  policyTypes: [Ingress, Egress]
+  ingress:
+    # Failover probes the first port. The kubelet's probes, and the API server's proxy, use the second.
+    - ports: [{port: 2049}, {port: 9501}]
+      from:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: {{ $.Release.Namespace | quote }}}
+          podSelector:
+            matchLabels: {{- include "nfsrwx.selector" $ | nindent 14 }}
+        {{- range $policy.nodeCIDRs }}
+        - ipBlock: {cidr: {{ . | quote }}}
+        {{- end }}
+{{- end }}
+{{- end }}

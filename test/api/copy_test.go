@@ -1,0 +1,71 @@
+package api
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+func cloneOf(name string) func(*claim) {
+	return func(c *claim) {
+		c.Spec.DataSource = &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: name}
+	}
+}
+
+func restoreOf(name string) func(*claim) {
+	return func(c *claim) {
+		c.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new("snapshot.storage.k8s.io"), Kind: "VolumeSnapshot", Name: name}
+	}
+}
+
+func asking(size string) func(*claim) {
+	return func(c *claim) { c.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse(size) }
+}
+
+func (tn *tenant) assertCopy(c, source *claim, backendSource string) {
+	tn.t.Helper()
+	tn.awaitBound(c)
+	backend := tn.backendOf(c).Spec
+	assert.Equal(tn.t, backendSource, backend.DataSource.Name)
+	assert.Equal(tn.t, standin.MinimumSize, backend.Resources.Requests.Storage().String(), "no smaller than the source's disk")
+	assert.Subset(tn.t, environmentOf(tn.podsOf(c)[0].Spec), map[string]string{"NFSRWX_IDENTITY": string(c.UID), "NFSRWX_ORIGIN": string(source.UID), "FILEPERMISSIONS_UID": ""})
+}
+
+func TestAClaimIsClonedThroughItsBackend(t *testing.T) {
+	tn := onCommonPlane(t)
+	class := tn.newClass(map[string]string{"uid": "7"})
+	clone := tn.newClaim(class, cloneOf("source"))
+	tn.awaitWarning(clone, `the claim to clone, "source", does not exist`)
+	require.Nil(t, tn.backendOf(clone))
+	source := tn.newClaim(class, func(c *claim) { c.Name = "source" })
+	tn.assertCopy(clone, source, serverName(source))
+
+	foreign := tn.newClaim("disk")
+	tn.awaitBound(foreign)
+	otherBackend := tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, neverBinds)})
+	for says, refused := range map[string]*claim{
+		"create the claim again with at least that": tn.newClaim(class, cloneOf("source"), asking("1Mi")),
+		"is not a volume of " + provisioner:         tn.newClaim(class, cloneOf(foreign.Name)),
+		"cannot copy":                               tn.newClaim(otherBackend, cloneOf("source")),
+		"has no VolumeSnapshot API":                 tn.newClaim(class, restoreOf("nightly")),
+	} {
+		tn.awaitWarning(refused, says)
+		assert.Nil(t, tn.backendOf(refused), says)
+	}
+}
+
+func TestACopyThatNeverBoundIsCollected(t *testing.T) {
+	tn := onCommonPlane(t)
+	source := tn.newVolume(shippedClass)
+	tn.kubelet.Fail(tn.namespace, standin.Fault{})
+	clone := tn.newClaim(shippedClass, cloneOf(source.Name))
+	tn.await("the copy is made", func() bool { return len(tn.disksOf(clone)) == 1 })
+	remove(tn, tn.claims(), clone.Name)
+	tn.awaitNothingLeft(clone)
+	assert.True(t, tn.hasServer(source))
+}
