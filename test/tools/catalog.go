@@ -10,7 +10,7 @@ const (
 	kubernetesVersion = kubernetesSeries + ".3"
 	etcdVersion       = "3.4.16"
 	helmVersion       = "4.2.0"
-	prometheusVersion = "2.34.0"
+	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
 )
 
@@ -23,6 +23,8 @@ type tool struct {
 	compatible  string
 
 	condaPackage string
+	// debianPackages are for a tool that conda-forge lacks. The first that exists holds it.
+	debianPackages []string
 
 	// url is the program itself, or a .tar.gz that holds it.
 	url, checksumURL string
@@ -53,7 +55,7 @@ func catalog() []tool {
 			url: helm, checksumURL: helm + ".sha256sum",
 		},
 		{
-			name: "promtool", version: prometheusVersion, condaPackage: "prometheus",
+			name: "promtool", version: prometheusVersion, debianPackages: []string{"promtool", "prometheus"},
 			versionArgs: []string{"--version"}, compatible: "promtool, version",
 			url:         fmt.Sprintf("%s/prometheus-%s.%s.tar.gz", prometheus, prometheusVersion, platform),
 			checksumURL: prometheus + "/sha256sums.txt",

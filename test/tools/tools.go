@@ -33,8 +33,11 @@ func (t tool) locate(ctx context.Context) (string, error) {
 		}
 	}
 	dir, err := Cached(ctx, filepath.Join("tools", t.name+"-"+t.version), func(dir string) error {
+		if _, err := exec.LookPath("apt-get"); err == nil && len(t.debianPackages) > 0 {
+			return t.unpackFromDebian(ctx, dir)
+		}
 		for _, manager := range []string{"micromamba", "conda"} {
-			if path, err := exec.LookPath(manager); err == nil {
+			if path, err := exec.LookPath(manager); err == nil && t.condaPackage != "" {
 				return t.installWithConda(ctx, path, filepath.Join(dir, t.name))
 			}
 		}
@@ -57,4 +60,15 @@ func (t tool) installWithConda(ctx context.Context, manager, destination string)
 		return errors.WithStack(err)
 	}
 	return errors.WithStack(os.Symlink(program, destination))
+}
+
+// unpackFromDebian installs nothing, and keeps apt's lists to itself, so it needs no root. The version is the distribution's.
+func (t tool) unpackFromDebian(ctx context.Context, dir string) error {
+	const script = `cd "$1"; name=$2; shift 2; mkdir -p work/lists/partial; cd work
+		apt() { apt-get -qq -o Dir::State::lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)" "$@"; }
+		apt update
+		for package; do ! apt download "$package" || break; done
+		dpkg-deb --extract ./*.deb root
+		mv "root/usr/bin/$name" ..; cd ..; rm -r work`
+	return proc.Run(ctx, "sh", append([]string{"-ec", script, "sh", dir, t.name}, t.debianPackages...)...)
 }
