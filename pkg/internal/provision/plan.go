@@ -1,10 +1,7 @@
 package provision
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -120,7 +117,7 @@ func (p *preparation) findBackendClass(name string, backend *corev1.PersistentVo
 	const setIt = "set backendStorageClass on StorageClass %s to a class of ReadWriteOnce disks"
 	class, role := p.Inventory.Class(name), "the backend class"
 	if name == "" {
-		class, role = defaultClass(p.Inventory.AllClasses()), "the cluster's default class"
+		class, role = volume.DefaultClass(p.Inventory.AllClasses()), "the cluster's default class"
 	}
 	switch {
 	case class != nil && class.Provisioner == naming.Provisioner:
@@ -133,17 +130,4 @@ func (p *preparation) findBackendClass(name string, backend *corev1.PersistentVo
 		return nil, blocked(volume.NoBackendClass, "no backend class is set and the cluster has no default StorageClass; "+setIt, p.class.Name)
 	}
 	return nil, blocked(volume.NoBackendClass, "the backend StorageClass %s does not exist; create it, or correct backendStorageClass", yamltext.Quote(name))
-}
-
-// defaultClass chooses as Kubernetes does: the newest, then the first by name.
-func defaultClass(classes []*storagev1.StorageClass) *storagev1.StorageClass {
-	classes = slices.DeleteFunc(classes, func(class *storagev1.StorageClass) bool {
-		return class.Annotations[naming.AnnotationDefaultClass] != "true" && class.Annotations[naming.AnnotationBetaDefaultClass] != "true"
-	})
-	if len(classes) == 0 {
-		return nil
-	}
-	return slices.MinFunc(classes, func(a, b *storagev1.StorageClass) int {
-		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-	})
 }

@@ -111,11 +111,16 @@ func checkContainer(old, container *corev1.Container, pv *corev1.PersistentVolum
 }
 
 func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backend *corev1.PersistentVolumeClaim) error {
-	rules, disk := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: pod}), r.Inventory.Volume(backend.Spec.VolumeName)
+	return CheckPlacement(ctx, r.Client, pod, backend, r.Inventory.Volume(backend.Spec.VolumeName), r.Inventory.AllNodes())
+}
+
+// CheckPlacement returns ErrRefused if a new server pod could not be scheduled. disk is nil if it is gone.
+func CheckPlacement(ctx context.Context, client kubernetes.Interface, pod corev1.PodSpec, backend *corev1.PersistentVolumeClaim, disk *corev1.PersistentVolume, nodes []*corev1.Node) error {
+	rules := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: pod})
 	if disk == nil || backend.DeletionTimestamp != nil {
 		return refuse("PVC %s/%s has lost its disk or is being deleted, so a new pod could not mount it", backend.Namespace, backend.Name)
 	}
-	if !slices.ContainsFunc(r.Inventory.AllNodes(), func(node *corev1.Node) bool {
+	if !slices.ContainsFunc(nodes, func(node *corev1.Node) bool {
 		matches, _ := rules.Match(node)
 		return matches && volume.Admits(node, pod.Tolerations) && volume.Reaches(node, disk)
 	}) {
@@ -124,7 +129,7 @@ func (r Restarter) checkPlacement(ctx context.Context, pod corev1.PodSpec, backe
 	if pod.PriorityClassName == "" {
 		return nil
 	}
-	_, err := r.Client.SchedulingV1().PriorityClasses().Get(ctx, pod.PriorityClassName, metav1.GetOptions{})
+	_, err := client.SchedulingV1().PriorityClasses().Get(ctx, pod.PriorityClassName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return refuse("PriorityClass %s does not exist; create it (prerequisites.yaml has the default one)", pod.PriorityClassName)
 	}

@@ -224,7 +224,7 @@ func (o Objects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
 	var latest *corev1.Event
 	for _, event := range o.Warnings {
 		if event.InvolvedObject.UID == uid && (len(reasons) == 0 || slices.Contains(reasons, event.Reason)) &&
-			(latest == nil || cmp.Or(lastSeen(event).Compare(lastSeen(latest)), strings.Compare(event.Name, latest.Name)) > 0) {
+			(latest == nil || cmp.Or(LastSeen(event).Compare(LastSeen(latest)), strings.Compare(event.Name, latest.Name)) > 0) {
 			latest = event
 		}
 	}
@@ -235,14 +235,15 @@ func (o Objects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
 func (o Objects) WarningSince(since time.Time, reasons ...string) string {
 	var message string
 	for _, event := range o.Warnings {
-		if seen := lastSeen(event); slices.Contains(reasons, event.Reason) && !seen.Before(since) {
+		if seen := LastSeen(event); slices.Contains(reasons, event.Reason) && !seen.Before(since) {
 			message, since = event.Message, seen
 		}
 	}
 	return message
 }
 
-func lastSeen(event *corev1.Event) time.Time {
+// LastSeen returns when an event last happened.
+func LastSeen(event *corev1.Event) time.Time {
 	if event.Series != nil {
 		return event.Series.LastObservedTime.Time
 	}
