@@ -103,6 +103,8 @@ const (
 	AnnotationAttachTo = prefix + "attach-to"
 	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
 	AnnotationStartEmpty = prefix + "start-empty"
+	// AnnotationImport, on a disk's PV, holds what an import needs in order to go on. It is removed at the end.
+	AnnotationImport = prefix + "import"
 )
 
 // Names that Velero defines.

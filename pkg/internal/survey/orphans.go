@@ -1,0 +1,106 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// The ways in which a disk comes to have no shared claim.
+const (
+	ClaimGone        = "ClaimGone"
+	VolumeGone       = "VolumeGone"
+	BackendGone      = "BackendGone"
+	ImportUnfinished = "ImportUnfinished"
+)
+
+// Orphan is a disk that may hold data, and that no shared claim has.
+type Orphan struct {
+	Reason      string    `json:"reason"`
+	FormerClaim string    `json:"formerClaim,omitempty"`
+	Created     time.Time `json:"created"`
+	Backend     *Backend  `json:"backend,omitempty"`
+	Disk        *Disk     `json:"disk,omitempty"`
+}
+
+// Source returns the arguments by which import finds the orphan.
+func (o Orphan) Source() string {
+	if o.Disk != nil {
+		return "pv/" + o.Disk.Name
+	}
+	return "pvc/" + o.Backend.Name + " -n " + o.Backend.Namespace
+}
+
+// Orphans returns every orphan, oldest first. It works after an uninstall too.
+func (r *Reader) Orphans(ctx context.Context) ([]Orphan, error) {
+	var home string
+	if install, err := r.Install(ctx); err == nil {
+		home = install.ServerNamespace
+	} else if !apierrors.IsForbidden(err) {
+		r.miss("Only namespaces that a PV names were searched: " + err.Error())
+	} else {
+		r.miss("You may not list Deployments in all namespaces, so only namespaces that a PV names were searched")
+	}
+	s, err := r.Storage(ctx, home)
+	if err != nil {
+		return nil, err
+	}
+	orphans := []Orphan{}
+	for _, claim := range s.Claims {
+		if orphan, is := s.orphanedBackend(claim); is {
+			orphans = append(orphans, orphan)
+		}
+	}
+	for _, pv := range s.PVs {
+		if reason := s.whyBare(pv); reason != "" {
+			orphans = append(orphans, Orphan{Reason: reason, Created: pv.CreationTimestamp.UTC(), Disk: diskOf(pv)})
+		}
+	}
+	slices.SortFunc(orphans, func(a, b Orphan) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Source(), b.Source()))
+	})
+	return orphans, nil
+}
+
+func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan, bool) {
+	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil || volume.IsUnused(backend) {
+		return Orphan{}, false
+	}
+	name := naming.Volume(NameOf(backend))
+	pv, user, itsDisk := s.PVs[name], s.UserOf(name), s.PVs[backend.Spec.VolumeName]
+	if (user != nil && user.Status.Phase != corev1.ClaimLost) || (pv != nil && volume.IsDoomed(pv)) {
+		return Orphan{}, false
+	}
+	orphan := Orphan{Reason: VolumeGone, FormerClaim: volume.ClaimOf(backend).String(), Created: backend.CreationTimestamp.UTC(), Backend: backendOf(backend), Disk: diskOf(itsDisk)}
+	if itsDisk != nil && itsDisk.Annotations[naming.AnnotationImport] != "" {
+		orphan.Reason, orphan.FormerClaim = ImportUnfinished, ""
+	} else if pv != nil {
+		orphan.Reason, orphan.FormerClaim = ClaimGone, HolderOf(pv).String()
+	}
+	return orphan, true
+}
+
+// whyBare returns "" unless a disk is ours to keep and has no backend claim.
+func (s *Storage) whyBare(pv *corev1.PersistentVolume) string {
+	holder := HolderOf(pv)
+	if pv.Annotations[naming.AnnotationImport] != "" {
+		for _, claim := range s.Claims {
+			if claim.Spec.VolumeName == pv.Name && s.IsBackend(claim) {
+				return ""
+			}
+		}
+		return ImportUnfinished
+	}
+	if disk.Retained(pv, holder) && s.Claims[holder] == nil && s.PVs[naming.Volume(holder)] == nil {
+		return BackendGone
+	}
+	return ""
+}

@@ -1,0 +1,102 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+)
+
+func (s *session) describeCommand() *cobra.Command {
+	var f format
+	command := &cobra.Command{
+		Use: "describe CLAIM", Short: "Show the chain from a claim to its disk, who mounts it, and what is wrong",
+		Args: takes(1, 1), ValidArgsFunction: s.completeClaim(true),
+		RunE: s.connected(func(ctx context.Context, args []string) error {
+			v, err := s.volumeNamed(ctx, args)
+			if err != nil {
+				return err
+			}
+			s.reader.AddUsage(ctx, []*survey.Volume{v})
+			report, err := s.reader.Describe(ctx, v)
+			if err != nil {
+				return err
+			}
+			return show(s, f, "VolumeList", []survey.Report{report}, func() { s.describe(report) })
+		}),
+	}
+	f.addFlag(command)
+	return command
+}
+
+func (s *session) describe(r survey.Report) {
+	s.Printf("State:   %s", r.State)
+	if r.Message != "" {
+		s.Printf("Cause:   %s", r.Message)
+	}
+	if u := r.Usage; u != nil {
+		s.Printf("Usage:   %s used, %s free; %d inodes used, %d free; clients: %d", console.Bytes(u.UsedBytes), console.Bytes(u.FreeBytes), u.UsedInodes, u.FreeInodes, u.Clients)
+	}
+	s.Printf("")
+	for depth, link := range chainOf(r) {
+		if depth > 0 {
+			link = strings.Repeat("   ", depth-1) + "└─ " + link
+		}
+		s.Printf("%s", link)
+	}
+	if r.Pods != nil {
+		var rows [][]string
+		for _, pod := range r.Pods {
+			rows = append(rows, []string{"  " + pod.Name, cmp.Or(pod.Node, unknownCell), pod.Phase})
+		}
+		s.section("Mounted by", rows)
+	}
+	var rows [][]string
+	for _, event := range r.Events {
+		rows = append(rows, []string{"  " + event.Type, event.Reason, console.Age(event.LastSeen), event.Message})
+	}
+	s.section("Events", rows)
+}
+
+func (s *session) section(title string, rows [][]string) {
+	s.Printf("")
+	if len(rows) == 0 {
+		s.Printf("%s: <none>", title)
+		return
+	}
+	s.Printf("%s:", title)
+	s.Table(rows)
+}
+
+// chainOf returns a line for each object that can be seen, from the claim down.
+func chainOf(r survey.Report) []string {
+	var chain []string
+	link := func(kind, name string, facts ...string) {
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" || strings.HasSuffix(fact, " ") })
+		chain = append(chain, fmt.Sprintf("%s %s (%s)", kind, name, strings.Join(facts, ", ")))
+	}
+	link("Claim", r.Namespace+"/"+r.Name, r.Phase, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), "class "+r.Class)
+	if v := r.Volume; v != nil {
+		link("PV", v.Name, net.JoinHostPort(v.Address, v.Path), v.ReclaimPolicy)
+	}
+	if server := r.Server; server != nil {
+		link("Server", server.Namespace+"/"+server.Name, server.Engine, server.Image)
+		if pod := server.Pod; pod != nil {
+			link("Pod", pod.Name, pod.Phase, "node "+pod.Node)
+		}
+	}
+	if b := r.Backend; b != nil {
+		link("Backend claim", b.Namespace+"/"+b.Name, b.Phase, "class "+b.Class, "layout "+b.Layout)
+	}
+	if d := r.Disk; d != nil {
+		link("Disk", d.Name, console.Bytes(d.CapacityBytes), d.ReclaimPolicy)
+	}
+	return chain
+}

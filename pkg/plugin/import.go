@@ -1,0 +1,100 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/pkg/errors"
+	"github.com/spf13/cobra"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/importer"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+)
+
+type importOptions struct {
+	change
+	to, class, layout string
+	yes               bool
+}
+
+func (s *session) importCommand() *cobra.Command {
+	var o importOptions
+	command := &cobra.Command{
+		Use: "import (CLAIM | pv/NAME)", Short: "Turn an orphaned disk or a ReadWriteOnce volume into a shared claim, with its data in place",
+		Long: "Turn an orphaned disk or a ReadWriteOnce volume into a shared claim, with its data in place.\n" +
+			"The old claim is deleted, and its disk kept. After an interruption, run the same command again.",
+		Example: "  kubectl nfsrwx import uploads -n team\n  kubectl nfsrwx import pv/disk-17 --to team/archive",
+		Args:    takes(1, 1), ValidArgsFunction: s.completeClaim(false),
+		RunE: s.connected(func(ctx context.Context, args []string) error { return s.importDisk(ctx, joinKind(args)[0], o) }),
+	}
+	o.addFlags(command)
+	command.Flags().StringVar(&o.to, "to", "", "the shared claim, as NAME or NAMESPACE/NAME (default: the disk's last claim)")
+	command.Flags().StringVar(&o.class, "class", "", "the shared claim's StorageClass")
+	command.Flags().StringVar(&o.layout, "layout", "", "data or root, for a disk of nfsrwx that has lost its backend claim")
+	command.Flags().BoolVarP(&o.yes, "yes", "y", false, "delete the old claim without asking")
+	s.completeClass(command)
+	completeFlag(command, "layout", cobra.FixedCompletions([]string{string(export.LayoutData), string(export.LayoutRoot)}, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func (s *session) importRequest(source string, o importOptions) (importer.Request, error) {
+	request := importer.Request{Class: o.class, Layout: export.Layout(strings.ToLower(o.layout))}
+	if request.Layout != "" && request.Layout != export.LayoutData && request.Layout != export.LayoutRoot {
+		return request, errors.Errorf("--layout is %q; write data or root", o.layout)
+	}
+	var err error
+	if kind, name, _ := strings.Cut(source, "/"); isKind(kind, volumeKinds) && name != "" {
+		request.PV = name
+	} else if request.Claim, err = s.claimNamed(source); err != nil {
+		return request, err
+	}
+	if o.to == "" {
+		return request, nil
+	}
+	if strings.HasPrefix(source, request.Claim.Namespace+"/") {
+		s.namespace = request.Claim.Namespace
+	}
+	request.Target, err = s.claimNamed(o.to)
+	return request, errors.Wrap(err, "--to")
+}
+
+func (s *session) importDisk(ctx context.Context, source string, o importOptions) error {
+	request, err := s.importRequest(source, o)
+	if err != nil {
+		return err
+	}
+	plan, err := importer.Plan(ctx, s.reader, request)
+	if err != nil {
+		return err
+	}
+	if plan == nil {
+		s.Printf("Claim %s is shared already.", request.Claim)
+		return nil
+	}
+	if old := plan.Doomed(); old != nil && !o.yes && !bool(o.dryRun) {
+		consequence := fmt.Sprintf("this deletes claim %s, and keeps its disk for the shared claim %s", survey.NameOf(old), plan.Claim())
+		if err := s.Confirm(ctx, consequence); err != nil {
+			return err
+		}
+	}
+	for _, step := range plan.Steps(s.Console, o.patience()) {
+		if o.dryRun {
+			if step.Title != "" {
+				s.Printf("%s (dry run)", step.Title)
+			}
+			continue
+		}
+		if step.Title != "" {
+			s.Notef("%s", step.Title)
+		}
+		if err := step.Do(ctx); err != nil {
+			return errors.Errorf("%v. The import is not finished; run the same command again to go on", err)
+		}
+	}
+	if !o.dryRun {
+		s.Printf("Claim %s is shared, with the disk's files in place.", plan.Claim())
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+)
+
+const unknownCell = "-"
+
+type listOptions struct {
+	format         format
+	all, noHeaders bool
+}
+
+func (o *listOptions) addFlags(command *cobra.Command) {
+	o.format.addFlag(command)
+	command.Flags().BoolVarP(&o.all, "all-namespaces", "A", false, "look in every namespace")
+	command.Flags().BoolVar(&o.noHeaders, "no-headers", false, "leave out the table's first line")
+}
+
+// table takes rows that start with the headers.
+func (s *session) table(o listOptions, rows [][]string, ifEmpty string) {
+	switch {
+	case len(rows) == 1:
+		s.Notef("%s", ifEmpty)
+	case o.noHeaders:
+		s.Table(rows[1:])
+	default:
+		s.Table(rows)
+	}
+}
+
+func (s *session) listCommand() *cobra.Command {
+	var o listOptions
+	command := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List shared claims, with their usage and state",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: s.connected(func(ctx context.Context, _ []string) error { return s.list(ctx, o) }),
+	}
+	o.addFlags(command)
+	return command
+}
+
+func (s *session) list(ctx context.Context, o listOptions) error {
+	namespace, none := s.namespace, "No shared claims found in "+s.namespace+" namespace."
+	if o.all {
+		namespace, none = metav1.NamespaceAll, "No shared claims found."
+	}
+	volumes, err := s.reader.Volumes(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	s.reader.AddUsage(ctx, volumes)
+	var reports []survey.Report
+	rows := [][]string{{"NAMESPACE", "NAME", "SIZE", "USED", "STATE", "NODE", "AGE", "CLIENTS", "CLASS", "VOLUME", "MESSAGE"}}
+	for _, v := range volumes {
+		report := v.Report()
+		reports, rows = append(reports, report), append(rows, rowOf(report))
+	}
+	const wideColumns = 4
+	for i := range rows {
+		if o.format != "wide" {
+			rows[i] = rows[i][:len(rows[i])-wideColumns]
+		}
+		if !o.all {
+			rows[i] = rows[i][1:]
+		}
+	}
+	return show(s, o.format, "VolumeList", reports, func() { s.table(o, rows, none) })
+}
+
+func rowOf(r survey.Report) []string {
+	used, clients, node := unknownCell, unknownCell, unknownCell
+	if r.Usage != nil {
+		used, clients = console.Bytes(r.Usage.UsedBytes), strconv.Itoa(r.Usage.Clients)
+	}
+	if r.Server != nil && r.Server.Pod != nil {
+		node = cmp.Or(r.Server.Pod.Node, node)
+	}
+	return []string{
+		r.Namespace, r.Name, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), used, string(r.State), node, console.Age(r.Created),
+		clients, cmp.Or(r.Class, unknownCell), cmp.Or(ptr.Deref(r.Volume, survey.Share{}).Name, unknownCell), cmp.Or(r.Message, unknownCell),
+	}
+}

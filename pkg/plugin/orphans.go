@@ -1,0 +1,48 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+)
+
+func (s *session) orphansCommand() *cobra.Command {
+	var o listOptions
+	command := &cobra.Command{
+		Use: "orphans", Short: "List the cluster's disks that were kept and that no shared claim has",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: s.connected(func(ctx context.Context, _ []string) error {
+			orphans, err := s.reader.Orphans(ctx)
+			if err != nil {
+				return err
+			}
+			return show(s, o.format, "OrphanList", orphans, func() { s.table(o, orphanRows(orphans, o.format == "wide"), "No orphans found.") })
+		}),
+	}
+	o.addFlags(command)
+	return command
+}
+
+func orphanRows(orphans []survey.Orphan, wide bool) [][]string {
+	rows := [][]string{{"SOURCE", "SIZE", "REASON", "FORMER CLAIM", "AGE", "BACKEND CLAIM"}}
+	for _, orphan := range orphans {
+		size, backend := unknownCell, unknownCell
+		if orphan.Disk != nil {
+			size = console.Bytes(orphan.Disk.CapacityBytes)
+		}
+		if orphan.Backend != nil {
+			backend = orphan.Backend.Namespace + "/" + orphan.Backend.Name
+		}
+		rows = append(rows, []string{orphan.Source(), size, orphan.Reason, cmp.Or(orphan.FormerClaim, unknownCell), console.Age(orphan.Created), backend})
+	}
+	for i := range rows {
+		if !wide {
+			rows[i] = rows[i][:len(rows[i])-1]
+		}
+	}
+	return rows
+}

@@ -1,0 +1,101 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+type snapshotOptions struct {
+	change
+	class string
+}
+
+func (s *session) snapshotCommand() *cobra.Command {
+	var o snapshotOptions
+	command := &cobra.Command{
+		Use: "snapshot CLAIM [NAME]", Short: "Take a VolumeSnapshot of a claim's disk, from which its namespace can restore",
+		Args: takes(1, 2), ValidArgsFunction: s.completeClaim(true),
+		RunE: s.connected(func(ctx context.Context, args []string) error { return s.snapshot(ctx, joinKind(args), o) }),
+	}
+	o.addFlags(command)
+	command.Flags().StringVar(&o.class, "class", "", "the VolumeSnapshotClass (default: the backend driver's default)")
+	return command
+}
+
+func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions) error {
+	v, err := s.serverNamed(ctx, args[:1])
+	if err != nil {
+		return err
+	}
+	if !v.Objects.Bound() || !volume.IsRecorded(v.Objects.Backend) {
+		return errors.Errorf("backend claim %s has no disk, or the daemon has yet to adopt it; see kubectl nfsrwx describe %s", v.Objects.Server, survey.NameOf(v.Claim))
+	}
+	name := v.Claim.Name + time.Now().UTC().Format("-20060102-150405")
+	if len(args) > 1 {
+		name = args[1]
+	}
+	wanted := snapshot.New(name, v.Claim, v.Objects.Backend)
+	wanted.Spec.Class = o.class
+	if len(validation.IsDNS1123Subdomain(wanted.Name)) > 0 {
+		return errors.Errorf("%q cannot be a snapshot's name; give one of lower-case letters, digits and dashes, at most %d long", name, validation.DNS1123SubdomainMaxLength-len(v.Claim.Namespace)-1)
+	}
+	if err := s.takeSnapshot(ctx, wanted, o); err != nil {
+		return err
+	}
+	stored := survey.NameOf(wanted)
+	if o.dryRun {
+		s.Printf("Take VolumeSnapshot %s of claim %s (dry run)", stored, v.Objects.Server)
+		return nil
+	}
+	err = s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {
+		switch found, err := snapshot.Get(ctx, s.reader.Client, stored); {
+		case err != nil:
+			return "", err
+		case found == nil:
+			return "", errors.New("it has been deleted")
+		case !found.Status.ReadyToUse:
+			return cmp.Or(found.Status.Error.Message, "the backend is taking the snapshot"), nil
+		}
+		return "", nil
+	})
+	if err != nil {
+		return errors.Errorf("VolumeSnapshot %s is not ready: %v. To go on waiting: kubectl nfsrwx snapshot %s %s", stored, err, survey.NameOf(v.Claim), name)
+	}
+	s.Notef("VolumeSnapshot %s is ready. A new claim in namespace %s, of at least %s, restores it with:", stored, v.Claim.Namespace, v.Claim.Spec.Resources.Requests.Storage())
+	// A name such as 2026 needs quotes.
+	quoted, _ := yaml.Marshal(name)
+	for _, line := range []string{"dataSource:", "  apiGroup: " + snapshot.Group, "  kind: " + snapshot.Kind, "  name: " + strings.TrimSpace(string(quoted))} {
+		s.Printf("%s", line)
+	}
+	return nil
+}
+
+// takeSnapshot accepts one of that name only while it is unfinished: a ready one would pass old data off as new.
+func (s *session) takeSnapshot(ctx context.Context, wanted *snapshot.Snapshot, o snapshotOptions) error {
+	if err := snapshot.Detect(ctx, s.reader.Client); err != nil {
+		return err
+	}
+	switch found, err := snapshot.Get(ctx, s.reader.Client, survey.NameOf(wanted)); {
+	case err != nil:
+		return err
+	case found == nil:
+		return snapshot.Create(ctx, s.reader.Client, wanted, bool(o.dryRun))
+	case found.Status.ReadyToUse:
+		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready; for a new one, choose another name", survey.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
+	case found.Spec.Source != wanted.Spec.Source || (o.class != "" && o.class != found.Spec.Class):
+		return errors.Errorf("VolumeSnapshot %s exists, of another volume or class; delete it, or choose another name", survey.NameOf(found))
+	}
+	s.Notef("VolumeSnapshot %s was begun earlier, and is not taken again", survey.NameOf(wanted))
+	return nil
+}
