@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -118,7 +117,5 @@ func (s *session) connect() error {
 }
 
 type warningHandler struct{ console.Console }
-
-var _ rest.WarningHandler = warningHandler{}
 
 func (h warningHandler) HandleWarningHeader(_ int, _, text string) { h.Notef("Warning: %s", text) }

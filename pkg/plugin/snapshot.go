@@ -92,7 +92,7 @@ func (s *session) takeSnapshot(ctx context.Context, wanted *snapshot.Snapshot, o
 	case found == nil:
 		return snapshot.Create(ctx, s.reader.Client, wanted, bool(o.dryRun))
 	case found.Status.ReadyToUse:
-		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready; for a new one, choose another name", survey.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
+		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready to restore from; for a new one, choose another name", survey.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
 	case found.Spec.Source != wanted.Spec.Source || (o.class != "" && o.class != found.Spec.Class):
 		return errors.Errorf("VolumeSnapshot %s exists, of another volume or class; delete it, or choose another name", survey.NameOf(found))
 	}

@@ -65,7 +65,7 @@ func Plan(ctx context.Context, reader *survey.Reader, request Request) (*Import,
 	} else if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission} {
+	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkDaemon} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -231,6 +231,14 @@ func (im *Import) checkAdmission(ctx context.Context) error {
 		if err != nil && (!replaces || (!apierrors.IsAlreadyExists(err) && !strings.Contains(err.Error(), "exceeded quota"))) {
 			return errors.Wrapf(err, "claim %s could not be created", survey.NameOf(claim))
 		}
+	}
+	return nil
+}
+
+// checkDaemon keeps a claim from being deleted while nothing could bring up its successor.
+func (im *Import) checkDaemon(context.Context) error {
+	if daemon := im.install.Deployment; im.Doomed() != nil && (*daemon.Spec.Replicas == 0 || daemon.Status.ReadyReplicas == 0) {
+		return errors.Errorf("the daemon, %s, is not running, so the shared claim could not bind; see kubectl nfsrwx doctor", survey.NameOf(daemon))
 	}
 	return nil
 }

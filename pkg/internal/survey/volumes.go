@@ -7,7 +7,6 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -86,7 +85,7 @@ func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVol
 	if err := r.tolerate(err, "You may not list StorageClasses, so a claim that has yet to bind may be left out"); err != nil {
 		return nil, err
 	}
-	ours := byName[*storagev1.StorageClass](Ours(classes))
+	ours := byName(Ours(classes))
 	var volumes []*Volume
 	for _, claim := range claims {
 		v := &Volume{Claim: claim}
