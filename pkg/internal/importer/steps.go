@@ -160,9 +160,13 @@ func (im *Import) isBound(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if state := objects.State(); state.Reason == volume.Serving {
+	switch state := objects.State(); {
+	case im.disk != nil && !objects.Bound():
+		// Its warning, that the disk is another claim's, dates from before the disk was given to it.
+		return "Kubernetes has yet to bind the backend claim", nil
+	case state.Reason == volume.Serving:
 		return "the server serves, and the claim has yet to bind", nil
-	} else if objects.Deployment != nil {
+	case objects.Deployment != nil:
 		return state.Message, nil
 	}
 	warnings, err := im.reader.Events(ctx, claim.Namespace, "type="+corev1.EventTypeWarning+",involvedObject.uid="+string(claim.UID))
