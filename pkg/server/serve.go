@@ -52,7 +52,7 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	}
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 
-	gate, err := gate.New(config.Allowed, filepath.Join(export.NodesDirectory, export.NodesFile))
+	gate, err := gate.New(config.Allowed, config.NodeAddress, filepath.Join(export.NodesDirectory, export.NodesFile))
 	if err != nil {
 		return err
 	}

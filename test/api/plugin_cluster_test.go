@@ -5,12 +5,16 @@ import (
 	"os"
 	"path"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 // These change what all volumes share, so they take turns on one control plane.
@@ -84,7 +88,7 @@ func smokeUsesEachNode(tn *tenant) {
 }
 
 func interruptedSmokeCleansUp(tn *tenant) {
-	watched := tn.intercepted(func(_ http.ResponseWriter, r *http.Request) bool {
+	watched := tn.pluginProxy(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Method == http.MethodDelete && path.Base(path.Dir(r.URL.Path)) == "persistentvolumeclaims" {
 			pods, err := tn.Client.CoreV1().Pods(tn.namespace).List(tn.ctx, metav1.ListOptions{})
 			assert.NoError(tn.t, err)
@@ -102,8 +106,7 @@ func interruptedSmokeCleansUp(tn *tenant) {
 func snapshotWaitsUntilReady(tn *tenant) {
 	c := tn.newVolumeCalled("uploads", shippedClass)
 	tn.plugin("snapshot", "uploads").exits(1, "no VolumeSnapshot API; install")
-	tn.kubectl("apply", "-f", "test/api/testdata/plugin-snapshot-crd.yaml")
-	tn.kubectl("wait", "--for=condition=Established", "crd/volumesnapshots.snapshot.storage.k8s.io")
+	require.NoError(tn.t, standin.InstallSnapshotAPI(tn.ctx, tn.Client))
 	tn.plugin("snapshot", "uploads", "--dry-run", tn.writingNothing()).exits(0, tn.namespace+".uploads-20", "(dry run)")
 	tn.plugin("snapshot", "uploads", "Night_ly").exits(1, `"Night_ly" cannot be`)
 
@@ -122,6 +125,35 @@ func snapshotWaitsUntilReady(tn *tenant) {
 	setStatus(`{"readyToUse":true,"restoreSize":"10Gi"}`)
 	assert.Equal(tn.t, "dataSource:\n  apiGroup: snapshot.storage.k8s.io\n  kind: VolumeSnapshot\n  name: weekly\n", run.exits(0))
 	tn.plugin("snapshot", "uploads", "weekly").exits(1, "choose another name")
+
+	early := tn.newClaim(shippedClass, restoreOf("nightly"))
+	tn.awaitWarning(early, "is not ready: the pool is full")
+	remove(tn, tn.claims(), early.Name)
+	tn.assertCopy(tn.newClaim(shippedClass, restoreOf("weekly")), c, stored)
+	snapshotStaysWithItsTenant(tn, stored)
+}
+
+// snapshotStaysWithItsTenant hands a snapshot to a namespace that is younger than it, as if the name had been reused.
+func snapshotStaysWithItsTenant(tn *tenant, stored string) {
+	var copied unstructured.Unstructured
+	require.NoError(tn.t, copied.UnmarshalJSON([]byte(tn.kubectl("get", "-n", home, "volumesnapshot", stored, "-o=json"))))
+	later := *tn
+	later.namespace = "later-" + tn.namespace
+	copied.SetName(later.namespace + ".weekly")
+	copied.SetResourceVersion("")
+	copied.SetLabels(map[string]string{"nfs.openebs.io/nfs-pvc-namespace": later.namespace})
+	body, err := copied.MarshalJSON()
+	require.NoError(tn.t, err)
+	require.NoError(tn.t, tn.Client.Discovery().RESTClient().Post().AbsPath(standin.SnapshotsPath, "namespaces", home, "volumesnapshots").
+		SetHeader("Content-Type", "application/json").Body(body).Do(tn.ctx).Error())
+	taken := time.Now()
+	tn.await("the clock shows a later second", func() bool { return time.Now().Unix() > taken.Unix() })
+	tn.kubectl("create", "namespace", later.namespace)
+
+	c := later.newClaim(shippedClass, restoreOf("weekly"))
+	later.assertWaiting(c, "an earlier namespace of this name")
+	later.obey(c, `kubectl (annotate .*)`)
+	later.awaitBound(c)
 }
 
 func restartKeepsWhatCouldNotReturn(tn *tenant) {

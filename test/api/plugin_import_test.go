@@ -99,7 +99,7 @@ func TestImportGoesOnAfterAKillAtEveryWrite(t *testing.T) {
 			assertNeverAtRisk := tn.guardDisk(disk)
 			class := tn.newClass(map[string]string{"uid": "1000", "gid": "2000", "mode": "0700", "leaseTime": "21"})
 			var writes atomic.Int32
-			held := tn.intercepted(func(_ http.ResponseWriter, r *http.Request) bool {
+			held := tn.pluginProxy(func(_ http.ResponseWriter, r *http.Request) bool {
 				holds := isWrite(r) && int(writes.Add(1)) > allowed
 				if holds {
 					// The server notices a client that has gone only after the body.
@@ -171,6 +171,10 @@ func TestImportRefusesWhatItMustNotTake(t *testing.T) {
 	live := tn.newVolumeCalled("live", shippedClass)
 	block := tn.newFreeDisk("block", func(s *corev1.PersistentVolumeSpec) { s.VolumeMode = new(corev1.PersistentVolumeBlock) })
 	free := tn.newFreeDisk("free", func(*corev1.PersistentVolumeSpec) {})
+	anywhere := tn.newFreeDisk("anywhere", func(s *corev1.PersistentVolumeSpec) {
+		s.Local, s.NodeAffinity, s.HostPath = nil, nil, &corev1.HostPathVolumeSource{Path: "/data"}
+	})
+	nowhere := tn.newClass(map[string]string{"serverNodeSelector": "example.com/absent: node"})
 	untouched := tn.writingNothing()
 	for args, want := range map[string]string{
 		"used":                "still used by pod/" + pod.Name,
@@ -181,6 +185,8 @@ func TestImportRefusesWhatItMustNotTake(t *testing.T) {
 		"pv/" + volumeName(live):                               "the backend of the shared claim",
 		home + "/" + serverName(live):                          "the backend of the shared claim",
 		"live --to=x":                                          "shared already",
+		anywhere + " --to=x":                                   "a hostPath with no nodeAffinity",
+		"idle --class=" + nowhere:                              "no schedulable node suits",
 		"idle --to=used":                                       "exists already",
 		"idle --to=absent/x":                                   `namespaces "absent" not found`,
 		"idle --class=disk":                                    `"disk" is not a StorageClass of nfsrwx`,

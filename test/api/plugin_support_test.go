@@ -100,8 +100,8 @@ func (r *pluginRun) document(code int) pluginDocument {
 	return document
 }
 
-// intercepted returns the flag that sends the plugin's requests to the control plane, but for those that answer takes.
-func (tn *tenant) intercepted(answer func(http.ResponseWriter, *http.Request) bool) string {
+// pluginProxy returns the flag that sends the plugin's requests to the control plane, but for those that answer takes.
+func (tn *tenant) pluginProxy(answer func(http.ResponseWriter, *http.Request) bool) string {
 	tn.t.Helper()
 	target, err := url.Parse(tn.Config.Host)
 	require.NoError(tn.t, err)
@@ -126,7 +126,7 @@ func isWrite(r *http.Request) bool {
 
 // writingNothing returns the flag under which a write fails the test.
 func (tn *tenant) writingNothing() string {
-	return tn.intercepted(func(_ http.ResponseWriter, r *http.Request) bool {
+	return tn.pluginProxy(func(_ http.ResponseWriter, r *http.Request) bool {
 		return !assert.False(tn.t, isWrite(r), "%s %s", r.Method, r.URL.Path)
 	})
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
-// playStatus answers for the servers, as played pods have no address.
-func playStatus(w http.ResponseWriter, r *http.Request) bool {
+// answerStatus answers for the servers, as played pods have no address.
+func answerStatus(w http.ResponseWriter, r *http.Request) bool {
 	asked := strings.HasSuffix(r.URL.Path, ":9501/proxy/status")
 	if asked {
 		fmt.Fprint(w, `{"bytesUsed":1610612736,"bytesFree":9126805504,"inodesUsed":2041,"inodesFree":653319,"clients":1}`)
@@ -38,8 +38,8 @@ func TestPluginListsAndDescribesVolumes(t *testing.T) {
 	c := tn.newVolumeCalled("uploads", shippedClass)
 	user, server := tn.newPod(c), tn.podsOf(c)[0]
 	var requests atomic.Int32
-	played := tn.intercepted(func(w http.ResponseWriter, r *http.Request) bool {
-		answered := playStatus(w, r)
+	played := tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
+		answered := answerStatus(w, r)
 		if !answered {
 			requests.Add(1)
 		}
@@ -56,7 +56,7 @@ func TestPluginListsAndDescribesVolumes(t *testing.T) {
 	unanswered := tn.plugin("list", "--no-headers")
 	assert.Regexp(t, `^media +10Gi +- +Serving`, unanswered.exits(0))
 	assert.Equal(t, 1, strings.Count(unanswered.stderr.String(), "Usage is not shown"))
-	silent := tn.intercepted(func(_ http.ResponseWriter, r *http.Request) bool {
+	silent := tn.pluginProxy(func(_ http.ResponseWriter, r *http.Request) bool {
 		hangs := strings.Contains(r.URL.Path, "/proxy/")
 		if hangs {
 			<-r.Context().Done()

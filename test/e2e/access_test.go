@@ -65,3 +65,10 @@ func TestOnlyNodesMayMount(t *testing.T) {
 		assert.Zero(t, now.Status.ContainerStatuses[0].RestartCount)
 	})
 }
+
+func TestANodeInAnAllowedNetworkMountsItsOwnServer(t *testing.T) {
+	s := scenario.New(t)
+	nodes := s.Kubectl("get", "nodes", `-o=jsonpath={..addresses[?(@.type=="InternalIP")].address}`)
+	volume := s.Volume("data", s.OfClass(map[string]string{"allowedClients": nodes}))
+	assert.Equal(t, "near\n", s.Client("near", s.Server(volume).Spec.NodeName, "data").Run("echo near >/data/file; cat /data/file"))
+}

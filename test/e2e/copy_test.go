@@ -32,7 +32,7 @@ func TestACloneAndARestoredSnapshotAreMountedBesideTheirSource(t *testing.T) {
 		source := s.Client("source", node, "data")
 		source.Run("cd /data; mkdir tree; for name in file tree/a; do head -c 300000 /dev/urandom >$name; done; sync file tree/a")
 		atSnapshot := source.Run(sums)
-		t.Log(plugin(t, s, "snapshot", "data", "--name=nightly"))
+		plugin(t, s, "snapshot", "data", "nightly")
 		source.Run("cd /data; echo later >tree/b; sync tree/b")
 
 		s.Claim("restored", from("VolumeSnapshot", "nightly"))

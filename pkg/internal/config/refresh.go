@@ -54,7 +54,7 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
 	for k, copyValue := range pinnable {
 		// A tenant's exports line must not keep the class from narrowing access.
-		overruled := r.decidedBy[k] != nil || (k == keyExportsLine && s.limitsAccess())
+		overruled := r.decidedBy[k] != nil || (k == keyExportsLine && s.AllowedClients != "")
 		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && !overruled) {
 			copyValue(s, recorded)
 		}
@@ -63,14 +63,14 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 	return r.settings, r.check()
 }
 
-// PolicyOf returns a class's policy, or the recorded one if the class is gone or cannot be read.
-func PolicyOf(class *storagev1.StorageClass, recorded Policy) Policy {
+// PolicyOf returns a class's policy, or the default if the class is gone or cannot be read.
+func PolicyOf(class *storagev1.StorageClass) Policy {
 	if class != nil && class.Provisioner == naming.Provisioner {
 		if r, err := resolveClass(Settings{}, class); err == nil {
 			return r.settings.Policy
 		}
 	}
-	return recorded
+	return Policy{}
 }
 
 // Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.

@@ -204,4 +204,6 @@ func TestAClassThatNarrowsAccessOverrulesATenantsLine(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, now.ExportsLine)
 	assert.Equal(t, "nodes", now.AllowedClients)
+	_, err = Refresh(made, Settings{}, &storagev1.StorageClass{Parameters: map[string]string{"rootSquash": "true"}})
+	assert.ErrorContains(t, err, "keep the one or the others", "dropping the line would let everyone in")
 }

@@ -40,12 +40,12 @@ const (
 	NoClaimSettings ClaimSettings = "none"
 )
 
-// Policy holds the settings that the daemon acts on by itself, so that a change needs no restart.
+// Policy holds the settings that the daemon acts on by itself. They are read from the class and never recorded, so a change needs no restart.
 type Policy struct {
 	// Shield keeps autoscalers from evicting the server while pods use the volume.
-	Shield bool `json:"autoscalerShield,omitempty"`
+	Shield bool
 	// IdleSeconds is how long a volume may be unused before its server is stopped, or 0.
-	IdleSeconds int `json:"idleAfter,omitempty"`
+	IdleSeconds int
 }
 
 // Settings are all that a volume is made with. Their JSON form is stored with the volume,
@@ -86,7 +86,7 @@ type Settings struct {
 	RootSquash     bool          `json:"rootSquash,omitempty"`
 	ClaimSettings  ClaimSettings `json:"-"`
 
-	Policy
+	Policy `json:"-"`
 
 	// NodeRules come from the daemon's environment, Topologies from the class.
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`

@@ -20,6 +20,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/spec"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -65,7 +66,7 @@ func Plan(ctx context.Context, reader *survey.Reader, request Request) (*Import,
 	} else if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkDaemon} {
+	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkPlacement, im.checkDaemon} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -199,6 +200,10 @@ func (im *Import) draftBackend(settings config.Settings) error {
 	}
 	// An imported tree keeps its own permissions.
 	settings.UID, settings.GID, settings.Mode, settings.FSGroup = nil, nil, "", nil
+	// The class vouches only for its own backend's fencing.
+	if settings.BackendClass != im.disk.Spec.StorageClassName || settings.BackendClass == "" {
+		settings.OwnBackend, settings.Failover = true, ""
+	}
 	settings.BackendClass = im.disk.Spec.StorageClassName
 	settings.CopyLabelsOf(im.Labels)
 	im.backend = spec.BackendClaimFor(volume.Record{
@@ -228,11 +233,41 @@ func (im *Import) checkAdmission(ctx context.Context) error {
 		_, err := im.core.PersistentVolumeClaims(claim.Namespace).Create(ctx, claim, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		// The old claim still takes up its name, and its share of a quota.
 		replaces := im.Doomed() != nil && im.Source.Namespace == claim.Namespace
-		if err != nil && (!replaces || (!apierrors.IsAlreadyExists(err) && !strings.Contains(err.Error(), "exceeded quota"))) {
+		if err != nil && (!replaces || (!apierrors.IsAlreadyExists(err) && !freesQuota(im.Doomed(), claim, err))) {
 			return errors.Wrapf(err, "claim %s could not be created", survey.NameOf(claim))
 		}
 	}
 	return nil
+}
+
+// freesQuota reports whether a refusal is for a quota in which the old claim leaves room for the new one.
+func freesQuota(old, claim *corev1.PersistentVolumeClaim, refusal error) bool {
+	return strings.Contains(refusal.Error(), "exceeded quota") && !strings.Contains(refusal.Error(), ".storageclass.storage.k8s.io/") &&
+		claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0
+}
+
+// checkPlacement keeps a claim from being deleted if no node could run its server.
+func (im *Import) checkPlacement(ctx context.Context) error {
+	if im.Doomed() == nil {
+		return nil
+	}
+	record, err := volume.ReadRecord(im.backend)
+	if err != nil {
+		return err
+	}
+	list, err := im.core.Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return errors.Wrap(err, "list nodes")
+	}
+	var nodes []*corev1.Node
+	for i := range list.Items {
+		nodes = append(nodes, &list.Items[i])
+	}
+	err = restart.CheckPlacement(ctx, im.reader.Client, spec.Deployment(record, config.Image{}).Spec.Template.Spec, im.backend, im.disk, nodes)
+	if errors.Is(err, restart.ErrRefused) {
+		return errors.Errorf("the disk could not be served: %s", strings.TrimSuffix(err.Error(), ": "+restart.ErrRefused.Error()))
+	}
+	return err
 }
 
 // checkDaemon keeps a claim from being deleted while nothing could bring up its successor.

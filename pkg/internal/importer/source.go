@@ -168,6 +168,8 @@ func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim)
 		return errors.Errorf("PV %s is being deleted; copy its files instead", pv.Name)
 	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
 		return errors.Errorf("PV %s has volumeMode Block, and NFS can share only a filesystem", pv.Name)
+	case s.HostPath != nil && s.NodeAffinity == nil:
+		return errors.Errorf("PV %s is a hostPath with no nodeAffinity, so its server could land on a node that lacks the files; give it one that names its node", pv.Name)
 	case s.NFS != nil:
 		return errors.Errorf("PV %s is an NFS mount itself, which cannot be exported again; copy its files instead", pv.Name)
 	case !slices.Contains(s.AccessModes, corev1.ReadWriteOnce) && !slices.Contains(s.AccessModes, corev1.ReadWriteOncePod):

@@ -42,11 +42,9 @@ func (m *Managed) Subject() runtime.Object {
 	return m.Claim
 }
 
-// Policy returns what the volume's class says now, or last said.
+// Policy returns what the volume's class says now.
 func (inv *Inventory) Policy(m *Managed) config.Policy {
-	// A record that cannot be read leaves the defaults.
-	record, _ := volume.ReadVolumeRecord(m.PV)
-	return config.PolicyOf(inv.Class(m.PV.Spec.StorageClassName), record.Settings.Policy)
+	return config.PolicyOf(inv.Class(m.PV.Spec.StorageClassName))
 }
 
 // Growing reports whether the claim asks for more than its disk has.
@@ -60,6 +58,17 @@ func (inv *Inventory) OnClassChange(changed func(types.NamespacedName)) error {
 		for _, pv := range inv.AllVolumes() {
 			if pv.Spec.StorageClassName == class.Name {
 				changed(volume.ServerOf(pv, ""))
+			}
+		}
+	})
+}
+
+// OnPendingClaim calls changed with each server whose backend claim names a claim that is not bound, when that changes.
+func (inv *Inventory) OnPendingClaim(changed func(types.NamespacedName)) error {
+	return OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
+		if claim.Status.Phase == corev1.ClaimPending {
+			for _, backend := range inv.BackendsNaming(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}) {
+				changed(types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name})
 			}
 		}
 	})

@@ -77,6 +77,8 @@ const (
 	AnnotationOrigin = prefix + "origin"
 	// AnnotationSize, on a snapshot, is what its claim had asked for.
 	AnnotationSize = prefix + "size"
+	// AnnotationNamespaceUID, on a snapshot, lets a namespace that is younger than it restore it.
+	AnnotationNamespaceUID = prefix + "namespace-uid"
 	// AnnotationParked, on a Deployment, says why we have scaled it to nothing.
 	AnnotationParked = prefix + "parked"
 	// AnnotationGrowingTo, on a server pod, is a size. Setting it makes the kubelet look at the disk.

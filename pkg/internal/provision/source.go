@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
@@ -106,6 +107,9 @@ func (p *preparation) findSnapshot(ctx context.Context, name string) (source, er
 		return source{}, blocked(volume.NoSource, "no snapshot named %s was taken for namespace %s. An administrator takes one with kubectl nfsrwx snapshot; a VolumeSnapshot of your own claim holds no data",
 			yamltext.Quote(name), p.claim.Namespace)
 	}
+	if err := p.checkSameTenant(ctx, found); err != nil {
+		return source{}, err
+	}
 	if !found.Status.ReadyToUse {
 		return source{}, blocked(volume.NoSource, "snapshot %s is not ready: %s", name, cmp.Or(found.Status.Error.Message, "the backend is still taking it"))
 	}
@@ -124,4 +128,17 @@ func (p *preparation) findSnapshot(ctx context.Context, name string) (source, er
 		reference: &corev1.TypedLocalObjectReference{APIGroup: new(snapshot.Group), Kind: snapshot.Kind, Name: stored.Name},
 		record:    record, asked: asked, size: found.Status.RestoreSize,
 	}, nil
+}
+
+// checkSameTenant keeps a snapshot from whoever has been given its namespace's name since.
+func (p *preparation) checkSameTenant(ctx context.Context, found *snapshot.Snapshot) error {
+	namespace, err := p.Client.CoreV1().Namespaces().Get(ctx, p.claim.Namespace, metav1.GetOptions{})
+	if err != nil {
+		return errors.Wrapf(err, "read namespace %s", p.claim.Namespace)
+	}
+	if found.CreationTimestamp.Before(&namespace.CreationTimestamp) && found.Annotations[naming.AnnotationNamespaceUID] != string(namespace.UID) {
+		return blocked(volume.NoSource, "that snapshot was taken for an earlier namespace of this name. To allow it, an administrator runs: kubectl annotate --overwrite -n %s volumesnapshot %s %s=%s",
+			found.Namespace, found.Name, naming.AnnotationNamespaceUID, namespace.UID)
+	}
+	return nil
 }

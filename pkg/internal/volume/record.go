@@ -62,7 +62,6 @@ func (r Record) Annotations() map[string]string {
 
 // Revision is a digest of all that a server's pod template is made from.
 func (r Record) Revision(image config.Image) string {
-	r.Settings.Policy = config.Policy{}
 	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
 }
 

@@ -44,6 +44,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
+  # To keep a snapshot from a later namespace of the same name.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
   # To report a volume's growth.
   - apiGroups: [""]
     resources: [persistentvolumeclaims/status]

@@ -5,9 +5,11 @@ import (
 	"context"
 	stderrors "errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
@@ -49,7 +51,7 @@ type memory struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	if err := stderrors.Join(c.Inventory.OnServerOrUseChange(queue.Add), c.Inventory.OnClassChange(queue.Add)); err != nil {
+	if err := stderrors.Join(c.Inventory.OnServerOrUseChange(queue.Add), c.Inventory.OnClassChange(queue.Add), c.Inventory.OnPendingClaim(queue.Add)); err != nil {
 		return errors.Wrap(err, "watch for idle volumes")
 	}
 	queue.Run(ctx, "idle", workers, c.sync)
@@ -68,11 +70,11 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 		if !known {
 			return cacheInterval, nil
 		}
-		// A filesystem grows only while it is mounted.
-		wanted = used || m.Growing()
+		// A filesystem grows only while it is mounted, and a claim is attached only to a server that serves.
+		wanted = used || m.Growing() || c.awaitsClaim(m)
 	}
 	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
-	if marked := m.Deployment.Annotations[naming.AnnotationParked] == string(volume.Idle); marked && (wanted || volume.ParkedFor(m.Deployment) == "") {
+	if mark, parked := m.Deployment.Annotations[naming.AnnotationParked], volume.ParkedFor(m.Deployment); (wanted && parked == volume.Idle) || (mark != "" && parked == "") {
 		return 0, c.wake(ctx, m)
 	}
 	if wanted || m.State().Reason != volume.Serving || m.Deployment.Annotations[naming.AnnotationRestarting] != "" {
@@ -80,6 +82,14 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 		return 0, nil
 	}
 	return c.parkIfDue(ctx, m, after)
+}
+
+// awaitsClaim reports whether a claim that is not bound has a right to the volume, or may be given one.
+func (c *Controller) awaitsClaim(m *inventory.Managed) bool {
+	return m.Claim == nil && (volume.AwaitsClaim(m.PV) || (m.Backend != nil && slices.ContainsFunc(volume.ClaimsNamedBy(m.Backend), func(name types.NamespacedName) bool {
+		claim := c.Inventory.Claim(name)
+		return claim != nil && claim.Status.Phase == corev1.ClaimPending
+	})))
 }
 
 func (c *Controller) wake(ctx context.Context, m *inventory.Managed) error {

@@ -68,11 +68,9 @@ func (c *Controller) Run(ctx context.Context) error {
 			} else if server := naming.Server(c.ServerNamespace, naming.VolumeOfClaim(claim.UID)); c.Inventory.Claim(server) != nil {
 				queue.Add(server)
 			}
-			// The claim may have been waiting for a restored disk.
-			for _, backend := range c.Inventory.BackendsNaming(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}) {
-				queue.Add(types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name})
-			}
 		}),
+		// It may have been waiting for a restored disk.
+		c.Inventory.OnPendingClaim(queue.Add),
 		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
 			if volume.IsOurs(pv) {
 				queue.Add(volume.ServerOf(pv, c.ServerNamespace))

@@ -37,7 +37,9 @@ func (j *job) helpBackend(ctx context.Context) (string, error) {
 		}
 	}
 	offlineOnly := strings.Contains(failure, "offline expansion") || strings.Contains(failure, "code = FailedPrecondition")
-	needsRestart := offlineOnly || (pending && time.Since(j.pendingSince) >= kubeletPatience)
+	// A large filesystem takes its time.
+	underWay := failure == "" && j.Backend.Status.AllocatedResourceStatuses[corev1.ResourceStorage] == corev1.PersistentVolumeClaimNodeResizeInProgress
+	needsRestart := offlineOnly || (pending && !underWay && time.Since(j.pendingSince) >= kubeletPatience)
 	if needsRestart && j.State().Reason == volume.Serving && j.Deployment.Annotations[naming.AnnotationRestartedFor] != j.size {
 		return j.park(ctx)
 	}

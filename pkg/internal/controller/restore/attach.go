@@ -45,7 +45,7 @@ func (j *job) attach(ctx context.Context, backend *corev1.PersistentVolumeClaim)
 		return errors.Errorf("disk %s is attached once its PV has been adopted; see kubectl describe pv %s", server, pv.Name)
 	}
 	state := managed.State()
-	if state.Reason == volume.Serving || state.Reason == volume.Parked {
+	if state.Reason == volume.Serving {
 		return j.bind(ctx, pv, server)
 	}
 	message := fmt.Sprintf("disk %s is attached once it serves: %s", server, state.Message)

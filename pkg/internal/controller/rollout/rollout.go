@@ -115,6 +115,8 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 		return c.restart(ctx, a, m)
 	case a.restarting() && !a.excluded:
 		return c.watch(ctx, a, m, state)
+	case a.outdated() && (a.wanted.Settings.AllowedClients != a.running.Settings.AllowedClients || a.wanted.Settings.RootSquash != a.running.Settings.RootSquash):
+		c.tell(a, c.Events.Warn, events.ServerOutdated, "the class's access rules do not apply yet: "+outdatedMessage(a))
 	case a.outdated():
 		c.tell(a, c.Events.Inform, events.ServerOutdated, outdatedMessage(a))
 	}

@@ -32,7 +32,15 @@ type Gate struct {
 }
 
 // New reads the nodes' addresses, if they count.
-func New(allowed export.Allowed, nodesFile string) (*Gate, error) {
+func New(allowed export.Allowed, node netip.Addr, nodesFile string) (*Gate, error) {
+	// The pod's own node may come from its bridge, which no Node object lists, and a move must not lock it out.
+	if allowed.Nodes || slices.ContainsFunc(allowed.Networks, func(network netip.Prefix) bool { return network.Contains(node) }) {
+		networks := slices.Clone(allowed.Networks)
+		for _, gateway := range peers.Gateways() {
+			networks = append(networks, export.SingleAddress(gateway))
+		}
+		allowed.Networks = export.SortedNetworks(networks)
+	}
 	g := &Gate{allowed: allowed, nodesFile: nodesFile, networks: allowed.Networks, refused: map[netip.Addr]time.Time{}}
 	_, err := g.Reload()
 	return g, err
@@ -54,10 +62,6 @@ func (g *Gate) Reload() (bool, error) {
 			return false, errors.Wrapf(err, "read %s", g.nodesFile)
 		}
 		networks = append(networks, network)
-	}
-	// The pod's own node may come from its bridge, which no Node object lists.
-	for _, gateway := range peers.Gateways() {
-		networks = append(networks, export.SingleAddress(gateway))
 	}
 	networks = export.SortedNetworks(networks)
 
