@@ -121,6 +121,8 @@ func TestAdoption(t *testing.T) {
 	}
 
 	remove(tn, tn.claims(), claims[0].Name)
+	made := find(tn, tn.volumes(), volumeName(odd)).CreationTimestamp
+	tn.await("its release cannot be taken for a restore", func() bool { return time.Since(made.Time) > 12*time.Second })
 	remove(tn, tn.claims(), odd.Name)
 	tn.awaitNothingLeft(claims[0])
 	tn.awaitNothingLeft(odd)

@@ -188,7 +188,7 @@ func (tn *tenant) runToTheFaults(trials []*trial) *daemon {
 }
 
 func TestFaultsAtEveryWrite(t *testing.T) {
-	tn := onOwnPlane(t)
+	tn := onBusyPlane(t)
 	audit := tn.startAudit()
 	trials := planTrials()
 	d := tn.runToTheFaults(trials)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pkg/errors"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,15 +29,17 @@ const (
 	// home is the namespace of the daemon and the servers in the shipped manifests.
 	home        = "openebs"
 	provisioner = "openebs.io/nfsrwx"
-	// ownPlanesAtOnce bounds the load that tests with a control plane of their own put on the machine.
-	// Most of them wait far more than they work.
-	ownPlanesAtOnce = 6
+	// These bound the load on the machine. Most tests wait far more than they work, and a busy one counts for several.
+	ownPlanesAtOnce, busyWeight = 6, 3
+	commonTestsAtOnce           = 20
 )
 
 var (
-	binary    string
-	ownPlanes = make(chan struct{}, ownPlanesAtOnce)
-	common    struct {
+	binary      string
+	ownPlanes   = semaphore.NewWeighted(ownPlanesAtOnce)
+	busyPlanes  = semaphore.NewWeighted(1)
+	commonTests = semaphore.NewWeighted(commonTestsAtOnce)
+	common      struct {
 		once   sync.Once
 		plane  *plane
 		daemon *daemon
@@ -46,7 +49,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so the number of cores is the wrong limit.
-	_ = flag.Set("test.parallel", "64")
+	_ = flag.Set("test.parallel", "256")
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -137,6 +140,7 @@ func (p *plane) install() error {
 func onCommonPlane(t *testing.T) *tenant {
 	t.Helper()
 	t.Parallel()
+	takeTurn(t, commonTests, 1)
 	common.once.Do(func() {
 		if common.plane, common.err = startBarePlane(); common.err != nil {
 			return
@@ -153,8 +157,18 @@ func onCommonPlane(t *testing.T) *tenant {
 func onBarePlane(t *testing.T) *tenant {
 	t.Helper()
 	t.Parallel()
-	ownPlanes <- struct{}{}
-	t.Cleanup(func() { <-ownPlanes })
+	return startPlaneFor(t, 1)
+}
+
+func takeTurn(t *testing.T, room *semaphore.Weighted, weight int64) {
+	t.Helper()
+	require.NoError(t, room.Acquire(t.Context(), weight))
+	t.Cleanup(func() { room.Release(weight) })
+}
+
+func startPlaneFor(t *testing.T, weight int64) *tenant {
+	t.Helper()
+	takeTurn(t, ownPlanes, weight)
 	p, err := startBarePlane()
 	if p != nil {
 		t.Cleanup(p.stop)
@@ -167,6 +181,16 @@ func onBarePlane(t *testing.T) *tenant {
 func onOwnPlane(t *testing.T) *tenant {
 	t.Helper()
 	tn := onBarePlane(t)
+	require.NoError(t, tn.install())
+	return tn
+}
+
+// onBusyPlane is onOwnPlane for a test that keeps a core busy.
+func onBusyPlane(t *testing.T) *tenant {
+	t.Helper()
+	t.Parallel()
+	takeTurn(t, busyPlanes, 1)
+	tn := startPlaneFor(t, busyWeight)
 	require.NoError(t, tn.install())
 	return tn
 }

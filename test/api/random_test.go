@@ -42,7 +42,7 @@ type randomRun struct {
 }
 
 func TestRandomOperations(t *testing.T) {
-	tn := onOwnPlane(t)
+	tn := onBusyPlane(t)
 	run := &randomRun{owner: tn, counts: map[operationKind]int{}}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -85,8 +85,7 @@ func (run *randomRun) dispatch(t *testing.T, operations []operation) {
 			lanes.Go(func() {
 				t.Run(op.lane, func(t *testing.T) {
 					l := lane{tenant: new(*run.owner), randomRun: run}
-					// So many wait at once that quicker polls would be most of the API server's load.
-					l.t, l.pollInterval = t, time.Second
+					l.t = t
 					for next := range queue {
 						func() {
 							defer func() { <-underWay }()
@@ -192,6 +191,7 @@ type backedUp struct {
 // restore saves the volume's objects, removes them, and creates them again as Velero does.
 func (l *lane) restore(op operation) {
 	l.awaitBound(l.first)
+	l.awaitKey(l.first)
 	backup := l.backUp()
 	for _, object := range backup {
 		l.audit.excuse(object.GetUID())

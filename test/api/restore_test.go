@@ -182,6 +182,7 @@ func administratorAttaches(b *backup) {
 	// Not even an administrator's word takes a disk from its claim.
 	late := b.restoreClaim(withoutVolume)
 	b.assertWaiting(late, "the disk that it had", "is in use")
+	assert.Equal(b.t, other.namespace, b.backendOf(b.claim).Labels["nfs.openebs.io/nfs-pvc-namespace"])
 	b.kubectl("annotate", "-n", home, "pvc", b.backend.Name, "nfsrwx.io/attach-to="+b.namespace+"/"+late.Name+"/"+string(late.UID))
 	b.assertWaiting(late, "is in use by another claim, so it is not attached")
 	assert.Equal(b.t, moved.UID, find(b.tenant, b.volumes(), b.pv.Name).Spec.ClaimRef.UID)

@@ -27,15 +27,13 @@ type tenant struct {
 	namespace string
 	// servers is the namespace in which the test expects them.
 	servers string
-	// pollInterval is how often await looks.
-	pollInterval time.Duration
 }
 
 type claim = corev1.PersistentVolumeClaim
 
 func (p *plane) newTenant(t *testing.T) *tenant {
 	t.Helper()
-	tn := &tenant{plane: p, t: t, ctx: t.Context(), servers: home, pollInterval: 200 * time.Millisecond}
+	tn := &tenant{plane: p, t: t, ctx: t.Context(), servers: home}
 	tn.namespace = create(tn, p.Client.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "tenant-"}}).Name
 	return tn
 }
@@ -80,15 +78,18 @@ func (tn *tenant) kubectl(args ...string) string {
 func (tn *tenant) await(what string, condition func() bool) {
 	tn.t.Helper()
 	start := time.Now()
-	err := wait.PollUntilContextTimeout(tn.ctx, tn.pollInterval, guard, true, func(context.Context) (bool, error) { return condition(), nil })
-	require.NoError(tn.t, err, "waiting until %s", what)
+	for !condition() {
+		require.Less(tn.t, time.Since(start), guard, "waiting until %s", what)
+		// With so many tests waiting, quick polls would be most of the load, and would grow with it.
+		time.Sleep(min(100*time.Millisecond+time.Since(start)/5, 2*time.Second))
+	}
 	tn.t.Logf("%.1f s until %s", time.Since(start).Seconds(), what)
 }
 
 // holds checks that something stays true for long enough that the daemon would have acted.
 func (tn *tenant) holds(what string, period time.Duration, condition func() bool) {
 	tn.t.Helper()
-	err := wait.PollUntilContextTimeout(tn.ctx, 500*time.Millisecond, period, true, func(context.Context) (bool, error) { return !condition(), nil })
+	err := wait.PollUntilContextTimeout(tn.ctx, time.Second, period, true, func(context.Context) (bool, error) { return !condition(), nil })
 	require.Error(tn.t, err, "it did not stay true that %s", what)
 }
 

@@ -25,6 +25,10 @@ const (
 	startTimeout = 3 * time.Minute
 )
 
+// neededControllers are those that act on a volume's objects. The rest would only cost time.
+const neededControllers = "deployment,replicaset,garbagecollector,podgc,taint-eviction-controller,namespace,serviceaccount,resourcequota,clusterrole-aggregation," +
+	"persistentvolume-binder,persistentvolume-expander,attachdetach,pvc-protection,pv-protection,ephemeral-volume"
+
 // Programs are the tools that a control plane runs.
 var Programs = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 
@@ -50,10 +54,9 @@ func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
 		}
 		plane, err := start(ctx, dir, loopback,
 			// With no node lifecycle controller, nothing would lift the taint that this plugin puts on new nodes.
-			[]string{"--disable-admission-plugins=TaintNodesByCondition", "--endpoint-reconciler-type=none"},
+			[]string{"--disable-admission-plugins=TaintNodesByCondition", "--endpoint-reconciler-type=none", "--enable-priority-and-fairness=false"},
 			[]string{
-				// Nothing reads a Service's Endpoints, which cost several writes for each server.
-				"--controllers=*,-node-lifecycle-controller,-endpoints-controller,-endpointslice-mirroring-controller",
+				"--controllers=" + neededControllers,
 				// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
 				"--pvclaimbinder-sync-period=3s",
 			})
@@ -158,7 +161,8 @@ func (p *ControlPlane) run(ctx context.Context, name string, args ...string) (*p
 	}
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), path, args...)
 	cmd.Dir = p.Dir
-	cmd.Env = append(os.Environ(), "ETCD_UNSUPPORTED_ARCH=arm64") // etcd 3.4 refuses arm64 without it.
+	// etcd 3.4 refuses arm64 without the first. The second spends memory on speed.
+	cmd.Env = append(os.Environ(), "ETCD_UNSUPPORTED_ARCH=arm64", "GOGC=300")
 	daemon, err := proc.Start(cmd, filepath.Join(p.Dir, name+".log"))
 	if err == nil {
 		p.daemons = append(p.daemons, daemon)

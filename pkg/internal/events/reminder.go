@@ -3,6 +3,7 @@ package events
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -19,12 +20,17 @@ func (r *Reminder) Tell(send Send, object runtime.Object, reason, message string
 			delete(r.sent, text)
 		}
 	}
-	if _, recent := r.sent[message]; recent {
+	// A volume's events go to its PV until it has a claim, which must then hear them too.
+	key := message
+	if subject, known := object.(metav1.Object); known {
+		key += string(subject.GetUID())
+	}
+	if _, recent := r.sent[key]; recent {
 		return
 	}
 	if r.sent == nil {
 		r.sent = map[string]time.Time{}
 	}
-	r.sent[message] = time.Now()
+	r.sent[key] = time.Now()
 	send(object, reason, message)
 }

@@ -66,7 +66,7 @@ func Plan(ctx context.Context, reader *survey.Reader, request Request) (*Import,
 	} else if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkPlacement, im.checkDaemon} {
+	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkDaemon, im.checkPlacement} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

@@ -97,7 +97,11 @@ func (a *adoption) planVolume(ctx context.Context, w *Work, pv *corev1.Persisten
 			return err
 		}
 		record = legacy.Annotations()
-		addPatch(w, "record format, address and settings on the PV", core.PersistentVolumes(), patch.Of(pv).AnnotateAll(record))
+		change := patch.Of(pv).AnnotateAll(record)
+		if !volume.IsCopy(pv) && pv.Status.Phase == corev1.VolumeBound {
+			change.Annotate(naming.AnnotationMade, volume.MadeAt(pv.CreationTimestamp.Time))
+		}
+		addPatch(w, "record format, address and settings on the PV", core.PersistentVolumes(), change)
 	}
 	if err := a.checkRights(ctx, w, server.Namespace); err != nil {
 		return err

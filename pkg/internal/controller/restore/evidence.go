@@ -22,7 +22,8 @@ const namedDisks = 2
 func (j *job) relatedDisks() []*corev1.PersistentVolumeClaim {
 	disks, key := j.Inventory.BackendsNaming(nameOf(j.claim)), volume.KeyOf(j.claim)
 	for _, backend := range j.Inventory.Backends(key.Volume) {
-		if volume.KeyOf(backend) == key {
+		// One that has gone to another claim still explains why this one waits.
+		if volume.KeyOf(backend) == key || j.userOf(backend) != nil {
 			disks = append(disks, backend)
 		}
 	}
