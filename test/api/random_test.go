@@ -193,6 +193,10 @@ func (l *lane) restore(op operation) {
 	l.awaitBound(l.first)
 	l.awaitKey(l.first)
 	backup := l.backUp()
+	// The objects are lost together. With its claim still alive, the daemon would make the PV again at once.
+	_, err := l.Client.CoreV1().PersistentVolumeClaims(l.namespace).Patch(l.ctx, l.first.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`), metav1.PatchOptions{})
+	require.NoError(l.t, err)
+	remove(l.tenant, l.claims(), l.first.Name)
 	for _, object := range backup {
 		l.audit.excuse(object.GetUID())
 		l.erase(object)

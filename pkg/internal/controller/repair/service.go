@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
@@ -97,19 +98,9 @@ func (j *job) removeWrongService(ctx context.Context) error {
 }
 
 func (j *job) checkAddressIsFree(ctx context.Context, address string) error {
-	holders, err := j.Client.CoreV1().Services("").List(ctx, metav1.ListOptions{FieldSelector: "spec.clusterIP=" + address})
-	if apierrors.IsBadRequest(err) {
-		// Before Kubernetes 1.31 there is no such selector.
-		holders, err = j.Client.CoreV1().Services("").List(ctx, metav1.ListOptions{})
+	holder, err := controller.HolderOf(ctx, j.Client, address, j.Server)
+	if holder == nil {
+		return err
 	}
-	if err != nil {
-		return errors.Wrapf(err, "look for the holder of %s", address)
-	}
-	for i := range holders.Items {
-		if holder := &holders.Items[i]; holder.Spec.ClusterIP == address && (holder.Namespace != j.Server.Namespace || holder.Name != j.Server.Name) {
-			return errors.Errorf("the volume's address, %s, is held by Service %s/%s. Delete that Service and create it again, so that it gets another",
-				address, holder.Namespace, holder.Name)
-		}
-	}
-	return nil
+	return errors.Errorf("the volume's address, %s, is held by Service %s/%s. Delete that Service and create it again, so that it gets another", address, holder.Namespace, holder.Name)
 }

@@ -45,6 +45,9 @@ func (j *job) attach(ctx context.Context, backend *corev1.PersistentVolumeClaim)
 		return errors.Errorf("disk %s is attached once its PV has been adopted; see kubectl describe pv %s", server, pv.Name)
 	}
 	state := managed.State()
+	if service, address := managed.Service, pv.Annotations[naming.AnnotationAddress]; service != nil && service.Spec.ClusterIP != address {
+		state = volume.State{Reason: volume.Starting, Message: "its Service has yet to move to " + address}
+	}
 	if state.Reason == volume.Serving {
 		return j.bind(ctx, pv, server)
 	}

@@ -13,6 +13,7 @@ import (
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/controller"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -78,7 +79,7 @@ func (j *job) volumeFor(ctx context.Context, backend *corev1.PersistentVolumeCla
 	return pv, nil
 }
 
-// addressFor returns the address of the volume's Service. One that is missing gets its old address if it can, and otherwise any.
+// addressFor returns the volume's old address if it can have that, since a client may still have it mounted, and otherwise its Service's.
 func (j *job) addressFor(ctx context.Context, record volume.Record) (string, error) {
 	services := j.Client.CoreV1().Services(record.Server.Namespace)
 	service, err := services.Get(ctx, record.Server.Name, metav1.GetOptions{})
@@ -96,7 +97,28 @@ func (j *job) addressFor(ctx context.Context, record volume.Record) (string, err
 	if !volume.IsServerService(service) {
 		return "", errors.Errorf("Service %s is not this volume's, so it is left alone; remove it", record.Server)
 	}
+	if record.Address == "" || record.Address == service.Spec.ClusterIP {
+		return service.Spec.ClusterIP, nil
+	}
+	// A restored Service has a new address. Repair moves it to the PV's.
+	if free, err := j.isFree(ctx, record); free || err != nil {
+		return record.Address, err
+	}
 	return service.Spec.ClusterIP, nil
+}
+
+// isFree needs two requests, as a dry run checks only that the address is in the cluster's range.
+func (j *job) isFree(ctx context.Context, record volume.Record) (bool, error) {
+	trial := spec.Service(record)
+	trial.Name, trial.GenerateName, trial.Spec.ClusterIP = "", "nfs-trial-", record.Address
+	_, err := j.Client.CoreV1().Services(trial.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if apierrors.IsInvalid(err) {
+		return false, nil
+	} else if err != nil {
+		return false, errors.Wrapf(err, "try the address %s", record.Address)
+	}
+	holder, err := controller.HolderOf(ctx, j.Client, record.Address, record.Server)
+	return holder == nil, err
 }
 
 // sizeOf falls back on the request, as a backend claim may not bind before it has a pod.
