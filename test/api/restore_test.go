@@ -240,7 +240,10 @@ func volumeMovesToAnotherRange(b *backup) {
 
 // staleVolumeIsKept restores as `kubectl apply` of saved objects does, with the old UIDs in both claimRefs.
 func staleVolumeIsKept(b *backup) {
-	b.restorePV(b.disk, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.disk.Spec.ClaimRef })
+	// 0.11 leaves a disk set to Delete, and its own backend would delete it on sight of the old UID.
+	b.restorePV(b.disk, func(pv *corev1.PersistentVolume) {
+		pv.Spec.ClaimRef, pv.Spec.PersistentVolumeReclaimPolicy = b.disk.Spec.ClaimRef, corev1.PersistentVolumeReclaimRetain
+	})
 	b.restoreBackend()
 	b.restoreServer()
 	pv := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })

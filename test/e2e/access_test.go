@@ -34,16 +34,18 @@ func TestOnlyNodesMayMount(t *testing.T) {
 		intruder := tenant.Client("intruder", far.Node, "", func(pod *corev1.Pod) { pod.Spec.Volumes[0].VolumeSource = pod.Spec.Volumes[1].VolumeSource })
 		address := tenant.Kubectl("get", "pod/intruder", "-o=jsonpath={.status.podIP}")
 		// The node's NFS client, run in the pod's network, comes from the pod's address.
+		// Under the node's own name, the server would take it for that node after a reboot.
 		mount := func(ctx context.Context, v *harness.Volume) (string, error) {
 			return s.Cluster.Shell(ctx, intruder.Node, fmt.Sprintf(`cd "$(mktemp -d)"; mkdir m
-				for network in /run/netns/*; do ! nsenter --net=$network ip -o address | grep -qF ' %s/' || break; done
-				nsenter --net=$network mount.nfs '%s' m -o nfsvers=4.1,retry=0; ls m; umount --internal-only m`, address, mountSource(v.PV.Spec.NFS.Server, v.PV.Spec.NFS.Path)))
+				for network in /run/netns/*; do case $(nsenter --net=$network ip -o address) in *' %s/'*) found=$network; esac; done
+				nsenter --net=${found:?} unshare --uts sh -ec 'echo intruder >/proc/sys/kernel/hostname; mount.nfs "%s" m -o nfsvers=4.1,retry=0' 2>&1
+				ls m; umount --internal-only m`, address, mountSource(v.PV.Spec.NFS.Server, v.PV.Spec.NFS.Path)))
 		}
 		_, err = mount(t.Context(), open)
 		require.NoError(t, err, "by default anyone may mount")
 		output, err := mount(t.Context(), volume)
 		require.Error(t, err)
-		t.Log("the refused client was told:", output)
+		t.Log("the refused client was told:", output, err)
 		awaitEvent(s, "data", "the server has refused "+address)
 
 		// The kubelet refreshes a pod's ConfigMaps when the pod changes, and otherwise once a minute.
