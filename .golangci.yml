@@ -60,6 +60,9 @@ linters:
       disable: [require-error]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The function is a subtest's body, as one given to t.Run is, and no helper.
+      - {linters: [thelper], source: 'scenario\.WithEachEngine\('}
 
 formatters:
   enable: [gofmt]

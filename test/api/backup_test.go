@@ -118,9 +118,9 @@ func (b *backup) restorePV(old *corev1.PersistentVolume, edits ...func(*corev1.P
 	return create(b.tenant, b.volumes(), pv)
 }
 
-func (b *backup) restoreDisk() *claim {
+func (b *backup) restoreDisk() {
 	b.restorePV(b.disk)
-	return b.restoreBackend()
+	b.restoreBackend()
 }
 
 // restoreServer passes over what the daemon has made already.

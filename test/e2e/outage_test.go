@@ -33,7 +33,7 @@ type undisturbed struct {
 
 func startUndisturbed(t *testing.T, s *scenario.Scenario, modes ...string) []undisturbed {
 	t.Helper()
-	awaitReadmitted(s, scenario.Node1)
+	awaitNode1Readmitted(s)
 	var all []undisturbed
 	for _, s.Engine = range scenario.Engines {
 		for _, mode := range modes {
@@ -77,7 +77,7 @@ func TestANodeCutOffFromTheAPIKeepsItsServers(t *testing.T) {
 	// The fault lasts for longer than the safe mode's minute of silence.
 	time.Sleep(70 * time.Second)
 	heal()
-	awaitReadmitted(s, scenario.Node1)
+	awaitNode1Readmitted(s)
 	assertUndisturbed(t, s, all)
 }
 

@@ -33,15 +33,15 @@ func volumeOnNode1(t *testing.T, s *scenario.Scenario, claim, failover string) *
 func returnToNode1(t *testing.T, s *scenario.Scenario, volume *harness.Volume) {
 	t.Helper()
 	if s.Server(volume).Spec.NodeName != scenario.Node1 {
-		awaitReadmitted(s, scenario.Node1)
+		awaitNode1Readmitted(s)
 		s.DeleteServer(volume)
 		require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
 	}
 }
 
-func awaitReadmitted(s *scenario.Scenario, name string) {
-	s.Await(name+" to take servers again", func(ctx context.Context) error {
-		node, err := s.Cluster.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+func awaitNode1Readmitted(s *scenario.Scenario) {
+	s.Await(scenario.Node1+" to take servers again", func(ctx context.Context) error {
+		node, err := s.Cluster.Client.CoreV1().Nodes().Get(ctx, scenario.Node1, metav1.GetOptions{})
 		if err == nil && (node.Labels["nfsrwx.io/silent"] != "" || len(node.Spec.Taints) > 0) {
 			return errors.Errorf("its labels are %v and its taints %v", node.Labels, node.Spec.Taints)
 		}

@@ -19,7 +19,7 @@ const (
 	// GrantFile holds the volume's identity while a blank disk may be
 	// initialised. It is a file so that withdrawing it restarts nothing.
 	GrantFile = "initialise"
-	// DeadClientFile, beside GrantFile, holds a DeadClient.
+	// DeadClientFile lies beside GrantFile, and holds a DeadClient.
 	DeadClientFile = "dead-client"
 
 	// NodesDirectory holds NodesFile, the nodes' addresses, one to a line, for a volume that admits nodes.

@@ -114,7 +114,7 @@ func (c *Controller) parkIfDue(ctx context.Context, m *inventory.Managed, after 
 		remembered.unusedSince = time.Time{}
 		remembered.reminder.Tell(c.Events.Warn, m.Subject(), events.NotParked, fmt.Sprintf(
 			"the server is left running, as it cannot be asked whether it has clients. It must be nfsrwx's, and the daemon must reach its port %d", export.StatusPort))
-		return interval, nil
+		return interval, nil //nolint:nilerr // The event reports it, and a quicker retry would not help.
 	}
 	err := c.Restarter.Park(ctx, m.Objects, volume.Idle, patch.OfVersion(m.Deployment))
 	if errors.Is(err, restart.ErrRefused) {

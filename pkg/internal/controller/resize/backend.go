@@ -44,7 +44,7 @@ func (j *job) helpBackend(ctx context.Context) (string, error) {
 		return j.park(ctx)
 	}
 	switch {
-	case failure != "" && !(offlineOnly && pending):
+	case failure != "" && (!offlineOnly || !pending):
 		return "the backend cannot grow the disk: " + failure, nil
 	case len(j.Backend.Status.Conditions) == 0 && time.Since(j.since) >= resizerPatience:
 		return fmt.Sprintf("the backend has not begun to grow PVC %s; check that its driver has a resizer, and that this runs", j.Server), nil

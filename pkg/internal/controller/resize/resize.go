@@ -88,7 +88,8 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 	if size := m.Claim.Spec.Resources.Requests.Storage().String(); j.size != size {
 		*j.memory = memory{size: size, since: time.Now()}
 	}
-	obstacle, again := "", recheckInterval
+	again := recheckInterval
+	var obstacle string
 	var err error
 	if m.Backend.Spec.Resources.Requests.Storage().Equal(*m.Claim.Spec.Resources.Requests.Storage()) {
 		obstacle, err = j.helpBackend(ctx)
