@@ -53,7 +53,7 @@ func TestResolve(t *testing.T) {
 		want string
 	}{
 		"nothing":                     {typed{}, ``},
-		"claim beats environment":     {typed{claim: backend("c")}, `"backendStorageClass":"c"`},
+		"claim beats environment":     {typed{claim: backend("c")}, `"backendStorageClass":"c","ownBackend":true`},
 		"class beats claim":           {typed{class: backend("b"), claim: backend("c")}, `"backendStorageClass":"b"`},
 		"parameters beat annotations": {typed{map[string]string{"backendStorageClass": "a"}, backend("b"), backend("c")}, `"backendStorageClass":"a"`},
 		"empty still beats claim":     {typed{class: backend(`""`), claim: backend("c")}, ``},
