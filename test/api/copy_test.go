@@ -45,7 +45,7 @@ func TestAClaimIsClonedThroughItsBackend(t *testing.T) {
 	source := tn.newClaim(class, func(c *claim) { c.Name = "source" })
 	tn.assertCopy(clone, source, serverName(source))
 
-	foreign := tn.newClaim("disk")
+	foreign := tn.newClaim("disk", func(c *claim) { c.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce} })
 	tn.awaitBound(foreign)
 	otherBackend := tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, neverBinds)})
 	for says, refused := range map[string]*claim{

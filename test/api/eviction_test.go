@@ -5,13 +5,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 func TestTheShieldCoversOnlyAServerInUseOnANodeThatStays(t *testing.T) {
 	tn := onCommonPlane(t)
 	// The taint keeps other tests' pods off the node.
 	const node = "shielded"
-	require.NoError(t, tn.kubelet.AddNode(tn.ctx, node, nil))
+	require.NoError(t, tn.kubelet.AddNode(tn.ctx, node, map[string]string{corev1.LabelTopologyZone: standin.DefaultZone}))
 	tn.kubectl("taint", "node", node, "example.com/dedicated:NoSchedule")
 	c := tn.newVolume(tn.newClass(map[string]string{
 		"autoscalerShield": "Yes", "serverNodeSelector": "kubernetes.io/hostname: " + node,

@@ -240,9 +240,11 @@ func volumeMovesToAnotherRange(b *backup) {
 
 // staleVolumeIsKept restores as `kubectl apply` of saved objects does, with the old UIDs in both claimRefs.
 func staleVolumeIsKept(b *backup) {
-	// 0.11 leaves a disk set to Delete, and its own backend would delete it on sight of the old UID.
 	b.restorePV(b.disk, func(pv *corev1.PersistentVolume) {
-		pv.Spec.ClaimRef, pv.Spec.PersistentVolumeReclaimPolicy = b.disk.Spec.ClaimRef, corev1.PersistentVolumeReclaimRetain
+		// 0.11 leaves a disk set to Delete, and its own backend would delete that on sight of the old UID.
+		if pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
+			pv.Spec.ClaimRef = b.disk.Spec.ClaimRef
+		}
 	})
 	b.restoreBackend()
 	b.restoreServer()

@@ -3,10 +3,12 @@ package importer
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
@@ -53,8 +55,22 @@ func (im *Import) Steps(out console.Console, timeout time.Duration) []Step {
 	return steps
 }
 
-// retain fails if the PV has changed since the checks, which may then no longer hold.
+// retain fails if the PV has changed since the checks, which may then no longer hold. Its status may: Kubernetes can be late to mark it as released.
 func (im *Import) retain(ctx context.Context) error {
+	err := im.retainVersion(ctx)
+	if !apierrors.IsConflict(err) {
+		return err
+	}
+	live, readErr := im.core.PersistentVolumes().Get(ctx, im.disk.Name, metav1.GetOptions{})
+	if readErr != nil || live.UID != im.disk.UID || live.DeletionTimestamp != nil ||
+		!equality.Semantic.DeepEqual(live.Spec, im.disk.Spec) || !maps.Equal(live.Annotations, im.disk.Annotations) {
+		return err
+	}
+	im.disk = live
+	return im.retainVersion(ctx)
+}
+
+func (im *Import) retainVersion(ctx context.Context) error {
 	change := patch.OfVersion(im.disk).Annotate(naming.AnnotationImport, im.String()).Annotate(naming.AnnotationDiskOf, im.Server.String())
 	if im.disk.Annotations[naming.AnnotationDiskOf] == "" {
 		change.Annotate(naming.AnnotationReclaimPolicy, string(im.disk.Spec.PersistentVolumeReclaimPolicy))
