@@ -43,9 +43,8 @@ func TestOnlyNodesMayMount(t *testing.T) {
 		}
 		_, err = mount(t.Context(), open)
 		require.NoError(t, err, "by default anyone may mount")
-		output, err := mount(t.Context(), volume)
-		require.Error(t, err)
-		t.Log("the refused client was told:", output, err)
+		_, err = mount(t.Context(), volume)
+		require.ErrorContains(t, err, "exit status 32", "mount's code for a mount that failed")
 		awaitEvent(s, "data", "the server has refused "+address)
 
 		// The kubelet refreshes a pod's ConfigMaps when the pod changes, and otherwise once a minute.

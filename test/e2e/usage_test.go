@@ -27,7 +27,9 @@ func TestAServerReportsItsUsage(t *testing.T) {
 		client := s.Client("client", scenario.OtherNode(server.Spec.NodeName), "data")
 		free, err := strconv.Atoi(strings.Fields(client.Run("df -Pk /data | tail -n 1"))[3])
 		require.NoError(t, err)
-		client.Run(fmt.Sprintf("dd if=/dev/zero of=/data/file bs=64k count=%d conv=fsync 2>&1", (free-300)/64))
+		// Not all of it: the file's own metadata needs room too.
+		written := free * 93 / 100
+		client.Run(fmt.Sprintf("dd if=/dev/zero of=/data/file bs=1k count=%d conv=fsync", written))
 
 		var status struct {
 			BytesUsed, BytesFree, InodesUsed, BytesWritten, Clients int
@@ -35,10 +37,10 @@ func TestAServerReportsItsUsage(t *testing.T) {
 		}
 		host := net.JoinHostPort(server.Status.PodIP, "9501")
 		require.NoError(t, json.Unmarshal([]byte(client.Run("wget -qO- http://"+host+"/status")), &status))
-		assert.Greater(t, status.BytesUsed, (free-400)<<10)
-		assert.Less(t, status.BytesFree, 500<<10)
+		assert.GreaterOrEqual(t, status.BytesUsed, written<<10)
+		assert.LessOrEqual(t, status.BytesFree, (free-written)<<10)
 		assert.Positive(t, status.InodesUsed)
-		assert.InEpsilon(t, free<<10, status.BytesWritten, 0.1)
+		assert.InEpsilon(t, written<<10, status.BytesWritten, 0.1)
 		assert.Equal(t, 1, status.Clients)
 		assert.False(t, status.InGrace)
 		awaitEvent(s, "data", "more than 90% of the volume's space is used")
