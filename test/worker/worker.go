@@ -45,6 +45,9 @@ func CreateNetwork(ctx context.Context, family Family) error {
 	for _, w := range All {
 		script += fmt.Sprintf("; ip tuntap add %[1]s mode tap; ip link set %[1]s master br0 up; ip route add 10.244.%d.0/24 via %s",
 			w.tap(), int(w), w.Address())
+		if family != IPv4 {
+			script += fmt.Sprintf("; ip route add fd00:244:%[1]d::/64 via %[2]s%[1]d", int(w), hostIPv6)
+		}
 	}
 	return proc.Run(ctx, "sh", "-ec", script)
 }
