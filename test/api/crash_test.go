@@ -279,11 +279,20 @@ func TestWritesPerVolume(t *testing.T) {
 
 	d = tn.startDaemon(variables...)
 	tn.await("the daemon is ready", d.ready)
+	tn.kubelet.Linger(tn.namespace, true)
 	remove(tn, tn.claims(), c.Name)
-	tn.awaitNothingLeft(c)
+	tn.await("the PV is gone", func() bool { return find(tn, tn.volumes(), volumeName(c)) == nil })
 	assert.InDelta(t, 1, d.metric(`nfs_volume_provisioner_persistentvolume_delete_total{process="delete"}`), 0)
 	assert.Zero(t, d.metric(`nfs_volume_provisioner_persistentvolume_create_failed_total{process="create"}`))
 	assert.Zero(t, d.metric(`nfs_volume_provisioner_persistentvolume_delete_failed_total{process="delete"}`))
+	tn.terminate(d)
+
+	// The backend claim outlasts the PV while its pod stops. A start in that gap must not take the disk for an orphan.
+	d = tn.startDaemon(variables...)
+	tn.await("the daemon is ready", d.ready)
+	require.Equal(t, corev1.PersistentVolumeReclaimDelete, tn.disksOf(c)[0].Spec.PersistentVolumeReclaimPolicy)
+	tn.kubelet.Linger(tn.namespace, false)
+	tn.awaitNothingLeft(c)
 	mutex.Lock()
 	defer mutex.Unlock()
 	assert.Equal(t, allWrites, writes)

@@ -25,7 +25,7 @@ import (
 
 const (
 	// guard only ends a test that would otherwise hang. It is no measure of speed.
-	guard = 2 * time.Minute
+	guard = 5 * time.Minute
 	// home is the namespace of the daemon and the servers in the shipped manifests.
 	home        = "openebs"
 	provisioner = "openebs.io/nfsrwx"

@@ -92,8 +92,9 @@ func TestPluginListsAndDescribesVolumes(t *testing.T) {
 func TestPluginGivesTheCauseAndEscapesIt(t *testing.T) {
 	tn := onCommonPlane(t)
 	refused := tn.newClaim(tn.newClass(map[string]string{"backendStorageClass": "absent"}), called("refused"))
+	// It fails only once it is bound. Until then the daemon would keep replacing its pod, and the cause with it.
+	broken := tn.newVolumeCalled("broken", shippedClass)
 	tn.kubelet.Fail(tn.namespace, standin.Fault{LastEnd: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "no nfsd\x1b[2J\u009b\n\u202eforged"}})
-	broken := tn.newClaim(shippedClass, called("broken"))
 	tn.awaitWarning(broken, "no nfsd")
 	tn.awaitWarning(refused, "absent")
 	create(tn, tn.Client.CoreV1().Events(tn.namespace), &corev1.Event{
@@ -109,8 +110,8 @@ func TestPluginGivesTheCauseAndEscapesIt(t *testing.T) {
 	item := tn.plugin("list", "-ojson").document(0).Items[0]
 	assert.True(t, item.Fault)
 	assert.Contains(t, item.Message, "\x1b[2J\u009b\n")
-	tn.plugin("describe", "broken", tn.asTenant()).exits(0, "State:   Blocked", "Cause:   the server cannot serve")
-	tn.plugin("restart", "broken").exits(1, "no server to act on")
+	tn.plugin("describe", "refused", tn.asTenant()).exits(0, "State:   Blocked", "Cause:   the backend StorageClass")
+	tn.plugin("restart", "refused").exits(1, "no server to act on")
 }
 
 func TestPluginNamesBadInputAndTheFix(t *testing.T) {

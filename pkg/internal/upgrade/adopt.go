@@ -214,6 +214,10 @@ func (a *adoption) planLeftovers(ctx context.Context) ([]Work, error) {
 		if !a.managed[backend.Namespace] || a.volumeOf(backend) != nil || volume.IsProvisional(backend) {
 			continue
 		}
+		// Delete has given its disk's policy back, and the claim only waits for its pod to end.
+		if backend.DeletionTimestamp != nil && volume.IsRecorded(backend) {
+			continue
+		}
 		w := Work{subject: backend, title: "PVC " + nameOf(backend).String()}
 		waits, err := claimWaits(ctx, a.Client, backend)
 		if err != nil {
