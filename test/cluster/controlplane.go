@@ -47,6 +47,12 @@ func RepositoryRoot() string { return tools.RepositoryRoot() }
 // StartControlPlane starts a control plane on free loopback ports, for nodes that a test plays and that
 // send no heartbeats. ctx bounds only the start: it runs until Stop, or until this process ends.
 func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
+	// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
+	return StartWithFlags(ctx, nil, []string{"--pvclaimbinder-sync-period=3s"})
+}
+
+// StartWithFlags is StartControlPlane with the caller's flags for the API server and the controller manager.
+func StartWithFlags(ctx context.Context, apiFlags, managerFlags []string) (*ControlPlane, error) {
 	for attempt := 1; ; attempt++ {
 		dir, err := os.MkdirTemp("", "nfsrwx-control-plane-")
 		if err != nil {
@@ -54,12 +60,8 @@ func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
 		}
 		plane, err := start(ctx, dir, loopback,
 			// With no node lifecycle controller, nothing would lift the taint that this plugin puts on new nodes.
-			[]string{"--disable-admission-plugins=TaintNodesByCondition", "--endpoint-reconciler-type=none", "--enable-priority-and-fairness=false"},
-			[]string{
-				"--controllers=" + neededControllers,
-				// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
-				"--pvclaimbinder-sync-period=3s",
-			})
+			append([]string{"--disable-admission-plugins=TaintNodesByCondition", "--endpoint-reconciler-type=none", "--enable-priority-and-fairness=false"}, apiFlags...),
+			append([]string{"--controllers=" + neededControllers}, managerFlags...))
 		// Another process can take a port between our choosing it and a component's binding it.
 		if err == nil || attempt == 3 || !strings.Contains(err.Error(), "address already in use") {
 			return plane, err
@@ -169,6 +171,9 @@ func (p *ControlPlane) run(ctx context.Context, name string, args ...string) (*p
 	}
 	return daemon, err
 }
+
+// Processes returns the running components.
+func (p *ControlPlane) Processes() []*proc.Daemon { return slices.Clone(p.daemons) }
 
 // Stop ends every component and removes Dir.
 func (p *ControlPlane) Stop() {

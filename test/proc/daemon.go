@@ -51,6 +51,12 @@ func Start(cmd *exec.Cmd, log string) (*Daemon, error) {
 	return daemon, nil
 }
 
+// Name is the program's.
+func (d *Daemon) Name() string { return filepath.Base(d.cmd.Args[0]) }
+
+// PID is the process's.
+func (d *Daemon) PID() int { return d.cmd.Process.Pid }
+
 // Kill ends the program at once and waits until it is gone.
 func (d *Daemon) Kill() {
 	_ = d.cmd.Process.Kill() // It fails only if the program has already ended.
@@ -64,7 +70,7 @@ func (d *Daemon) Signal(signal os.Signal) error {
 
 // Await calls ready until it succeeds. It fails, with the end of the log, as soon as the program exits.
 func (d *Daemon) Await(ctx context.Context, ready func(context.Context) error) error {
-	name := filepath.Base(d.cmd.Args[0])
+	name := d.Name()
 	for {
 		err := ready(ctx)
 		if err == nil {

@@ -41,6 +41,7 @@ type Kubelet struct {
 	cutOff      map[string]bool
 	initialised map[string]bool
 	stopTime    time.Duration
+	address     string
 }
 
 // StartKubelet plays the kubelet until ctx ends.
@@ -99,6 +100,11 @@ func (k *Kubelet) StopSlowly(stopTime time.Duration) {
 	k.change(func() { k.stopTime = stopTime })
 }
 
+// GiveAddress gives one address to every pod that has none.
+func (k *Kubelet) GiveAddress(loopbackAddress string) {
+	k.change(func() { k.address = loopbackAddress })
+}
+
 func (k *Kubelet) change(apply func()) {
 	k.mutex.Lock()
 	apply()
@@ -146,6 +152,11 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 	if faulty {
 		ready.Status = corev1.ConditionFalse
 	}
+	k.mutex.Lock()
+	if k.address != "" && pod.Status.PodIP == "" {
+		pod.Status.PodIP, pod.Status.PodIPs = k.address, []corev1.PodIP{{IP: k.address}}
+	}
+	k.mutex.Unlock()
 	pod.Status.EphemeralContainerStatuses = nil
 	for _, ephemeral := range pod.Spec.EphemeralContainers {
 		state := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}

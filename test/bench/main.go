@@ -1,0 +1,120 @@
+// Command bench measures a provisioner on a real control plane whose backend and kubelet answer at once,
+// beside the floor: a client that creates the same objects and does nothing else.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pkg/errors"
+)
+
+const (
+	small = 100
+	// The measures of the large burst, and of the idle daemon that follows it, can be taken at another size.
+	defaultLarge = 1000
+	// maxLarge fits the played nodes.
+	maxLarge = 5000
+)
+
+// bench is one run of the command.
+type bench struct {
+	program     program
+	runs, large int
+	blueprint   blueprint
+	report      report
+	// alone holds the trials of a small burst, with which later measures are compared.
+	alone []trial
+}
+
+var measures = []struct {
+	name string
+	take func(*bench, context.Context) error
+}{
+	{"one", (*bench).measureOne},
+	{"hundred", (*bench).measureSmall},
+	{"stuck", (*bench).measureStuck},
+	{"thousand", (*bench).measureLarge},
+	{"strangers", (*bench).measureStrangers},
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	var b bench
+	flag.StringVar(&b.program.path, "provisioner", "bin/provisioner-nfs", "binary that serves openebs.io/nfsrwx; arguments after -- and OPENEBS_ variables are passed on to it")
+	flag.BoolVar(&b.program.admin, "admin", false, "give it an administrator's rights, not those of nfsrwx's manifests")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each measure, of which the median is printed")
+	flag.IntVar(&b.large, "volumes", defaultLarge, "volumes in the measure named thousand")
+	only := flag.String("only", strings.Join(measureNames(), ","), "measures to take")
+	chart := flag.String("chart", "", "SVG file to draw the results in")
+	flag.Parse()
+	b.program.args = flag.Args()
+	wanted, err := parseMeasures(*only)
+	if err != nil {
+		return err
+	}
+	if err := b.check(); err != nil {
+		return err
+	}
+
+	if b.blueprint, err = b.takeBlueprint(ctx); err != nil {
+		return errors.Wrap(err, "make a first volume")
+	}
+	// What was measured before a failure took minutes, and still holds.
+	defer func() { fmt.Print(b.report.markdown()) }()
+	for _, measure := range measures {
+		if slices.Contains(wanted, measure.name) {
+			if err := measure.take(&b, ctx); err != nil {
+				return errors.Wrapf(err, "measure %s", measure.name)
+			}
+		}
+	}
+	if *chart == "" {
+		return nil
+	}
+	return errors.Wrap(os.WriteFile(*chart, []byte(b.report.svg()), 0o644), "write the chart")
+}
+
+func (b *bench) check() error {
+	if b.runs < 1 {
+		return errors.Errorf("-runs is %d; give 1 or more", b.runs)
+	}
+	if b.large < small || b.large > maxLarge {
+		return errors.Errorf("-volumes is %d; give %d to %d", b.large, small, maxLarge)
+	}
+	return b.program.locate()
+}
+
+func measureNames() []string {
+	var names []string
+	for _, measure := range measures {
+		names = append(names, measure.name)
+	}
+	return names
+}
+
+func parseMeasures(text string) ([]string, error) {
+	names := strings.Fields(strings.ReplaceAll(strings.ToLower(text), ",", " "))
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(measureNames(), name) }) {
+		return nil, errors.Errorf("-only is %q; choose among %s", text, strings.Join(measureNames(), ", "))
+	}
+	return names, nil
+}
+
+// progress goes to standard error, which leaves the results alone on standard output.
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

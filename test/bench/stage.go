@@ -1,0 +1,191 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+const (
+	home    = "openebs"
+	account = "openebs-nfs-provisioner"
+	tenant  = "tenant"
+
+	healthyClass, stuckClass = "healthy", "stuck"
+	// clients is how many requests the benchmark has under way at once.
+	clients = 32
+	// stageTimeout only ends a run that hangs.
+	stageTimeout = 2 * time.Hour
+)
+
+// stage is a fresh control plane, so that no run inherits another's events and history.
+type stage struct {
+	*cluster.ControlPlane
+	census *census
+	audit  auditLog
+	// made numbers the claims.
+	made int
+}
+
+// onStage runs a function on a stage of its own.
+func onStage[T any](ctx context.Context, use func(context.Context, *stage) (T, error)) (result T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, stageTimeout)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "nfsrwx-bench-")
+	if err != nil {
+		return result, errors.WithStack(err)
+	}
+	defer os.RemoveAll(dir)
+	s := &stage{audit: auditLog{dir}}
+	flags, err := s.audit.prepare()
+	if err != nil {
+		return result, err
+	}
+	if s.ControlPlane, err = cluster.StartWithFlags(ctx, flags, nil); err != nil {
+		return result, err
+	}
+	defer s.Stop()
+	// The stand-ins must stop first, or they complain of the API server's end.
+	defer cancel()
+	for _, step := range []func(context.Context) error{s.playNodes, s.install} {
+		if err := step(ctx); err != nil {
+			return result, errors.Wrap(err, "set up the cluster")
+		}
+	}
+	if s.census, err = startCensus(ctx, s.Client); err != nil {
+		return result, err
+	}
+	return use(ctx, s)
+}
+
+func (s *stage) playNodes(ctx context.Context) error {
+	kubelet, err := standin.StartKubelet(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	for _, node := range []string{"node-1", "node-2"} {
+		if err := kubelet.AddNode(ctx, node, map[string]string{corev1.LabelTopologyZone: standin.DefaultZone}); err != nil {
+			return err
+		}
+		if err := kubelet.Heartbeat(ctx, node); err != nil {
+			return err
+		}
+	}
+	address, err := playStatusPort(ctx)
+	if err != nil {
+		return err
+	}
+	kubelet.GiveAddress(address)
+	_, err = standin.StartBackend(ctx, s.Client)
+	return err
+}
+
+// playStatusPort answers for every server, so that the daemon pays for asking them.
+func playStatusPort(ctx context.Context) (string, error) {
+	address := fmt.Sprintf("127.%d.%d.1", 1+rand.IntN(254), rand.IntN(256))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(address, "9501"))
+	if err != nil {
+		return "", errors.Wrap(err, "play the servers' status port")
+	}
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"bytesUsed":1610612736,"bytesFree":9126805504,"inodesUsed":2041,"inodesFree":653319}`)
+	})}
+	// Real servers have an address each, so no connection could serve two.
+	server.SetKeepAlivesEnabled(false)
+	go func() { _ = server.Serve(listener) }() // It ends only when closed.
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	return address, nil
+}
+
+func (s *stage) install(ctx context.Context) error {
+	if _, err := s.Kubectl(ctx, "apply", "-f", "deploy/kubectl/prerequisites.yaml", "-f", "deploy/kubectl/nfsrwx.yaml"); err != nil {
+		return err
+	}
+	if err := s.addNamespace(ctx, tenant); err != nil {
+		return err
+	}
+	for _, class := range []*storagev1.StorageClass{
+		{ObjectMeta: metav1.ObjectMeta{Name: "disk"}, Provisioner: standin.Provisioner},
+		{ObjectMeta: metav1.ObjectMeta{Name: "absent"}, Provisioner: "example.com/absent"},
+		sharedClass(healthyClass, "disk"), sharedClass(stuckClass, "absent"),
+	} {
+		if _, err := s.Client.StorageV1().StorageClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stage) addNamespace(ctx context.Context, name string) error {
+	_, err := s.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	return err
+}
+
+// sharedClass names its backend as OpenEBS 0.11 reads it. Its parameters give work to every loop that a class can switch on.
+func sharedClass(name, backend string) *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{
+			"cas.openebs.io/config": "[{name: BackendStorageClass, value: " + backend + "}]",
+		}},
+		Provisioner: "openebs.io/nfsrwx",
+		Parameters:  map[string]string{"failover": "fast", "idleAfter": "24h", "autoscalerShield": "true", "allowedClients": "nodes"},
+	}
+}
+
+func newClaim(name, class string) *corev1.PersistentVolumeClaim {
+	return &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			StorageClassName: &class,
+			AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany},
+			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+		},
+	}
+}
+
+func (s *stage) nextNames(count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		s.made++
+		names[i] = fmt.Sprintf("claim-%05d", s.made)
+	}
+	return names
+}
+
+func (s *stage) createClaim(ctx context.Context, name, class string) (*corev1.PersistentVolumeClaim, error) {
+	return s.Client.CoreV1().PersistentVolumeClaims(tenant).Create(ctx, newClaim(name, class), metav1.CreateOptions{})
+}
+
+// forEach works through the items with all clients.
+func forEach[T any](items []T, work func(T) error) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for _, item := range items {
+		group.Go(func() error { return work(item) })
+	}
+	return group.Wait()
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
