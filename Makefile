@@ -7,10 +7,10 @@ STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 # Prints the path of a pinned tool, installing it first if need be.
 WHICH := $(STATIC) go run ./test/tools/which
 
-.PHONY: help build images manifests lint test e2e demo down deploy bin/demo
+.PHONY: help build dist test-dist images manifests lint test e2e bench bench-nfs demo down deploy bin/demo
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: bin/demo ## Share a volume between two nodes of a throwaway cluster (root; KEEP=1 leaves it running)
 	@exec bin/demo $(if $(filter 1,$(KEEP)),-keep)
@@ -26,13 +26,27 @@ test: ## Run the unit tests and the API-level tests (no root)
 e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=150m -run='$(value RUN)'
 
-lint: ## Run gofmt, go vet and golangci-lint
+bench: ## Measure the daemon beside the floor (about 45 minutes; ARGS=-help lists the choices)
+	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
+	@exec bin/bench -chart=bin/performance.svg $(ARGS)
+
+bench-nfs: ## Measure servers through real mounts (root; about 15 minutes; RUN=Mount or Server for one half)
+	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
+
+lint: ## Run gofmt, go vet, golangci-lint and actionlint
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "Run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(STATIC) go vet -tags=e2e ./...
 	linter=$$($(WHICH) golangci-lint); $(STATIC) "$$linter" run
+	actionlint=$$($(WHICH) actionlint); "$$actionlint" .github/workflows/*.yaml
 
 build: ## Build the binaries into bin/
 	$(STATIC) go build -o bin/ ./cmd/...
+
+dist: ## Build a release's archives, chart and checksums into dist/ (PLATFORMS=linux/amd64 for fewer)
+	helm=$$($(WHICH) helm); HELM=$$helm deploy/dist.sh
+
+test-dist: ## Run the daemon and the plugin from the archives, and from go install of the last commit
+	$(STATIC) go test -count=1 -timeout=30m -tags=e2e ./test/api -run=TestRelease
 
 images: ## Build both images, with Docker or buildah (ARCH=amd64 or arm64)
 	$(STATIC) go run ./test/images/build $(if $(ARCH),-arch='$(ARCH)')

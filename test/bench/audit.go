@@ -1,8 +1,9 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,16 +46,15 @@ func (r request) failed() bool { return r.ResponseStatus.Code >= 400 }
 
 // since returns the requests from a moment on, apart from watches and the two locks of the election.
 func (a auditLog) since(start time.Time) ([]request, error) {
-	file, err := os.Open(a.file())
+	text, err := os.ReadFile(a.file())
 	if err != nil {
 		return nil, errors.Wrap(err, "read the audit log")
 	}
-	defer file.Close()
 	var requests []request
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
+	// The last line may be half written.
+	for line := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
 		var r request
-		if err := json.Unmarshal(lines.Bytes(), &r); err != nil {
+		if err := json.Unmarshal(line, &r); err != nil {
 			return nil, errors.Wrap(err, "read the audit log")
 		}
 		isLock := r.ObjectRef.Name == "openebs.io-nfsrwx" && (r.ObjectRef.Resource == "leases" || r.ObjectRef.Resource == "endpoints")
@@ -62,7 +62,16 @@ func (a auditLog) since(start time.Time) ([]request, error) {
 			requests = append(requests, r)
 		}
 	}
-	return requests, errors.Wrap(lines.Err(), "read the audit log")
+	return requests, nil
+}
+
+// tally counts requests by kind.
+func tally(requests []request) map[string]int {
+	kinds := map[string]int{}
+	for _, r := range requests {
+		kinds[fmt.Sprintf("%s/%s/%d", r.Verb, r.ObjectRef.Resource, r.ResponseStatus.Code)]++
+	}
+	return kinds
 }
 
 func countOf[T any](items []T, counts func(T) bool) int {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/nfsrwx/nfsrwx/test/figure"
 )
 
 const (
@@ -44,8 +46,8 @@ func (b *bench) measureOne(ctx context.Context) error {
 						times, err = append(times, made.took.Seconds()), pause(ctx, singleGap)
 					}
 				}
-				progress("one claim, %s: %.0f ms", who, 1000*median(times))
-				return median(times), err
+				progress("one claim, %s: %.0f ms", who, 1000*figure.Median(times))
+				return figure.Median(times), err
 			})
 		}
 	}
@@ -83,8 +85,11 @@ func (b *bench) measureBurst(ctx context.Context, count int, rests bool) ([]tria
 	b.report.compare(fmt.Sprintf("Deleting %d, less the allowance", count), seconds, each(trials, working), "floor", each(floors, working), 1.5)
 	b.report.state(fmt.Sprintf("API requests per volume, at %d", count), number, each(trials, func(t trial) float64 { return t.requests - t.failed }), 10)
 	b.report.state(fmt.Sprintf("Requests that failed and were retried, per volume, at %d", count), number, each(trials, func(t trial) float64 { return t.failed }), noTarget)
-	b.report.profile(fmt.Sprintf("%d, floor", count), floors)
-	b.report.profile(fmt.Sprintf("%d, provisioner", count), trials)
+	making, deleting := func(t trial) profile { return t.creationCPU }, func(t trial) profile { return t.deletionCPU }
+	b.report.addProfile(fmt.Sprintf("Making %d: floor", count), each(floors, making))
+	b.report.addProfile(fmt.Sprintf("Making %d: provisioner", count), each(trials, making))
+	b.report.addProfile(fmt.Sprintf("Deleting %d: floor", count), each(floors, deleting))
+	b.report.addProfile(fmt.Sprintf("Deleting %d: provisioner", count), each(trials, deleting))
 	return trials, nil
 }
 
@@ -100,7 +105,7 @@ func (b *bench) measureLarge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if cpu := func(t trial) float64 { return t.cpu[provisionerProcess].Seconds() }; b.alone != nil {
+	if cpu := func(t trial) float64 { return t.creationCPU[provisionerProcess].Seconds() }; b.alone != nil {
 		b.report.compare(fmt.Sprintf("The provisioner's CPU per volume, at %d", b.large), seconds, each(trials, cpu), fmt.Sprintf("at %d", small), each(b.alone, cpu), 1.2)
 	}
 	add := func(name string, unit unit, target float64, read func(rest) float64) {

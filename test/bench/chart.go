@@ -5,6 +5,8 @@ import (
 	"html"
 	"slices"
 	"strings"
+
+	"github.com/nfsrwx/nfsrwx/test/figure"
 )
 
 // The chart's geometry, in pixels.
@@ -39,8 +41,8 @@ func (r *report) svg() string {
 	for i, row := range rows {
 		y, end := legendHeight+i*rowHeight+12, max(1, row.judged(), row.target)
 		text(margin, y, "bold", row.name)
-		bar(y+6, row.judged(), "#2563eb", fmt.Sprintf("%s, %.2f times", row.unit(median(row.samples)), row.judged()), end)
-		bar(y+8+barHeight, 1, "#9ca3af", row.baselineName+" "+row.unit(median(row.baseline)), end)
+		bar(y+6, row.judged(), "#2563eb", fmt.Sprintf("%s, %.2f times", row.unit(figure.Median(row.samples)), row.judged()), end)
+		bar(y+8+barHeight, 1, "#9ca3af", row.baselineName+" "+row.unit(figure.Median(row.baseline)), end)
 		if row.target != noTarget {
 			fmt.Fprintf(&svg, `<rect x="%.0f" y="%d" width="2" height="%d" fill="#dc2626"/>`+"\n", margin+length(row.target), y+4, 2*barHeight+6)
 		}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/nfsrwx/nfsrwx/test/figure"
 )
 
 // noTarget marks a figure that only explains another.
@@ -44,25 +45,17 @@ type row struct {
 // judged is what is held against the target.
 func (r row) judged() float64 {
 	if r.baseline == nil {
-		return median(r.samples)
+		return figure.Median(r.samples)
 	}
-	return median(r.samples) / median(r.baseline)
+	return figure.Median(r.samples) / figure.Median(r.baseline)
 }
 
 func (r row) met() bool { return r.judged() <= r.target }
 
-func (r row) spread(samples []float64) string {
-	middle, low, high := r.unit(median(samples)), r.unit(slices.Min(samples)), r.unit(slices.Max(samples))
-	if low == high {
-		return middle
-	}
-	return fmt.Sprintf("%s (%s to %s)", middle, low, high)
-}
-
 func (r row) cells() []string {
 	against, ratio, target := "", "", r.unit(r.target)
 	if r.baseline != nil {
-		against, ratio, target = r.baselineName+" "+r.spread(r.baseline), fmt.Sprintf("%.2f", r.judged()), strconv.FormatFloat(r.target, 'f', -1, 64)
+		against, ratio, target = r.baselineName+" "+figure.Spread(r.baseline, r.unit), fmt.Sprintf("%.2f", r.judged()), strconv.FormatFloat(r.target, 'f', -1, 64)
 	}
 	switch {
 	case r.target == noTarget:
@@ -70,18 +63,18 @@ func (r row) cells() []string {
 	case !r.met():
 		target += ", **missed**"
 	}
-	return []string{r.name, r.spread(r.samples), against, ratio, target}
+	return []string{r.name, figure.Spread(r.samples, r.unit), against, ratio, target}
 }
 
-// column is the CPU time per volume of each process, in one kind of trial.
-type column struct {
-	name string
-	cpu  map[string]float64
+// namedProfiles are those of one kind of trial.
+type namedProfiles struct {
+	name     string
+	profiles []profile
 }
 
 type report struct {
-	rows    []row
-	columns []column
+	rows     []row
+	profiles []namedProfiles
 }
 
 func (r *report) state(name string, unit unit, samples []float64, target float64) {
@@ -92,35 +85,26 @@ func (r *report) compare(name string, unit unit, samples []float64, baselineName
 	r.rows = append(r.rows, row{name: name, unit: unit, samples: samples, baselineName: baselineName, baseline: baseline, target: target})
 }
 
-func (r *report) profile(name string, trials []trial) {
-	cpu := map[string]float64{}
-	for process := range trials[0].cpu {
-		cpu[process] = median(each(trials, func(t trial) float64 { return float64(t.cpu[process]) / float64(time.Millisecond) }))
-	}
-	r.columns = append(r.columns, column{name, cpu})
+func (r *report) addProfile(name string, profiles []profile) {
+	r.profiles = append(r.profiles, namedProfiles{name, profiles})
 }
 
 func (r *report) markdown() string {
 	if len(r.rows) == 0 {
 		return ""
 	}
-	text := table([]string{"Measure", "Median (range)", "Against", "Ratio", "At most"}, each(r.rows, row.cells))
-	if len(r.columns) == 0 {
+	text := figure.Table([]string{"Measure", "Median (range)", "Against", "Ratio", "At most"}, each(r.rows, row.cells))
+	if len(r.profiles) == 0 {
 		return text
 	}
-	// The provisioner's column comes last, and has every process.
-	lines := each(slices.Sorted(maps.Keys(r.columns[len(r.columns)-1].cpu)), func(process string) []string {
-		return append([]string{process}, each(r.columns, func(c column) string { return fmt.Sprintf("%.1f", c.cpu[process]) })...)
+	// The last is a provisioner's, and has every process.
+	processes := slices.Sorted(maps.Keys(r.profiles[len(r.profiles)-1].profiles[0]))
+	lines := each(r.profiles, func(n namedProfiles) []string {
+		return append([]string{n.name}, each(processes, func(process string) string {
+			return fmt.Sprintf("%.1f", figure.Median(each(n.profiles, func(p profile) float64 { return 1000 * p[process].Seconds() })))
+		})...)
 	})
-	return text + "\n" + table(append([]string{"CPU per volume made, in ms"}, each(r.columns, func(c column) string { return c.name })...), lines)
-}
-
-func table(header []string, lines [][]string) string {
-	var text strings.Builder
-	for _, cells := range slices.Concat([][]string{header, slices.Repeat([]string{"---"}, len(header))}, lines) {
-		fmt.Fprintf(&text, "| %s |\n", strings.Join(cells, " | "))
-	}
-	return text.String()
+	return text + "\n" + figure.Table(append([]string{"CPU per volume, in ms"}, processes...), lines)
 }
 
 func each[T, R any](items []T, read func(T) R) []R {
@@ -129,13 +113,4 @@ func each[T, R any](items []T, read func(T) R) []R {
 		results[i] = read(item)
 	}
 	return results
-}
-
-// median is 0 for no values.
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }

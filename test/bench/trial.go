@@ -12,9 +12,8 @@ const afterwork = 2 * time.Second
 type trial struct {
 	creation, deletion time.Duration
 	// allowance is the part of deletion in which every volume was released and none yet touched.
-	allowance time.Duration
-	// cpu is each process's time per volume made.
-	cpu map[string]time.Duration
+	allowance                time.Duration
+	creationCPU, deletionCPU profile
 	// requests and failed are the provisioner's, per volume made.
 	requests, failed float64
 	rest             rest
@@ -47,26 +46,23 @@ func (t *trial) create(ctx context.Context, s *stage, m maker, d *daemon, count 
 	if err := pause(ctx, afterwork); err != nil {
 		return nil, err
 	}
-	before, err := s.cpuTimes(d)
-	if err != nil {
-		return nil, err
-	}
 	start := time.Now()
-	made, err := s.timeCreation(ctx, m, count)
+	var made burst
+	var err error
+	t.creationCPU, err = s.profileOf(d, count, func() (err error) {
+		if made, err = s.timeCreation(ctx, m, count); err != nil {
+			return err
+		}
+		return s.awaitQuiet(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
 	t.creation = made.took
-	if err := s.awaitQuiet(ctx); err != nil {
-		return nil, err
-	}
-	if t.cpu, err = s.cpuTimes(d); err != nil {
-		return nil, err
-	}
-	for name := range t.cpu {
-		t.cpu[name] = (t.cpu[name] - before[name]) / time.Duration(count)
-	}
 	requests, err := s.audit.since(start)
+	if d != nil {
+		progress("requests for %d volumes: %v", count, tally(requests))
+	}
 	t.requests, t.failed = float64(len(requests))/float64(count), float64(countOf(requests, request.failed))/float64(count)
 	return made.claims, err
 }
@@ -86,15 +82,17 @@ func (s *stage) awaitQuiet(ctx context.Context) error {
 }
 
 // remove deletes the volumes, and returns when all their objects and disks are gone.
-func (t *trial) remove(ctx context.Context, s *stage, m maker, claims []string) error {
+func (t *trial) remove(ctx context.Context, s *stage, m maker, d *daemon, claims []string) (err error) {
 	s.census.update(func(n *counts) { n.firstTeardown = time.Time{} })
 	before := s.census.now()
 	others := before.objects / before.bound * (before.bound - len(claims))
 	start := time.Now()
-	if err := forEach(claims, func(claim string) error { return m.remove(ctx, claim) }); err != nil {
-		return err
-	}
-	err := s.census.await(ctx, "the volumes are gone", func(n counts) bool { return n.objects <= others })
+	t.deletionCPU, err = s.profileOf(d, len(claims), func() error {
+		if err := forEach(claims, func(claim string) error { return m.remove(ctx, claim) }); err != nil {
+			return err
+		}
+		return s.census.await(ctx, "the volumes are gone", func(n counts) bool { return n.objects <= others })
+	})
 	after := s.census.now()
 	t.deletion, t.allowance = time.Since(start), max(0, after.firstTeardown.Sub(after.lastRelease))
 	return err
@@ -109,10 +107,13 @@ func (b *bench) floorTrial(ctx context.Context, count int) (trial, error) {
 		}
 		claims, err := t.create(ctx, s, f, nil, count)
 		if err == nil {
-			err = t.remove(ctx, s, f, claims)
+			err = t.remove(ctx, s, f, nil, claims)
+		}
+		if err != nil {
+			return t, err
 		}
 		progress("%d claims, the floor: made in %.1f s, deleted in %.1f s", count, t.creation.Seconds(), t.deletion.Seconds())
-		return t, err
+		return t, nil
 	})
 }
 
@@ -132,9 +133,12 @@ func (b *bench) provisionerTrial(ctx context.Context, count int, rests bool) (tr
 			t.rest, err = d.takeRest(ctx)
 		}
 		if err == nil {
-			err = d.explain(ctx, func(ctx context.Context) error { return t.remove(ctx, s, user{s}, claims) })
+			err = d.explain(ctx, func(ctx context.Context) error { return t.remove(ctx, s, user{s}, d, claims) })
+		}
+		if err != nil {
+			return t, err
 		}
 		progress("%d claims, the provisioner: made in %.1f s, deleted in %.1f s, %.1f s of that the allowance", count, t.creation.Seconds(), t.deletion.Seconds(), t.allowance.Seconds())
-		return t, err
+		return t, nil
 	})
 }

@@ -24,8 +24,26 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(now.Nano()), errors.Wrapf(err, "read the CPU time of process %d", pid)
 }
 
-// cpuTimes returns the time of every process on the stage. d is nil for the floor.
-func (s *stage) cpuTimes(d *daemon) (map[string]time.Duration, error) {
+// profile is the CPU time of each process on a stage.
+type profile map[string]time.Duration
+
+// profileOf returns the time per volume that some work takes. d is nil for the floor.
+func (s *stage) profileOf(d *daemon, volumes int, work func() error) (profile, error) {
+	before, err := s.cpuTimes(d)
+	if err != nil {
+		return nil, err
+	}
+	if err := work(); err != nil {
+		return nil, err
+	}
+	used, err := s.cpuTimes(d)
+	for name := range used {
+		used[name] = (used[name] - before[name]) / time.Duration(volumes)
+	}
+	return used, err
+}
+
+func (s *stage) cpuTimes(d *daemon) (profile, error) {
 	pids := map[string]int{ownProcess: os.Getpid()}
 	for _, process := range s.Processes() {
 		pids[process.Name()] = process.PID()
@@ -33,7 +51,7 @@ func (s *stage) cpuTimes(d *daemon) (map[string]time.Duration, error) {
 	if d != nil {
 		pids[provisionerProcess] = d.PID()
 	}
-	times := map[string]time.Duration{}
+	times := profile{}
 	for name, pid := range pids {
 		var err error
 		if times[name], err = cpuTime(pid); err != nil {

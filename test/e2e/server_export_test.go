@@ -48,15 +48,15 @@ func TestServerShowsOnlyTheVolume(t *testing.T) {
 	})
 }
 
-func residentKiB(t *testing.T, s *scenario.Scenario, server *corev1.Pod) int {
-	t.Helper()
+func residentKiB(tb testing.TB, s *scenario.Scenario, server *corev1.Pod) int {
+	tb.Helper()
 	resident := 0
 	for _, field := range strings.Fields(inServer(s, server, `for pid in 1 $(pidof rpc.mountd nfsdcld ganesha.nfsd); do grep VmRSS /proc/$pid/status; done | tr -cd '0-9\n'`)) {
 		kibibytes, err := strconv.Atoi(field)
-		require.NoError(t, err)
+		require.NoError(tb, err)
 		resident += kibibytes
 	}
-	t.Logf("the server's processes hold %d KiB", resident)
+	tb.Logf("the server's processes hold %d KiB", resident)
 	return resident
 }
 

@@ -74,22 +74,22 @@ type Scenario struct {
 	// Engine is the server type of the test's claims.
 	Engine Engine
 
-	t *testing.T
+	t testing.TB
 }
 
 // New makes a namespace that is deleted when the test ends. If the test fails, it logs the cluster's state first.
-func New(t *testing.T) *Scenario {
-	t.Helper()
-	namespace, err := shared.NewNamespace(t.Context(), "test")
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		ctx := context.WithoutCancel(t.Context())
-		if t.Failed() {
-			t.Log(shared.Diagnose(ctx, namespace.Name))
+func New(tb testing.TB) *Scenario {
+	tb.Helper()
+	namespace, err := shared.NewNamespace(tb.Context(), "test")
+	require.NoError(tb, err)
+	tb.Cleanup(func() {
+		ctx := context.WithoutCancel(tb.Context())
+		if tb.Failed() {
+			tb.Log(shared.Diagnose(ctx, namespace.Name))
 		}
-		assert.NoError(t, shared.Client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{}))
+		assert.NoError(tb, shared.Client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{}))
 	})
-	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, t: t}
+	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, t: tb}
 }
 
 // Claim creates harness.NewClaim, after any edits, and does not wait for it.

@@ -12,6 +12,7 @@ const (
 	helmVersion       = "4.2.0"
 	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
+	actionlintVersion = "1.7.12"
 )
 
 // A tool says how to recognise one program and where to get it.
@@ -36,6 +37,7 @@ func catalog() []tool {
 	helm := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s.tar.gz", helmVersion, platform)
 	linter := fmt.Sprintf("https://github.com/golangci/golangci-lint/releases/download/v%[1]s/golangci-lint-%[1]s", linterVersion)
 	prometheus := "https://github.com/prometheus/prometheus/releases/download/v" + prometheusVersion
+	actionlint := fmt.Sprintf("https://github.com/rhysd/actionlint/releases/download/v%[1]s/actionlint_%[1]s_", actionlintVersion)
 	return []tool{
 		kubernetes("kube-apiserver", "kubernetes-server", "--version"),
 		kubernetes("kube-controller-manager", "kubernetes-server", "--version"),
@@ -64,6 +66,11 @@ func catalog() []tool {
 			name: "golangci-lint", version: linterVersion, condaPackage: "golangci-lint",
 			versionArgs: []string{"version"}, compatible: "version " + linterVersion,
 			url: linter + "-" + platform + ".tar.gz", checksumURL: linter + "-checksums.txt",
+		},
+		{
+			name: "actionlint", version: actionlintVersion, condaPackage: "actionlint",
+			versionArgs: []string{"--version"}, compatible: "1.7.",
+			url: actionlint + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz", checksumURL: actionlint + "checksums.txt",
 		},
 	}
 }
