@@ -3,6 +3,7 @@ package provisioner
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
@@ -31,6 +32,9 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
 
+// gcPercent replaces Go's 100. The heap is mostly caches that rarely change, so doubling it would only hold garbage.
+const gcPercent = 30
+
 type daemon struct {
 	environment config.Environment
 	hooks       *hook.Hooks
@@ -45,6 +49,9 @@ type daemon struct {
 
 // run is the start-up order: settings, client, metrics and health, election; then lead.
 func run(ctx context.Context, f flags) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	d := &daemon{metrics: metrics.New()}
 	var err error
 	if d.environment, err = config.ReadEnvironment(os.Getenv, accountNamespace()); err != nil {
@@ -118,7 +125,7 @@ func (d *daemon) wire(ctx context.Context) {
 	usageLoop := &usage.Controller{Inventory: inv, Events: d.events}
 	d.metrics.Add(usageLoop)
 	resizeLoop := &resize.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events}
-	idleLoop := &idle.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events}
+	idleLoop := &idle.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Clients: usageLoop.Clients}
 	nodeListLoop := &nodelist.Controller{Client: client, Inventory: inv}
 	d.controllers = append(d.controllers, usageLoop.Run, resizeLoop.Run, idleLoop.Run, nodeListLoop.Run)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
@@ -64,8 +65,8 @@ func TestProbesFollowTheExport(t *testing.T) {
 		return codes
 	}
 	assert.Equal(t, []int{503, 200}, codes(), "starting")
-	s.probeWith(func(context.Context) error { return nil })
-	assert.Equal(t, []int{200, 200}, codes(), "serving")
+	time.AfterFunc(startPatience/10, func() { s.probeWith(func(context.Context) error { return nil }) })
+	assert.Equal(t, []int{200, 200}, codes(), "serving, from while the first probe waits")
 	s.probeWith(func(context.Context) error { return errors.New("stale") })
 	assert.Equal(t, []int{503, 503}, codes(), "broken")
 	s.probeWith(nil)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,10 @@ import (
 // probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
 const probeTimeout = 30 * time.Second
 
+// startPatience is how long a question about readiness waits for the start, within the kubelet's timeout.
+// So the pod is Ready when the export works, and not at the kubelet's next probe.
+const startPatience = 3 * time.Second
+
 type (
 	checkFunc  func(context.Context) error
 	reportFunc func() (export.Status, error)
@@ -25,6 +30,9 @@ type (
 // status answers the kubelet's probes.
 type status struct {
 	server *http.Server
+	// started is closed once there has been a check.
+	started     chan struct{}
+	markStarted func()
 	// check is nil while the server starts or stops.
 	check  atomic.Pointer[checkFunc]
 	report atomic.Pointer[reportFunc]
@@ -37,9 +45,10 @@ func listenForProbes(ctx context.Context, address string) (*status, error) {
 	if err != nil {
 		return nil, errors.Wrap(err, "open the status port, which nothing else in the pod may use")
 	}
-	s := &status{}
+	s := &status{started: make(chan struct{})}
+	s.markStarted = sync.OnceFunc(func() { close(s.started) })
 	routes := http.NewServeMux()
-	routes.Handle("GET "+export.ReadyPath, s.handler(http.StatusServiceUnavailable))
+	routes.Handle("GET "+export.ReadyPath, s.afterStart(s.handler(http.StatusServiceUnavailable)))
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+export.LivePath, s.handler(http.StatusOK))
 	routes.HandleFunc("GET "+export.StatusPath, s.handleStatus)
@@ -59,6 +68,18 @@ func (s *status) probeWith(check checkFunc) {
 		return
 	}
 	s.check.Store(&check)
+	s.markStarted()
+}
+
+func (s *status) afterStart(answer http.HandlerFunc) http.HandlerFunc {
+	return func(response http.ResponseWriter, request *http.Request) {
+		select {
+		case <-s.started:
+		case <-request.Context().Done():
+		case <-time.After(startPatience):
+		}
+		answer(response, request)
+	}
 }
 
 func (s *status) handler(codeBeforeServing int) http.HandlerFunc {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/legacy"
 )
@@ -177,7 +178,7 @@ func TestRollback(t *testing.T) {
 	tn.setPolicy(orphan, "Retain")
 	remove(tn, tn.claims(), orphan.Name)
 	tn.kubectl("delete", "pv", volumeName(orphan))
-	stuck := tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, neverBinds)})
+	stuck := tn.newClass(map[string]string{"backendStorageClass": tn.newClass(nil, asBackend(storagev1.VolumeBindingWaitForFirstConsumer), neverBinds)})
 	waiting, unsaved := tn.newClaim(stuck), tn.newClaim(stuck)
 	tn.await("the waiting claims have objects", func() bool { return tn.hasServer(waiting) && tn.hasServer(unsaved) })
 

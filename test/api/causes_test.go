@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,7 +50,8 @@ func TestMendedClassReplacesWhatWasMade(t *testing.T) {
 	absent := tn.newClass(nil, neverBinds)
 	class := tn.newClass(nil, withConfig("- {name: BackendStorageClass, value: "+absent+"}"))
 	c := tn.newClaim(class)
-	tn.await("the objects are made", func() bool { return tn.hasServer(c) })
+	tn.await("the backend claim is made", func() bool { return tn.backendOf(c) != nil })
+	tn.holds("no server comes before its disk", 2*time.Second, func() bool { return tn.deploymentOf(c) == nil && tn.serviceOf(c) == nil })
 	tn.kubectl("annotate", "--overwrite", "storageclass", class, configAnnotation+"=[{name: BackendStorageClass, value: disk}]")
 	tn.awaitBound(c)
 	assert.Equal(t, "disk", *tn.backendOf(c).Spec.StorageClassName)
@@ -166,7 +168,7 @@ func TestStuckClaimsDoNotDelayHealthyOnes(t *testing.T) {
 	for range stuck {
 		last = tn.newClaim(class)
 	}
-	tn.await("the last stuck claim has its objects", func() bool { return tn.hasServer(last) })
+	tn.await("the last stuck claim has its backend claim", func() bool { return tn.backendOf(last) != nil })
 	healthy := tn.newClaim(shippedClass)
 	tn.awaitBound(healthy)
 	assert.Empty(t, tn.warningsOf(healthy))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -31,7 +32,7 @@ type daemon struct {
 
 // launch starts the daemon with the variables of the shipped Deployment, and then the given variables and flags.
 func (p *plane) launch(settings ...string) (*daemon, error) {
-	process := exec.CommandContext(context.Background(), binary, "--listen-address=127.0.0.1:0", "-v=2")
+	process := exec.CommandContext(context.Background(), cmp.Or(p.program, binary), "--listen-address=127.0.0.1:0", "-v=2")
 	process.Env = []string{
 		"OPENEBS_NAMESPACE=" + home, "POD_NAMESPACE=" + home, "OPENEBS_IO_KUBE_CONFIG=" + p.account,
 		"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS=nfsrwx-server", "GORACE=atexit_sleep_ms=0",

@@ -95,6 +95,8 @@ type plane struct {
 	backend *standin.Backend
 	// account is a kubeconfig with the daemon's rights.
 	account string
+	// program replaces the daemon that the tests have built.
+	program string
 	stop    func()
 }
 

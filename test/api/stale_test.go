@@ -17,7 +17,6 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 	tn := onOwnPlane(t)
 	type ambush struct {
 		method, path string
-		skip         int32
 		change       []string
 		seen         atomic.Int32
 	}
@@ -25,7 +24,7 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 	ambushes.Store(new([]*ambush))
 	tn.startDaemon(append(tn.throughProxy(func(r request) bool {
 		for _, a := range *ambushes.Load() {
-			if r.method == a.method && strings.HasSuffix(r.path, a.path) && a.seen.Add(1) == a.skip+1 {
+			if r.method == a.method && strings.HasSuffix(r.path, a.path) && a.seen.Add(1) == 1 {
 				_, err := tn.Kubectl(tn.ctx, a.change...)
 				assert.NoError(t, err)
 			}
@@ -36,13 +35,12 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 	retained := tn.newVolume(shippedClass)
 	tn.kubelet.Fail(tn.namespace, standin.Fault{})
 	beforeRead, beforeDelete := tn.newClaim(shippedClass), tn.newClaim(shippedClass)
-	tn.await("the disks exist", func() bool { return len(tn.disksOf(beforeRead))+len(tn.disksOf(beforeDelete)) == 2 })
+	tn.await("the servers exist", func() bool { return tn.hasServer(beforeRead) && tn.hasServer(beforeDelete) })
 	handOver := func(c *claim) []string {
 		return []string{"annotate", "-n", home, "pvc", serverName(c), "nfsrwx.io/provisional-"}
 	}
 	ambushes.Store(&[]*ambush{
-		// The first read starts the allowance, and the second ends it.
-		{method: http.MethodGet, path: "/persistentvolumes/" + volumeName(retained), skip: 1, change: []string{
+		{method: http.MethodGet, path: "/persistentvolumes/" + volumeName(retained), change: []string{
 			"patch", "pv", volumeName(retained), "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`,
 		}},
 		{method: http.MethodGet, path: "/persistentvolumeclaims/" + serverName(beforeRead), change: handOver(beforeRead)},
@@ -52,7 +50,7 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 		remove(tn, tn.claims(), c.Name)
 	}
 	for _, a := range *ambushes.Load() {
-		tn.await("the daemon comes to "+a.method+" "+a.path, func() bool { return a.seen.Load() > a.skip })
+		tn.await("the daemon comes to "+a.method+" "+a.path, func() bool { return a.seen.Load() > 0 })
 	}
 	tn.holds("every disk stays", 5*time.Second, func() bool {
 		kept := tn.backendOf(beforeDelete)

@@ -124,5 +124,5 @@ func TestEnvironmentReachesVolumes(t *testing.T) {
 	assert.Positive(t, d.metric(`nfs_volume_provisioner_persistentvolume_create_failed_total{process="create"}`))
 	remove(tn, tn.claims(), stuck.Name)
 	tn.awaitWarning(tn.backendOf(stuck), "garbage collection is off")
-	require.True(t, tn.hasServer(stuck))
+	require.Nil(t, tn.backendOf(stuck).DeletionTimestamp)
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/lru"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -68,7 +69,7 @@ func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution
 		return nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
 			parameters.origin, parameters.unknown[0])
 	}
-	ofClass, err := readAnnotation("annotation "+naming.AnnotationConfig+" of StorageClass "+class.Name, classText)
+	ofClass, err := readClassAnnotation(class.Name, classText)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +81,22 @@ func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution
 		}
 	}
 	return r, nil
+}
+
+// classAnnotations spares the YAML parser, as every look at a volume reads its class. What it holds is never changed.
+var classAnnotations = lru.New(64)
+
+func readClassAnnotation(class, text string) (*source, error) {
+	key := [2]string{class, text}
+	cached, _ := classAnnotations.Get(key)
+	if known, found := cached.(*source); found {
+		return known, nil
+	}
+	read, err := readAnnotation("annotation "+naming.AnnotationConfig+" of StorageClass "+class, text)
+	if err == nil {
+		classAnnotations.Add(key, read)
+	}
+	return read, err
 }
 
 func (s Settings) letsClaimSet(n name) bool {

@@ -107,6 +107,9 @@ func (s Settings) Constrained() bool {
 
 // ParsedExportsLine returns the custom exports line, if there is one.
 func (s Settings) ParsedExportsLine() (export.ExportsLine, bool) {
+	if s.ExportsLine == "" {
+		return export.ExportsLine{}, false
+	}
 	line, err := export.ParseExportsLine(s.ExportsLine)
 	return line, s.ExportsLine != "" && err == nil
 }

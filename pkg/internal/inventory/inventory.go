@@ -5,14 +5,12 @@ package inventory
 import (
 	"context"
 	stderrors "errors"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
@@ -21,6 +19,7 @@ import (
 	storageinformers "k8s.io/client-go/informers/storage/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -33,6 +32,8 @@ const (
 	byVolume      = "volume"
 	byNamedClaim  = "named-claim"
 	byUnusedClass = "unused-class"
+
+	cachedPolicies = 64
 
 	// syncTimeout turns a missing permission into an error instead of a silent hang.
 	syncTimeout = 2 * time.Minute
@@ -47,9 +48,15 @@ type Inventory struct {
 	NodeLeases coordinationinformers.TypedLeaseInformer
 
 	subscriptions
+	ofServers, ofVolumes listeners
+
+	// These are the informers' stores, for the most frequent lookups.
+	claims, volumes cache.Store
+	policies        *lru.Cache
+
 	client     kubernetes.Interface
 	servers    map[string]*serverCaches
-	users      users
+	users      *users
 	heartbeats informers.SharedInformerFactory
 	factories  []informers.SharedInformerFactory
 }
@@ -62,6 +69,9 @@ func New(client kubernetes.Interface) *Inventory {
 	// A factory starts only the informers that have been asked for.
 	leases.Informer()
 	return &Inventory{
+		claims:     cluster.Core().V1().PersistentVolumeClaims().Informer().GetStore(),
+		volumes:    cluster.Core().V1().PersistentVolumes().Informer().GetStore(),
+		policies:   lru.New(cachedPolicies),
 		NodeLeases: leases,
 		heartbeats: heartbeats,
 		client:     client,
@@ -122,15 +132,8 @@ func (inv *Inventory) watchCluster() error {
 				return keys, nil
 			},
 		}),
-		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
-			inv.notify(claim.Name)
-			inv.notify(naming.Server("", naming.VolumeOfClaim(claim.UID)).Name)
-		}),
-		OnChange(inv.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
-			if pv.Spec.ClaimRef == nil {
-				inv.notifyAll()
-			}
-		}),
+		OnChange(inv.Claims.TypedInformer(), inv.claimChanged),
+		OnChange(inv.Volumes.TypedInformer(), inv.volumeChanged),
 		OnChange(inv.Classes.TypedInformer(), func(*storagev1.StorageClass) { inv.notifyAll() }),
 		inv.watchNodes(),
 	)
@@ -164,10 +167,9 @@ func OnChange[T cache.Object](informer cache.TypedSharedIndexInformer[T], change
 	return err
 }
 
-// Claim returns a claim, or nil.
+// Claim returns a claim, or nil. Of one that has nothing to do with us, little is kept: see trim.
 func (inv *Inventory) Claim(name types.NamespacedName) *corev1.PersistentVolumeClaim {
-	claim, _ := inv.Claims.Lister().PersistentVolumeClaims(name.Namespace).Get(name.Name)
-	return claim
+	return find[*corev1.PersistentVolumeClaim](inv.claims, name.String())
 }
 
 // Backends returns the claims, in any namespace, that say they are a volume's backend. A tenant can make one say so.
@@ -190,8 +192,7 @@ func (inv *Inventory) AllVolumes() []*corev1.PersistentVolume {
 
 // Volume returns a PV, or nil.
 func (inv *Inventory) Volume(name string) *corev1.PersistentVolume {
-	pv, _ := inv.Volumes.Lister().Get(name)
-	return pv
+	return find[*corev1.PersistentVolume](inv.volumes, name)
 }
 
 // Class returns a storage class, or nil.
@@ -236,21 +237,16 @@ func (inv *Inventory) RetainedDisks(server types.NamespacedName) []*corev1.Persi
 	return disks
 }
 
+// find returns nil for a missing object. A lister would take the factory's lock, and format an error.
+func find[T cache.Object](store cache.Store, key string) T {
+	stored, _, _ := store.GetByKey(key)
+	object, _ := stored.(T)
+	return object
+}
+
 func keyIf(indexed bool, key string) []string {
 	if !indexed {
 		return nil
 	}
 	return []string{key}
-}
-
-// trim drops what we never read, which is most of an object's size.
-func trim(object any) (any, error) {
-	if meta, ok := object.(metav1.Object); ok {
-		meta.SetManagedFields(nil)
-	}
-	if node, ok := object.(*corev1.Node); ok {
-		maps.DeleteFunc(node.Annotations, func(key, _ string) bool { return !volume.TellsOfAddresses(key) })
-		node.Status = corev1.NodeStatus{Addresses: node.Status.Addresses}
-	}
-	return object, nil
 }

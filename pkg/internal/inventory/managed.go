@@ -44,7 +44,15 @@ func (m *Managed) Subject() runtime.Object {
 
 // Policy returns what the volume's class says now.
 func (inv *Inventory) Policy(m *Managed) config.Policy {
-	return config.PolicyOf(inv.Class(m.PV.Spec.StorageClassName))
+	class := inv.Class(m.PV.Spec.StorageClassName)
+	// A class that has changed is another object.
+	cached, _ := inv.policies.Get(class)
+	policy, found := cached.(config.Policy)
+	if !found {
+		policy = config.PolicyOf(class)
+		inv.policies.Add(class, policy)
+	}
+	return policy
 }
 
 // Growing reports whether the claim asks for more than its disk has.

@@ -7,10 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
-	appsinformers "k8s.io/client-go/informers/apps/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
@@ -21,10 +19,10 @@ import (
 
 // serverCaches hold the servers of one namespace.
 type serverCaches struct {
-	deployments appsinformers.TypedDeploymentInformer
-	services    coreinformers.TypedServiceInformer
-	pods        coreinformers.TypedPodInformer
-	warnings    coreinformers.TypedEventInformer
+	deployments cache.TypedSharedIndexInformer[*appsv1.Deployment]
+	services    cache.TypedSharedIndexInformer[*corev1.Service]
+	pods        cache.TypedSharedIndexInformer[*corev1.Pod]
+	warnings    cache.TypedSharedIndexInformer[*corev1.Event]
 	nodeLists   coreinformers.TypedConfigMapInformer
 }
 
@@ -42,26 +40,26 @@ func (inv *Inventory) watchServers(namespace string) error {
 	nodeLists.Informer()
 	c := &serverCaches{
 		nodeLists:   nodeLists,
-		deployments: labelled.Apps().V1().Deployments(),
-		services:    labelled.Core().V1().Services(),
-		pods:        labelled.Core().V1().Pods(),
-		warnings:    warnings.Core().V1().Events(),
+		deployments: labelled.Apps().V1().Deployments().TypedInformer(),
+		services:    labelled.Core().V1().Services().TypedInformer(),
+		pods:        labelled.Core().V1().Pods().TypedInformer(),
+		warnings:    warnings.Core().V1().Events().TypedInformer(),
 	}
 	inv.servers[namespace] = c
 	return stderrors.Join(
-		c.pods.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{
+		c.pods.AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{
 			byServer: func(pod *corev1.Pod) ([]string, error) { return []string{pod.Labels[naming.LabelServer]}, nil },
 			byNode:   func(pod *corev1.Pod) ([]string, error) { return []string{pod.Spec.NodeName}, nil },
 		}),
-		c.warnings.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Event]{
+		c.warnings.AddTypedIndexers(cache.TypedIndexers[*corev1.Event]{
 			byObject: func(event *corev1.Event) ([]string, error) { return []string{string(event.InvolvedObject.UID)}, nil },
 		}),
-		OnChange(c.deployments.TypedInformer(), func(deployment *appsv1.Deployment) { inv.notify(deployment.Name) }),
-		OnChange(c.services.TypedInformer(), func(service *corev1.Service) { inv.notify(service.Name) }),
-		OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) { inv.notify(pod.Labels[naming.LabelServer]) }),
-		OnChange(c.warnings.TypedInformer(), func(event *corev1.Event) {
+		OnChange(c.deployments, func(deployment *appsv1.Deployment) { inv.serverChanged(nameOf(deployment)) }),
+		OnChange(c.services, func(service *corev1.Service) { inv.serverChanged(nameOf(service)) }),
+		OnChange(c.pods, func(pod *corev1.Pod) { inv.serverChanged(serverOfPod(pod)) }),
+		OnChange(c.warnings, func(event *corev1.Event) {
 			name := event.InvolvedObject.Name
-			if pod, err := c.pods.Lister().Pods(namespace).Get(name); err == nil {
+			if pod := find[*corev1.Pod](c.pods.GetStore(), namespace+"/"+name); pod != nil {
 				name = pod.Labels[naming.LabelServer]
 			}
 			inv.notify(name)
@@ -78,12 +76,12 @@ func (inv *Inventory) Watches(namespace string) bool {
 func (inv *Inventory) Objects(server types.NamespacedName) volume.Objects {
 	c := inv.servers[server.Namespace]
 	objects := volume.Objects{Server: server, Backend: inv.Claim(server)}
-	objects.Deployment, _ = c.deployments.Lister().Deployments(server.Namespace).Get(server.Name)
-	objects.Service, _ = c.services.Lister().Services(server.Namespace).Get(server.Name)
-	objects.Pods, _ = c.pods.TypedInformer().GetTypedIndexer().ByTypedIndex(byServer, server.Name)
+	objects.Deployment = find[*appsv1.Deployment](c.deployments.GetStore(), server.String())
+	objects.Service = find[*corev1.Service](c.services.GetStore(), server.String())
+	objects.Pods, _ = c.pods.GetTypedIndexer().ByTypedIndex(byServer, server.Name)
 
 	addWarnings := func(uid types.UID) {
-		warnings, _ := c.warnings.TypedInformer().GetTypedIndexer().ByTypedIndex(byObject, string(uid))
+		warnings, _ := c.warnings.GetTypedIndexer().ByTypedIndex(byObject, string(uid))
 		// That a restored disk was an orphan for a while is no reason why it has not bound.
 		objects.Warnings = append(objects.Warnings, slices.DeleteFunc(warnings, func(e *corev1.Event) bool { return e.Reason == events.Orphaned })...)
 	}
@@ -107,7 +105,7 @@ func (inv *Inventory) NodeLists() map[string]coreinformers.TypedConfigMapInforme
 
 // Deployments returns the servers' Deployments in a namespace that is watched.
 func (inv *Inventory) Deployments(namespace string) []*appsv1.Deployment {
-	deployments, _ := inv.servers[namespace].deployments.Lister().List(labels.Everything())
+	deployments, _ := inv.servers[namespace].deployments.GetTypedIndexer().ByTypedIndex(cache.NamespaceIndex, namespace)
 	return deployments
 }
 
@@ -115,7 +113,7 @@ func (inv *Inventory) Deployments(namespace string) []*appsv1.Deployment {
 func (inv *Inventory) ServersOn(node string) []types.NamespacedName {
 	var servers []types.NamespacedName
 	for _, c := range inv.servers {
-		pods, _ := c.pods.TypedInformer().GetTypedIndexer().ByTypedIndex(byNode, node)
+		pods, _ := c.pods.GetTypedIndexer().ByTypedIndex(byNode, node)
 		for _, pod := range pods {
 			servers = append(servers, serverOfPod(pod))
 		}
@@ -125,37 +123,4 @@ func (inv *Inventory) ServersOn(node string) []types.NamespacedName {
 
 func serverOfPod(pod *corev1.Pod) types.NamespacedName {
 	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[naming.LabelServer]}
-}
-
-// OnServerChange calls changed with a server's name when its PV, its disk, its user's claim or one of its own objects changes.
-// It does so at once for all that exist.
-func (inv *Inventory) OnServerChange(changed func(types.NamespacedName)) error {
-	ofVolume := func(pv *corev1.PersistentVolume) {
-		if pv != nil && volume.IsOurs(pv) && volume.IsRecorded(pv) {
-			changed(volume.ServerOf(pv, ""))
-		} else if pv != nil && pv.Spec.ClaimRef != nil && inv.Watches(pv.Spec.ClaimRef.Namespace) {
-			changed(types.NamespacedName{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name})
-		}
-	}
-	named := func(object metav1.Object) {
-		changed(types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()})
-	}
-	err := stderrors.Join(
-		OnChange(inv.Volumes.TypedInformer(), ofVolume),
-		OnChange(inv.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) {
-			if volume.IsBackend(claim) && inv.Watches(claim.Namespace) {
-				named(claim)
-			} else {
-				ofVolume(inv.Volume(claim.Spec.VolumeName))
-			}
-		}),
-	)
-	for _, c := range inv.servers {
-		err = stderrors.Join(err,
-			OnChange(c.deployments.TypedInformer(), func(deployment *appsv1.Deployment) { named(deployment) }),
-			OnChange(c.services.TypedInformer(), func(service *corev1.Service) { named(service) }),
-			OnChange(c.pods.TypedInformer(), func(pod *corev1.Pod) { changed(serverOfPod(pod)) }),
-		)
-	}
-	return err
 }

@@ -2,83 +2,112 @@ package inventory
 
 import (
 	"context"
-	stderrors "errors"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
-	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-const byClaim = "claim"
-
-// users caches which pods use which claims. That means watching every pod, so it starts only when it is first asked.
-type users struct {
-	factory informers.SharedInformerFactory
-	pods    coreinformers.TypedPodInformer
-	start   func()
+// user is all that is kept of a pod: a fifth of the size of an empty one.
+type user struct {
+	metav1.ObjectMeta
+	claims []string
 }
 
-func newUsers(client kubernetes.Interface) users {
-	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trimUser),
-		informers.WithTweakListOptions(func(o *metav1.ListOptions) { o.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed" }))
-	return users{factory: factory, pods: factory.Core().V1().Pods()}
+// users counts the pods that use each claim. That means watching every pod, so it starts only when it is first asked.
+type users struct {
+	factory informers.SharedInformerFactory
+	start   func()
+	synced  func() bool
+
+	mutex     sync.Mutex
+	counts    map[types.NamespacedName]int
+	listeners listeners
+}
+
+func newUsers(client kubernetes.Interface) *users {
+	return &users{counts: map[types.NamespacedName]int{}, factory: informers.NewSharedInformerFactoryWithOptions(client, 0,
+		informers.WithTransform(trimUser), informers.WithTweakListOptions(func(o *metav1.ListOptions) {
+			o.FieldSelector, o.LabelSelector = "status.phase!=Succeeded,status.phase!=Failed", "!"+naming.LabelServer
+		}))}
 }
 
 func (u *users) prepare(ctx context.Context) error {
 	u.start = sync.OnceFunc(func() { u.factory.StartWithContext(ctx) })
-	return u.pods.TypedInformer().AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{
-		byClaim: func(pod *corev1.Pod) ([]string, error) {
-			var keys []string
-			for _, claim := range volume.ClaimsOf(pod) {
-				keys = append(keys, pod.Namespace+"/"+claim)
+	registration, err := u.factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: func(pod any) { u.count(pod, 1) },
+		// After a gap in the watch, it may be another pod of the same name.
+		UpdateFunc: func(before, after any) {
+			u.count(after, 1)
+			u.count(before, -1)
+		},
+		DeleteFunc: func(pod any) {
+			if unseen, ok := pod.(cache.DeletedFinalStateUnknown); ok {
+				pod = unseen.Obj
 			}
-			return keys, nil
+			u.count(pod, -1)
 		},
 	})
+	if err == nil {
+		u.synced = registration.HasSynced
+	}
+	return err
+}
+
+// count tells the listeners of each claim that gets its first user or loses its last.
+func (u *users) count(object any, change int) {
+	pod, ok := object.(*user)
+	if !ok {
+		return
+	}
+	for _, name := range pod.claims {
+		claim := types.NamespacedName{Namespace: pod.Namespace, Name: name}
+		u.mutex.Lock()
+		before := u.counts[claim]
+		if u.counts[claim] += change; before+change <= 0 {
+			delete(u.counts, claim)
+		}
+		u.mutex.Unlock()
+		if before == 0 || before+change == 0 {
+			u.listeners.tell(claim)
+		}
+	}
 }
 
 // InUse reports whether a pod that has not ended uses a volume. known is false until the cache has filled.
 func (inv *Inventory) InUse(m *Managed) (used, known bool) {
-	inv.users.start()
-	informer := inv.users.pods.TypedInformer()
-	known = informer.HasSynced()
-	if holder := m.PV.Spec.ClaimRef; holder != nil {
-		pods, _ := informer.GetTypedIndexer().ByTypedIndex(byClaim, holder.Namespace+"/"+holder.Name)
-		used = len(pods) > 0
-	}
-	return used, known
+	u := inv.users
+	u.start()
+	known = u.synced()
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	holder := m.PV.Spec.ClaimRef
+	return holder != nil && u.counts[types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}] > 0, known
 }
 
-// OnServerOrUseChange is OnServerChange, and also calls changed when a pod that uses the volume comes or goes.
-func (inv *Inventory) OnServerOrUseChange(changed func(types.NamespacedName)) error {
-	return stderrors.Join(inv.OnServerChange(changed), OnChange(inv.users.pods.TypedInformer(), func(pod *corev1.Pod) {
-		for _, name := range volume.ClaimsOf(pod) {
-			if claim := inv.Claim(types.NamespacedName{Namespace: pod.Namespace, Name: name}); claim != nil {
-				if pv := inv.Volume(claim.Spec.VolumeName); pv != nil && volume.IsOurs(pv) {
-					changed(volume.ServerOf(pv, ""))
-				}
+// OnVolumeOrUseChange is OnVolumeChange, and also calls changed when a volume gets its first pod or loses its last.
+func (inv *Inventory) OnVolumeOrUseChange(changed func(types.NamespacedName)) {
+	inv.users.listeners.add(func(name types.NamespacedName) {
+		if claim := inv.Claim(name); claim != nil {
+			if pv := inv.Volume(claim.Spec.VolumeName); pv != nil && volume.IsOurs(pv) {
+				changed(volume.ServerOf(pv, ""))
 			}
 		}
-	}))
+	})
+	inv.OnVolumeChange(changed)
 }
 
-// trimUser keeps a pod's name and its claims.
 func trimUser(object any) (any, error) {
 	pod, ok := object.(*corev1.Pod)
 	if !ok {
 		return object, nil
 	}
-	trimmed := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion}}
-	for _, claim := range volume.ClaimsOf(pod) {
-		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
-		trimmed.Spec.Volumes = append(trimmed.Spec.Volumes, corev1.Volume{VolumeSource: source})
-	}
-	return trimmed, nil
+	return &user{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, ResourceVersion: pod.ResourceVersion}, claims: volume.ClaimsOf(pod)}, nil
 }

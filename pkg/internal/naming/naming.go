@@ -146,6 +146,9 @@ func Server(namespace, volume string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: serverPrefix + volume}
 }
 
+// IsServerName reports whether Server could have returned a name.
+func IsServerName(name string) bool { return strings.HasPrefix(name, serverPrefix) }
+
 // Volume returns the name of the PV that a server belongs to.
 func Volume(server types.NamespacedName) string {
 	return strings.TrimPrefix(server.Name, serverPrefix)
@@ -169,6 +172,16 @@ func LabelValue(name string) string {
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:6])
+}
+
+// HasOwnKey reports whether any of the annotations is one of ours.
+func HasOwnKey(annotations map[string]string) bool {
+	for key := range annotations {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // Reserved reports whether a label or annotation is ours alone to set on a server.

@@ -57,6 +57,9 @@ type Provisioner struct {
 	preparations syncMap[types.NamespacedName, *preparation]
 	unsaved      syncMap[string, unsavedVolume]
 	deletions    syncMap[types.UID, deletion]
+	// accepted holds, for each class, when a dry run of a PV last succeeded.
+	accepted syncMap[string, time.Time]
+	mounts   mountSurveys
 }
 
 // New returns a Provisioner that does nothing until Run. The library's constructor writes to client-go's
@@ -68,7 +71,7 @@ func New(ctx context.Context, dependencies Dependencies) *Provisioner {
 		volumes:      &waker{SharedIndexInformer: dependencies.Inventory.Volumes.Informer()},
 		waiting:      make(chan struct{}, waitingWorkers),
 	}
-	p.library = controller.NewProvisionController(ctx, p.Client, naming.Provisioner, p,
+	p.library = controller.NewProvisionController(ctx, quietClient{p.Client}, naming.Provisioner, p,
 		// Our own election covers every loop, and lets go on SIGTERM.
 		controller.LeaderElection(false),
 		controller.ClaimsInformer(p.claims),

@@ -1,10 +1,8 @@
 package provision
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -23,6 +21,8 @@ const (
 	unmountAllowance = 15 * time.Second
 	// useCheckInterval applies only while a pod outlives its claim, which takes a finalizer removed by hand.
 	useCheckInterval = 3 * time.Second
+	// echoTime keeps the library from deleting a PV again when it sees its own deletion of it.
+	echoTime = 5 * time.Second
 )
 
 // deletion is how far a released volume has come. A restart forgets it, which only lengthens the wait.
@@ -58,41 +58,43 @@ func (p *Provisioner) Delete(ctx context.Context, cached *corev1.PersistentVolum
 
 // delete returns a reason if the volume must stay for now.
 func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolume) (string, error) {
+	const notDoomed = "the PV is not released under the Delete policy"
+	if !volume.IsDoomed(cached) {
+		p.deletions.remove(cached.UID)
+		return notDoomed, nil
+	}
+	progress, _ := p.deletions.get(cached.UID)
+	if progress.claim != cached.Spec.ClaimRef.UID {
+		progress = deletion{claim: cached.Spec.ClaimRef.UID}
+	}
+	delay, err := p.timeLeft(ctx, cached, &progress)
+	if err != nil {
+		return "", err
+	}
+	if delay > 0 {
+		p.lookAgain(cached, progress, delay)
+		return "a node may still have the volume mounted", nil
+	}
+
 	// The cache may not show yet that someone has just set Retain or bound the PV again.
 	pv, err := p.Client.CoreV1().PersistentVolumes().Get(ctx, cached.Name, metav1.GetOptions{})
 	gone := apierrors.IsNotFound(err)
 	if err != nil && !gone {
 		return "", errors.Wrapf(err, "read PV %s", cached.Name)
 	}
-	if gone || pv.UID != cached.UID || !volume.IsDoomed(pv) {
+	if gone || pv.UID != cached.UID || !volume.IsDoomed(pv) || pv.Spec.ClaimRef.UID != progress.claim {
 		p.deletions.remove(cached.UID)
-		return "the PV is not released under the Delete policy", nil
+		return notDoomed, nil
 	}
 	if err := volume.CheckFormat(pv); err != nil {
 		return "", errors.Wrap(err, "keep the disk")
 	}
-
-	progress, _ := p.deletions.get(pv.UID)
-	if progress.claim != pv.Spec.ClaimRef.UID {
-		progress = deletion{claim: pv.Spec.ClaimRef.UID}
-	}
 	if progress.done {
+		p.lookAgain(pv, progress, echoTime)
 		return "", nil
 	}
-	delay, err := p.timeLeft(ctx, pv, &progress)
-	if err != nil {
-		return "", err
-	}
-	if delay > 0 {
-		progress.due = time.Now().Add(delay)
-		p.deletions.set(pv.UID, progress)
-		p.volumes.wakeAfter(delay, pv)
-		return "a node may still have the volume mounted", nil
-	}
-
 	if wanted, err := p.wantedAgain(ctx, pv); err != nil || wanted {
-		p.deletions.set(pv.UID, deletion{claim: progress.claim, due: time.Now().Add(useCheckInterval)})
-		p.volumes.wakeAfter(useCheckInterval, pv)
+		p.lookAgain(pv, deletion{claim: progress.claim}, useCheckInterval)
 		return "a new claim asks for the volume", err
 	}
 
@@ -106,9 +108,15 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 		return "", err
 	}
 	progress.done = true
-	p.deletions.set(pv.UID, progress)
+	p.lookAgain(pv, progress, echoTime)
 	p.Metrics.Deleted.Inc()
 	return "", nil
+}
+
+func (p *Provisioner) lookAgain(pv *corev1.PersistentVolume, progress deletion, delay time.Duration) {
+	progress.due = time.Now().Add(delay)
+	p.deletions.set(pv.UID, progress)
+	p.volumes.wakeAfter(delay, pv)
 }
 
 // wantedAgain reports whether a new claim of the old name asks for this very PV. So it is when saved objects are
@@ -159,28 +167,4 @@ func (p *Provisioner) timeLeft(ctx context.Context, pv *corev1.PersistentVolume,
 		progress.unusedSince = time.Now()
 	}
 	return unmountAllowance - time.Since(progress.unusedSince), nil
-}
-
-// findUser returns a pod that may have the claim's volume mounted, or "".
-func (p *Provisioner) findUser(ctx context.Context, claim *corev1.ObjectReference) (string, error) {
-	pods, err := p.Client.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{
-		FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed",
-	})
-	if err != nil {
-		return "", errors.Wrapf(err, "list the pods of namespace %s", claim.Namespace)
-	}
-	successor := p.Inventory.Claim(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name})
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		// A StatefulSet gives its next claim the same name.
-		usesSuccessor := successor != nil && successor.UID != claim.UID && !scheduledAt(pod).Before(successor.CreationTimestamp.Time)
-		if slices.Contains(volume.ClaimsOf(pod), claim.Name) && !usesSuccessor {
-			return pod.Namespace + "/" + pod.Name, nil
-		}
-	}
-	return "", nil
-}
-
-func scheduledAt(pod *corev1.Pod) time.Time {
-	return cmp.Or(volume.PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time, pod.CreationTimestamp.Time)
 }

@@ -45,6 +45,10 @@ func (p *preparation) makeObjects(ctx context.Context, plan plan, objects *volum
 			return blocked(volume.Starting, "PVC %s has just appeared", p.server)
 		}
 	}
+	// A pod that came before its disk would be turned away by the scheduler, which costs more than the wait.
+	if objects.Deployment == nil && plan.bindsAtOnce() && !objects.Bound() && objects.Backend.DeletionTimestamp == nil {
+		return nil
+	}
 	if objects.Deployment == nil {
 		wanted := hook.Born(p.Hooks, hook.NFSDeployment, spec.Deployment(plan.record, p.Environment.Image))
 		if objects.Deployment, err = p.deployment.create(ctx, apps.Deployments(namespace), "Deployment", wanted); err != nil {

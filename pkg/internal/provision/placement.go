@@ -43,7 +43,11 @@ func (p *preparation) diskNode(plan plan) (string, error) {
 }
 
 func (plan plan) placesDisk() bool {
-	return plan.backendClass != nil && *plan.backendClass.VolumeBindingMode == storagev1.VolumeBindingImmediate && plan.record.Settings.Constrained()
+	return plan.bindsAtOnce() && plan.record.Settings.Constrained()
+}
+
+func (plan plan) bindsAtOnce() bool {
+	return plan.backendClass != nil && *plan.backendClass.VolumeBindingMode == storagev1.VolumeBindingImmediate
 }
 
 // misplaced reports whether to try another node: the backend keeps failing at ours,

@@ -59,11 +59,10 @@ func (p *preparation) plan(ctx context.Context, backend *corev1.PersistentVolume
 }
 
 func (p *preparation) planAfresh(ctx context.Context, backend *corev1.PersistentVolumeClaim) (plan, error) {
-	settings, warnings, err := config.Resolve(p.Environment.Defaults, p.class, p.claim.Annotations)
+	settings, err := p.resolveSettings()
 	if err != nil {
-		return plan{}, blocked(volume.Refused, "%v", err)
+		return plan{}, err
 	}
-	p.report.ignored(p.claim, warnings)
 	class, err := p.findBackendClass(settings.BackendClass, backend)
 	if err != nil {
 		return plan{}, err
@@ -81,6 +80,26 @@ func (p *preparation) planAfresh(ctx context.Context, backend *corev1.Persistent
 	}}
 	err = p.planCopy(ctx, &result, backend)
 	return result, err
+}
+
+// resolved holds a claim's settings and what they were read from, as a claim is planned at every change of its objects.
+type resolved struct {
+	class      *storagev1.StorageClass
+	annotation string
+	settings   config.Settings
+	warnings   []string
+}
+
+func (p *preparation) resolveSettings() (config.Settings, error) {
+	if annotation := p.claim.Annotations[naming.AnnotationConfig]; p.resolved.class != p.class || p.resolved.annotation != annotation {
+		settings, warnings, err := config.Resolve(p.Environment.Defaults, p.class, p.claim.Annotations)
+		if err != nil {
+			return settings, blocked(volume.Refused, "%v", err)
+		}
+		p.resolved = resolved{p.class, annotation, settings, warnings}
+	}
+	p.report.ignored(p.claim, p.resolved.warnings)
+	return p.resolved.settings, nil
 }
 
 // checkClaim refuses what we cannot do, rather than hand over a volume that is not what was asked for.

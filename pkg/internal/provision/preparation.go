@@ -35,6 +35,7 @@ type preparation struct {
 	serving  atomic.Bool
 
 	report      reporter
+	resolved    resolved
 	backend     justMade[*corev1.PersistentVolumeClaim]
 	deployment  justMade[*appsv1.Deployment]
 	service     justMade[*corev1.Service]
@@ -42,8 +43,7 @@ type preparation struct {
 	failures    int
 	lastRestart time.Time
 	// placements counts the nodes at which the backend could not put the disk.
-	placements    int
-	volumeChecked bool
+	placements int
 }
 
 func newPreparation(p *Provisioner, server types.NamespacedName, options controller.ProvisionOptions) *preparation {

@@ -23,6 +23,9 @@ var restartIntervals = map[volume.Reason]time.Duration{
 	volume.ServerFailed:      35 * time.Second,
 }
 
+// acceptanceLifetime is how long the API server's word holds that it would accept a class's PVs.
+const acceptanceLifetime = 10 * time.Minute
+
 // obstacleError is an error that already is a cause with its fix.
 type obstacleError volume.State
 
@@ -77,16 +80,18 @@ func (p *preparation) advance(ctx context.Context) (*readyServer, volume.State, 
 }
 
 // checkVolume asks whether the PV would be accepted. After the hand-over a refusal would leave
-// a disk that is never collected, though no user has had it.
+// a disk that is never collected, though no user has had it. One answer serves a class's burst of claims.
 func (p *preparation) checkVolume(ctx context.Context, plan plan) error {
-	if p.volumeChecked {
+	if last, _ := p.accepted.get(p.class.Name); time.Since(last) < acceptanceLifetime {
 		return nil
 	}
 	pv := p.volumeFor(plan)
 	pv.Annotations[naming.AnnotationProvisionedBy], pv.Spec.StorageClassName = naming.Provisioner, p.class.Name
 	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: p.claim.Namespace, Name: p.claim.Name, UID: p.claim.UID}
 	err := p.trySaving(ctx, pv)
-	p.volumeChecked = err == nil
+	if err == nil {
+		p.accepted.set(p.class.Name, time.Now())
+	}
 	return err
 }
 

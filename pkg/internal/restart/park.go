@@ -17,11 +17,15 @@ func (r Restarter) Park(ctx context.Context, objects volume.Objects, purpose vol
 	if volume.RunsLegacyServer(objects.Deployment) {
 		return refuse("it is still OpenEBS's; replace it first by annotating this claim with %s=auto", naming.AnnotationRollout)
 	}
-	if err := r.checkPlacement(ctx, objects.Deployment.Spec.Template.Spec, objects.Backend); err != nil {
+	live, err := r.readWhole(ctx, objects.Deployment)
+	if err != nil {
+		return err
+	}
+	if err := r.checkPlacement(ctx, live.Spec.Template.Spec, objects.Backend); err != nil {
 		return err
 	}
 	change.Annotate(naming.AnnotationParked, string(purpose)).Spec.Replicas = new(int32(0))
-	_, err := patch.Send(ctx, r.Client.AppsV1().Deployments(objects.Server.Namespace), change)
+	_, err = patch.Send(ctx, r.Client.AppsV1().Deployments(objects.Server.Namespace), change)
 	return errors.Wrapf(err, "stop the server of Deployment %s", objects.Server)
 }
 

@@ -38,7 +38,10 @@ type Restarter struct {
 // Replace brings a server from one record to another, and returns its Deployment without waiting for the new pod.
 // Under Recreate, that pod is made only once the old one is gone.
 func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, objects volume.Objects, from, to volume.Record) (*appsv1.Deployment, error) {
-	live := objects.Deployment
+	live, err := r.readWhole(ctx, objects.Deployment)
+	if err != nil {
+		return nil, err
+	}
 	if volume.ServerContainer(live) == nil {
 		return nil, refuse("Deployment %s has no container named %s; give it that name again", objects.Server, naming.ServerContainer)
 	}
@@ -70,6 +73,15 @@ func (r Restarter) Replace(ctx context.Context, pv *corev1.PersistentVolume, obj
 		return nil, refuse("%v", err)
 	}
 	return updated, errors.Wrapf(err, "update Deployment %s", objects.Server)
+}
+
+// readWhole returns what the cache has trimmed. It fails with a conflict if the caller has decided on an older version.
+func (r Restarter) readWhole(ctx context.Context, cached *appsv1.Deployment) (*appsv1.Deployment, error) {
+	live, err := r.Client.AppsV1().Deployments(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
+	if err == nil && live.ResourceVersion != cached.ResourceVersion {
+		err = apierrors.NewConflict(appsv1.Resource("deployments"), cached.Name, errors.New("it has just changed"))
+	}
+	return live, errors.Wrapf(err, "read Deployment %s/%s", cached.Namespace, cached.Name)
 }
 
 // denied includes Bad Request, which is how an admission webhook denies unless it says otherwise.

@@ -2,6 +2,8 @@
 package serverpod
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -23,9 +25,6 @@ const (
 
 // ErrNotStopping means that the kubelet has yet to signal the server.
 var ErrNotStopping = errors.New("the server is not stopping")
-
-// A transport of its own ignores the environment's proxy, and follows no redirect.
-var transport = &http.Transport{DisableKeepAlives: true, DisableCompression: true}
 
 // Status asks a server how its volume is.
 func Status(ctx context.Context, pod *corev1.Pod) (export.Status, error) {
@@ -53,14 +52,25 @@ func call(ctx context.Context, pod *corev1.Pod, method, path string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	response, err := transport.RoundTrip(request)
+	// An http.Transport would start three goroutines for a connection that serves one request.
+	connection, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", request.Host)
 	if err != nil {
 		return nil, err
+	}
+	defer connection.Close()
+	defer context.AfterFunc(ctx, func() { _ = connection.Close() })()
+	request.Close = true
+	if err := request.Write(connection); err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	response, err := http.ReadResponse(bufio.NewReaderSize(io.LimitReader(connection, maxReply), 512), request)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return io.ReadAll(io.LimitReader(response.Body, maxReply))
+		return io.ReadAll(response.Body)
 	case http.StatusConflict:
 		return nil, ErrNotStopping
 	}

@@ -50,8 +50,9 @@ func (v *Volume) State() volume.State {
 }
 
 func (v *Volume) stateBeforeBinding() volume.State {
-	if v.Objects != nil && v.Objects.Backend != nil && v.Objects.Deployment != nil && v.Objects.Service != nil {
-		if state := v.Objects.State(); state.Reason != volume.Serving {
+	if o := v.Objects; o != nil && o.Backend != nil {
+		// While an object is missing, the daemon's event may say why.
+		if state := o.State(); state.Fault() || (state.Reason != volume.Serving && o.Deployment != nil && o.Service != nil) {
 			return state
 		}
 	}

@@ -82,13 +82,16 @@ func Ended(pod *corev1.Pod) bool {
 
 // State returns the first thing that keeps the volume from serving.
 func (o Objects) State() State {
-	if o.Backend == nil || o.Deployment == nil || o.Service == nil {
-		return State{Starting, fmt.Sprintf("the objects named %s are being made", o.Server)}
-	}
-	if !o.Bound() {
+	if o.Backend != nil && !o.Bound() {
 		if warning := o.latestWarning(o.Backend.UID); warning != nil && !stillWorking(warning) {
 			return State{BackendFailed, fmt.Sprintf("the backend cannot provide the disk for PVC %s: %s", o.Server, warning.Message)}
 		}
+		if o.Deployment == nil {
+			return State{Starting, o.waitingForDisk()}
+		}
+	}
+	if o.Backend == nil || o.Deployment == nil || o.Service == nil {
+		return State{Starting, fmt.Sprintf("the objects named %s are being made", o.Server)}
 	}
 	switch ParkedFor(o.Deployment) {
 	case Idle:
@@ -163,7 +166,8 @@ func Advise(refusal, namespace string) string {
 }
 
 func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
-	if scheduled := PodCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
+	// A busy scheduler can try a pod again that it has just placed, and mark it for being in its own way.
+	if scheduled := PodCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
 		// The scheduler says the same of a healthy pod that waits for its disk, or for its predecessor.
 		waiting := strings.Contains(scheduled.Message, "unbound immediate PersistentVolumeClaims") ||
 			strings.Contains(scheduled.Message, fmt.Sprintf("persistentvolumeclaim %q not found", o.Server.Name)) ||

@@ -34,6 +34,10 @@ func ready(o *Objects) {
 	o.Pods[0].Status.ContainerStatuses[0].Ready = true
 }
 
+func placed(o *Objects) { o.Pods[0].Spec.NodeName = "node" }
+
+func withoutServer(o *Objects) { o.Deployment, o.Service, o.Pods = nil, nil, nil }
+
 func unbound(o *Objects) { o.Backend.Status.Phase = corev1.ClaimPending }
 
 func revised(o *Objects) {
@@ -83,6 +87,8 @@ func TestState(t *testing.T) {
 		"waits for its disk":           {[]edit{unbound, unschedulable("0/2 nodes: pod has unbound immediate PersistentVolumeClaims")}, Starting, "no disk"},
 		"waits for its predecessor":    {[]edit{unschedulable("anti-affinity"), withPredecessor}, Starting, ""},
 		"unschedulable":                {[]edit{unschedulable("Insufficient cpu")}, ServerUnschedulable, "Insufficient cpu"},
+		"placed, and then tried again": {[]edit{unschedulable("anti-affinity"), placed}, Starting, "is starting"},
+		"backend error before the pod": {[]edit{unbound, withoutServer, warned("backend", "X", "full", 1)}, BackendFailed, ": full"},
 		"termination message":          {[]edit{ended("Error", "no nfsd\n")}, ServerFailed, "no nfsd"},
 		"no message":                   {[]edit{ended("Error", "")}, ServerFailed, "exit code 1"},
 		"out of memory":                {[]edit{ended("OOMKilled", "")}, ServerFailed, "serverResources"},

@@ -3,7 +3,6 @@ package adopt
 
 import (
 	"context"
-	stderrors "errors"
 	"time"
 
 	"github.com/pkg/errors"
@@ -40,15 +39,13 @@ type Controller struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	err := stderrors.Join(
-		c.Inventory.OnServerChange(queue.Add),
-		// A PV with no record does not say where its server is.
-		inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
-			for _, backend := range c.Inventory.Backends(pv.Name) {
-				queue.Add(naming.Server(backend.Namespace, pv.Name))
-			}
-		}),
-	)
+	c.Inventory.OnVolumeChange(queue.Add)
+	// A PV with no record does not say where its server is.
+	err := inventory.OnChange(c.Inventory.Volumes.TypedInformer(), func(pv *corev1.PersistentVolume) {
+		for _, backend := range c.Inventory.Backends(pv.Name) {
+			queue.Add(naming.Server(backend.Namespace, pv.Name))
+		}
+	})
 	if err != nil {
 		return errors.Wrap(err, "watch for volumes to adopt")
 	}

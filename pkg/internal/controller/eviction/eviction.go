@@ -31,8 +31,8 @@ type Controller struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
+	c.Inventory.OnVolumeOrUseChange(queue.Add)
 	err := stderrors.Join(
-		c.Inventory.OnServerOrUseChange(queue.Add),
 		c.Inventory.OnClassChange(queue.Add),
 		inventory.OnChange(c.Inventory.Nodes.TypedInformer(), func(node *corev1.Node) {
 			for _, server := range c.Inventory.ServersOn(node.Name) {

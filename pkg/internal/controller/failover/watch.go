@@ -46,10 +46,8 @@ func (c *Controller) Run(ctx context.Context) error {
 			}
 		},
 	})
-	err = stderrors.Join(err,
-		inventory.OnChange(c.Inventory.Nodes.TypedInformer(), func(node *corev1.Node) { nodes.Add(key(node.Name)) }),
-		c.Inventory.OnServerChange(servers.Add),
-	)
+	c.Inventory.OnVolumeChange(servers.Add)
+	err = stderrors.Join(err, inventory.OnChange(c.Inventory.Nodes.TypedInformer(), func(node *corev1.Node) { nodes.Add(key(node.Name)) }))
 	if err != nil {
 		return errors.Wrap(err, "watch for dead nodes")
 	}

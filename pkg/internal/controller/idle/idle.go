@@ -38,6 +38,8 @@ type Controller struct {
 	Inventory *inventory.Inventory
 	Restarter restart.Restarter
 	Events    *events.Recorder
+	// Clients returns how many a server had when another loop last asked it.
+	Clients func(server types.NamespacedName) int
 
 	memories controller.Memory[memory]
 }
@@ -51,7 +53,8 @@ type memory struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	if err := stderrors.Join(c.Inventory.OnServerOrUseChange(queue.Add), c.Inventory.OnClassChange(queue.Add), c.Inventory.OnPendingClaim(queue.Add)); err != nil {
+	c.Inventory.OnVolumeOrUseChange(queue.Add)
+	if err := stderrors.Join(c.Inventory.OnClassChange(queue.Add), c.Inventory.OnPendingClaim(queue.Add)); err != nil {
 		return errors.Wrap(err, "watch for idle volumes")
 	}
 	queue.Run(ctx, "idle", workers, c.sync)
@@ -103,8 +106,18 @@ func (c *Controller) wake(ctx context.Context, m *inventory.Managed) error {
 // parkIfDue asks the server itself, because a client that no pod accounts for would hang without it.
 func (c *Controller) parkIfDue(ctx context.Context, m *inventory.Managed, after time.Duration) (time.Duration, error) {
 	remembered, interval := c.memories.Of(m.Server), min(after/looks, longestInterval)
+	if remembered.unusedSince.IsZero() {
+		remembered.unusedSince = time.Now()
+	}
+	// Far from the end, what is known anyway will do, and all volumes are looked at on one waking.
+	if after-time.Since(remembered.unusedSince) > looks*longestInterval {
+		if c.Clients(m.Server) > 0 {
+			remembered.unusedSince = time.Now()
+		}
+		return max(time.Second, time.Until(time.Now().Add(longestInterval).Truncate(longestInterval))), nil
+	}
 	status, askErr := serverpod.Status(ctx, m.Pod())
-	if remembered.unusedSince.IsZero() || status.Clients > 0 {
+	if status.Clients > 0 {
 		remembered.unusedSince = time.Now()
 	}
 	if left := after - time.Since(remembered.unusedSince); left > 0 {

@@ -51,11 +51,11 @@ func (c *Controller) Run(ctx context.Context) error {
 		},
 		DeleteFunc: func(cache.DeletedObject[*corev1.Node]) { addAll() },
 	})
-	err = stderrors.Join(err, c.Inventory.OnServerChange(func(server types.NamespacedName) {
-		if c.Inventory.Watches(server.Namespace) && needsList(c.Inventory.Objects(server).Deployment) {
+	c.Inventory.OnServerChange(func(server types.NamespacedName) {
+		if c.Inventory.Watches(server.Namespace) && c.list(server.Namespace) == nil && needsList(c.Inventory.Objects(server).Deployment) {
 			add(server.Namespace)
 		}
-	}))
+	})
 	for _, informer := range lists {
 		err = stderrors.Join(err, inventory.OnChange(informer.TypedInformer(), func(list *corev1.ConfigMap) { add(list.Namespace) }))
 	}
@@ -66,12 +66,17 @@ func (c *Controller) Run(ctx context.Context) error {
 	return nil
 }
 
+func (c *Controller) list(namespace string) *corev1.ConfigMap {
+	list, _ := c.Inventory.NodeLists()[namespace].Lister().ConfigMaps(namespace).Get(naming.Nodes)
+	return list
+}
+
 func needsList(deployment *appsv1.Deployment) bool {
 	return deployment != nil && slices.ContainsFunc(deployment.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == naming.Nodes })
 }
 
 func (c *Controller) sync(ctx context.Context, name types.NamespacedName) (time.Duration, error) {
-	list, _ := c.Inventory.NodeLists()[name.Namespace].Lister().ConfigMaps(name.Namespace).Get(name.Name)
+	list := c.list(name.Namespace)
 	if list == nil && !slices.ContainsFunc(c.Inventory.Deployments(name.Namespace), needsList) {
 		return 0, nil
 	}

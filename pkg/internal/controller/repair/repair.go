@@ -70,9 +70,7 @@ type fix func(context.Context) error
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	if err := c.Inventory.OnServerChange(queue.Add); err != nil {
-		return errors.Wrap(err, "watch for damage")
-	}
+	c.Inventory.OnVolumeChange(queue.Add)
 	queue.Run(ctx, "repair", workers, c.sync)
 	return nil
 }

@@ -23,7 +23,8 @@ func (j *job) publish(ctx context.Context, obstacle string) error {
 			return errors.Wrapf(err, "enlarge PV %s", j.PV.Name)
 		}
 	}
-	if j.Claim == nil || j.Claim.Status.Phase != corev1.ClaimBound {
+	// A bound claim without a size is one that the cache has trimmed, and must not be sent back.
+	if j.Claim == nil || j.Claim.Status.Phase != corev1.ClaimBound || j.Claim.Status.Capacity == nil {
 		return nil
 	}
 

@@ -59,9 +59,7 @@ type job struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	if err := c.Inventory.OnServerChange(queue.Add); err != nil {
-		return errors.Wrap(err, "watch for volumes to grow")
-	}
+	c.Inventory.OnVolumeChange(queue.Add)
 	queue.Run(ctx, "resize", workers, func(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 		again, err := c.sync(ctx, server)
 		return again, controller.UnlessConflict(err)

@@ -4,7 +4,6 @@ package restore
 
 import (
 	"context"
-	stderrors "errors"
 	"fmt"
 	"time"
 
@@ -63,19 +62,17 @@ type job struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	err := stderrors.Join(
-		inventory.OnChange(c.Inventory.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) { queue.Add(nameOf(claim)) }),
-		c.Inventory.OnServerChange(func(server types.NamespacedName) {
-			if backend := c.Inventory.Claim(server); backend != nil {
-				for _, claim := range volume.ClaimsNamedBy(backend) {
-					queue.Add(claim)
-				}
+	c.Inventory.OnServerChange(func(server types.NamespacedName) {
+		if backend := c.Inventory.Claim(server); backend != nil {
+			for _, claim := range volume.ClaimsNamedBy(backend) {
+				queue.Add(claim)
 			}
-			if pv := c.Inventory.Volume(naming.Volume(server)); pv != nil && pv.Spec.ClaimRef != nil {
-				queue.Add(holderOf(pv))
-			}
-		}),
-	)
+		}
+		if pv := c.Inventory.Volume(naming.Volume(server)); pv != nil && pv.Spec.ClaimRef != nil {
+			queue.Add(holderOf(pv))
+		}
+	})
+	err := inventory.OnChange(c.Inventory.Claims.TypedInformer(), func(claim *corev1.PersistentVolumeClaim) { queue.Add(nameOf(claim)) })
 	if err != nil {
 		return errors.Wrap(err, "watch for restored claims")
 	}
@@ -89,21 +86,23 @@ func (c *Controller) sync(ctx context.Context, name types.NamespacedName) (time.
 		c.memories.Forget(name)
 		return 0, nil
 	}
-	j := &job{Controller: c, memory: c.memories.Of(name), claim: claim, class: c.Inventory.Class(storagehelpers.GetPersistentVolumeClaimClass(claim))}
+	class, pv := c.Inventory.Class(storagehelpers.GetPersistentVolumeClaimClass(claim)), c.Inventory.Volume(claim.Spec.VolumeName)
+	bound := pv != nil && storagehelpers.IsVolumeBoundToClaim(pv, claim)
+	if (pv != nil && !volume.IsOurs(pv)) || (!bound && class != nil && class.Provisioner != naming.Provisioner) {
+		c.memories.Forget(name)
+		return 0, nil
+	}
+	j := &job{Controller: c, memory: c.memories.Of(name), claim: claim, class: class}
 	if j.uid != claim.UID {
 		*j.memory = memory{uid: claim.UID, since: time.Now()}
 	}
-	pv := c.Inventory.Volume(claim.Spec.VolumeName)
-	if pv != nil && (!volume.IsOurs(pv) || storagehelpers.IsVolumeBoundToClaim(pv, claim)) {
-		if err := j.settle(ctx, pv); !apierrors.IsConflict(err) {
-			return 0, err
-		}
-		return shortestRetry, nil
+	if !bound {
+		return j.reunite(ctx), nil
 	}
-	if j.class != nil && j.class.Provisioner != naming.Provisioner {
-		return 0, nil
+	if err := j.settle(ctx, pv); !apierrors.IsConflict(err) {
+		return 0, err
 	}
-	return j.reunite(ctx), nil
+	return shortestRetry, nil
 }
 
 // reunite takes the next step for a claim without a volume, and returns when to look again.

@@ -5,7 +5,6 @@ package rollout
 import (
 	"cmp"
 	"context"
-	stderrors "errors"
 	"fmt"
 	"time"
 
@@ -69,11 +68,8 @@ func (c *Controller) Run(ctx context.Context) error {
 			c.lane.Insert(a.Server)
 		}
 	}
-	err := stderrors.Join(
-		c.Inventory.OnServerChange(c.queue.Add),
-		c.Inventory.OnClassChange(c.queue.Add),
-	)
-	if err != nil {
+	c.Inventory.OnVolumeChange(c.queue.Add)
+	if err := c.Inventory.OnClassChange(c.queue.Add); err != nil {
 		return errors.Wrap(err, "watch for outdated servers")
 	}
 	c.queue.Run(ctx, "rollout", 1, c.sync)
@@ -230,10 +226,12 @@ func (c *Controller) finish(ctx context.Context, a *assessment, m *memory) error
 // tell sends an event unless it is the last one sent for that reason.
 func (c *Controller) tell(a *assessment, send events.Send, reason, message string) {
 	told := c.memories[a.Server].told
-	if told[reason] != message && message != "" {
+	if message == "" {
+		delete(told, reason)
+	} else if told[reason] != message {
 		send(a.Subject(), reason, message)
+		told[reason] = message
 	}
-	told[reason] = message
 }
 
 // publish updates the gauges, and gives a free lane to the next server.

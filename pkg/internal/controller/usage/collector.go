@@ -51,6 +51,22 @@ func (c *Controller) store(server types.NamespacedName, s *sample) {
 	c.samples[server] = *s
 }
 
+func (c *Controller) count() int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return len(c.samples)
+}
+
+// Clients returns how many a server had when it last answered.
+func (c *Controller) Clients(server types.NamespacedName) int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if status := c.samples[server].status; status != nil {
+		return status.Clients
+	}
+	return 0
+}
+
 // Describe sends nothing, which tells the registry that the series come and go.
 func (*Controller) Describe(chan<- *prometheus.Desc) {}
 

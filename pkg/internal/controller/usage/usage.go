@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
@@ -27,7 +26,11 @@ const (
 	interval = time.Minute
 	// guardedInterval applies to a volume that admits only some clients, so that a refusal is soon explained.
 	guardedInterval = 15 * time.Second
-	fullPercent     = 90
+	// Among many volumes each is asked less often: the interval is at least this much for every one.
+	intervalPerVolume = 60 * time.Millisecond
+	// Questions are put in batches this far apart, as waking up costs more than asking.
+	batchInterval = 2 * time.Second
+	fullPercent   = 90
 )
 
 // Controller is the loop, and the collector of the volumes' series.
@@ -52,9 +55,7 @@ type memory struct {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	queue := controller.NewQueue()
-	if err := c.Inventory.OnServerChange(queue.Add); err != nil {
-		return errors.Wrap(err, "watch volumes")
-	}
+	c.Inventory.OnVolumeChange(queue.Add)
 	queue.Run(ctx, "usage", workers, c.sync)
 	return nil
 }
@@ -112,7 +113,8 @@ func (c *Controller) ask(ctx context.Context, m *inventory.Managed, remembered *
 	if record, _ := volume.ReadVolumeRecord(m.PV); record.Settings.AllowedClients != "" || status.InGrace {
 		wait = guardedInterval
 	}
-	remembered.due, remembered.status = time.Now().Add(wait), nil
+	wait = max(wait, time.Duration(c.count())*intervalPerVolume)
+	remembered.due, remembered.status = time.Now().Add(wait).Round(batchInterval), nil
 	if err != nil {
 		klog.FromContext(ctx).V(2).Info("No usage is known", "cause", err.Error())
 		return

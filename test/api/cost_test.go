@@ -1,0 +1,66 @@
+package api
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+func TestRequestsPerVolume(t *testing.T) {
+	tn := onOwnPlane(t)
+	var mutex sync.Mutex
+	var requests []request
+	tn.startDaemon(append(tn.throughProxy(func(r request) bool {
+		mutex.Lock()
+		defer mutex.Unlock()
+		requests = append(requests, r)
+		return true
+	}), noElection)...)
+	makeVolume := func() (made []string, dryRuns int) {
+		c := tn.awaitKey(tn.newVolume(shippedClass))
+		tn.await("the claim is told", func() bool { return len(tn.eventsOf(c, corev1.EventTypeNormal)) >= 2 })
+		<-time.After(2 * time.Second)
+		mutex.Lock()
+		defer mutex.Unlock()
+		for _, r := range requests {
+			// What a lagging cache makes the daemon or the library send again is a retry.
+			if line := r.method + " " + r.path + " " + string(r.body); !slices.Contains(made, line) {
+				made = append(made, line)
+			}
+			if r.dryRun {
+				dryRuns++
+			}
+		}
+		requests = nil
+		return made, dryRuns
+	}
+	_, dryRuns := makeVolume()
+	assert.Equal(t, 1, dryRuns, "a class's first PV is tried before the hand-over")
+	made, _ := makeVolume()
+	assert.LessOrEqual(t, len(made), 10, "%.90q", made)
+}
+
+// The cache keeps little of a claim that names another provisioner.
+func TestAClaimOfAnotherProvisionerCanTakeOverAVolume(t *testing.T) {
+	tn := onCommonPlane(t)
+	class := tn.newClass(nil, func(class *storagev1.StorageClass) {
+		class.ReclaimPolicy, class.AllowVolumeExpansion = new(corev1.PersistentVolumeReclaimRetain), new(true)
+	})
+	first := tn.newVolume(class)
+	remove(tn, tn.claims(), first.Name)
+	tn.awaitReleased(first)
+	tn.kubectl("patch", "pv", volumeName(first), "-p", `{"spec":{"claimRef":null}}`)
+	second := tn.newClaim(class, func(c *claim) {
+		c.Spec.VolumeName, c.Annotations = volumeName(first), map[string]string{"volume.kubernetes.io/storage-provisioner": "example.com/other"}
+	})
+	tn.awaitBound(second)
+	status := tn.awaitKey(second).Status
+	assert.Equal(t, second.Spec.AccessModes, status.AccessModes)
+	assert.True(t, status.Capacity.Storage().Equal(resource.MustParse("10Gi")))
+}
