@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds a release into dist/, or the directory given: an archive for each platform, the chart, the manifests and their checksums.
-# TAG, if set, must name the version in the source. PLATFORMS replaces the list below. It needs GNU tar.
+# They replace those of any other version there. TAG, if set, must name the version in the source. PLATFORMS replaces the list below. It needs GNU tar.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 out=$(realpath -m -- "${1:-$root/dist}")

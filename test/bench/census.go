@@ -28,6 +28,8 @@ type counts struct {
 	objects, bound, ready, strangersBound int
 	// lastRelease and firstTeardown bracket the time in which a provisioner only lets nodes unmount.
 	lastRelease, firstTeardown time.Time
+	// failure ends every wait.
+	failure error
 }
 
 // census follows the counts through watches, so that timing needs no polling.
@@ -35,16 +37,22 @@ type census struct {
 	mutex   sync.Mutex
 	counts  counts
 	changed chan struct{}
+	// onDiskBound holds what is to be done, once, when a backend claim has bound.
+	onDiskBound map[string]func()
 }
 
 func startCensus(ctx context.Context, client kubernetes.Interface) (*census, error) {
-	c := &census{changed: make(chan struct{}, 1)}
+	c := &census{changed: make(chan struct{}, 1), onDiskBound: map[string]func(){}}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	err := stderrors.Join(
 		follow(c, factory.Core().V1().PersistentVolumeClaims().TypedInformer(), func(n *counts, claim *corev1.PersistentVolumeClaim, change int) {
 			n.objects += change
 			if claim.Namespace == tenant && claim.Status.Phase == corev1.ClaimBound {
 				n.bound += change
+			}
+			if then := c.onDiskBound[claim.Name]; then != nil && claim.Status.Phase == corev1.ClaimBound {
+				delete(c.onDiskBound, claim.Name)
+				go then()
 			}
 			if claim.Namespace == strangerNamespace && claim.Status.Phase == corev1.ClaimBound {
 				n.strangersBound += change
@@ -128,6 +136,17 @@ func (c *census) update(change func(*counts)) {
 	}
 }
 
+// afterDisk must be called before the backend claim is made.
+func (c *census) afterDisk(backend string, work func() error) {
+	c.update(func(*counts) {
+		c.onDiskBound[backend] = func() {
+			if err := work(); err != nil {
+				c.update(func(n *counts) { n.failure = err })
+			}
+		}
+	})
+}
+
 func (c *census) now() counts {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -136,11 +155,13 @@ func (c *census) now() counts {
 
 // await returns as soon as the counts are as wanted. Only one may wait at a time.
 func (c *census) await(ctx context.Context, what string, wanted func(counts) bool) error {
-	for !wanted(c.now()) {
+	for n := c.now(); !wanted(n); n = c.now() {
+		if n.failure != nil {
+			return n.failure
+		}
 		select {
 		case <-c.changed:
 		case <-time.After(stallTimeout):
-			n := c.now()
 			return errors.Errorf("wait until %s: for %s there have been %d bound claims, %d ready servers and %d objects", what, stallTimeout, n.bound, n.ready, n.objects)
 		case <-ctx.Done():
 			return ctx.Err()

@@ -94,7 +94,7 @@ func (u user) remove(ctx context.Context, claim string) error {
 	return u.Client.CoreV1().PersistentVolumeClaims(tenant).Delete(ctx, claim, metav1.DeleteOptions{})
 }
 
-// floor sends each object as soon as the last is stored.
+// floor sends each object as soon as the last is stored. Only the Deployment waits, for its disk: that is quicker than a failed try at scheduling.
 type floor struct {
 	user
 	blueprint blueprint
@@ -118,10 +118,11 @@ func (f *floor) create(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := core.PersistentVolumeClaims(home).Create(ctx, o.Backend, options); err != nil {
+	f.census.afterDisk(o.Backend.Name, func() error {
+		_, err := f.Client.AppsV1().Deployments(home).Create(ctx, o.Deployment, options)
 		return err
-	}
-	if _, err := f.Client.AppsV1().Deployments(home).Create(ctx, o.Deployment, options); err != nil {
+	})
+	if _, err := core.PersistentVolumeClaims(home).Create(ctx, o.Backend, options); err != nil {
 		return err
 	}
 	service, err := core.Services(home).Create(ctx, o.Service, options)

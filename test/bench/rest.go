@@ -9,7 +9,7 @@ import (
 const (
 	// calmTime passes before idling is measured.
 	calmTime = 15 * time.Second
-	// idleTime covers one round of the daemon's slowest routine, which asks every server.
+	// idleTime covers one round of the daemon's slowest routine, which asks a thousand servers.
 	idleTime = time.Minute
 )
 
@@ -53,7 +53,7 @@ func (d *daemon) idle(ctx context.Context, r *rest) error {
 	return stderrors.Join(beforeErr, afterErr, err)
 }
 
-// restartUnasked gives the new process nothing to do, so that any write is one too many.
+// restartUnasked gives the new process nothing to do, so that any write is one too many. The next step times how soon it gets to work.
 func (d *daemon) restartUnasked(ctx context.Context, r *rest) error {
 	start := time.Now()
 	if err := d.terminate(ctx); err != nil {

@@ -121,7 +121,8 @@ func (s *stage) install(ctx context.Context) error {
 	}
 	for _, class := range []*storagev1.StorageClass{
 		{ObjectMeta: metav1.ObjectMeta{Name: "disk"}, Provisioner: standin.Provisioner},
-		{ObjectMeta: metav1.ObjectMeta{Name: "absent"}, Provisioner: "example.com/absent"},
+		// Behind this mode a stuck claim costs most, as it has a server pod too.
+		{ObjectMeta: metav1.ObjectMeta{Name: "absent"}, Provisioner: "example.com/absent", VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer)},
 		sharedClass(healthyClass, "disk"), sharedClass(stuckClass, "absent"),
 	} {
 		if _, err := s.Client.StorageV1().StorageClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {

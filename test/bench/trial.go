@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// afterwork is how long requests that follow a claim's binding still count as its cost.
-const afterwork = 2 * time.Second
+const (
+	// afterwork is how long requests that follow a claim's binding still count as its cost.
+	afterwork = 2 * time.Second
+	// unmountAllowance is the longest pause that does not count as deleting.
+	unmountAllowance = 15 * time.Second
+)
 
 // trial is one burst of volumes, made and deleted on a stage of its own.
 type trial struct {
@@ -94,7 +98,7 @@ func (t *trial) remove(ctx context.Context, s *stage, m maker, d *daemon, claims
 		return s.census.await(ctx, "the volumes are gone", func(n counts) bool { return n.objects <= others })
 	})
 	after := s.census.now()
-	t.deletion, t.allowance = time.Since(start), max(0, after.firstTeardown.Sub(after.lastRelease))
+	t.deletion, t.allowance = time.Since(start), min(max(0, after.firstTeardown.Sub(after.lastRelease)), unmountAllowance)
 	return err
 }
 

@@ -58,11 +58,11 @@ func trimServerPod(pod *corev1.Pod) {
 	}
 }
 
-// trimClaim keeps, of another provisioner's claim, who it is and what it is bound to.
+// trimClaim keeps, of another provisioner's bound claim, who it is and what it is bound to.
 // Should that be a volume of ours, the claim gets its key and is kept whole from then on.
 func trimClaim(claim *corev1.PersistentVolumeClaim) {
 	provisioner := claim.Annotations[naming.AnnotationClaimProvisioner]
-	if provisioner == "" || provisioner == naming.Provisioner || naming.IsServerName(claim.Name) || naming.HasOwnKey(claim.Annotations) {
+	if claim.Status.Phase != corev1.ClaimBound || provisioner == "" || provisioner == naming.Provisioner || naming.IsServerName(claim.Name) || naming.HasOwnKey(claim.Annotations) {
 		return
 	}
 	*claim = corev1.PersistentVolumeClaim{

@@ -28,6 +28,9 @@ func TestOnlyTheClaimsOfOthersAreTrimmed(t *testing.T) {
 			Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: "pv"},
 		}
 		trimClaim(claim)
+		assert.NotNil(t, claim.Labels, "%s: a claim that is not bound may yet be given a disk of ours", what)
+		claim.Status.Phase = corev1.ClaimBound
+		trimClaim(claim)
 		assert.Equal(t, test.whole, claim.Labels != nil, what)
 		// Delete tells a claim from its successor by these.
 		assert.True(t, claim.UID == "uid" && !claim.CreationTimestamp.IsZero() && claim.Spec.VolumeName == "pv", what)

@@ -9,6 +9,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -57,8 +58,8 @@ type Provisioner struct {
 	preparations syncMap[types.NamespacedName, *preparation]
 	unsaved      syncMap[string, unsavedVolume]
 	deletions    syncMap[types.UID, deletion]
-	// accepted holds, for each class, when a dry run of a PV last succeeded.
-	accepted syncMap[string, time.Time]
+	// accepted holds, for each acceptanceKey, the version of the class under which a dry run of a PV lately succeeded.
+	accepted *utilcache.Expiring
 	mounts   mountSurveys
 }
 
@@ -70,6 +71,7 @@ func New(ctx context.Context, dependencies Dependencies) *Provisioner {
 		claims:       &waker{SharedIndexInformer: dependencies.Inventory.Claims.Informer()},
 		volumes:      &waker{SharedIndexInformer: dependencies.Inventory.Volumes.Informer()},
 		waiting:      make(chan struct{}, waitingWorkers),
+		accepted:     utilcache.NewExpiring(),
 	}
 	p.library = controller.NewProvisionController(ctx, quietClient{p.Client}, naming.Provisioner, p,
 		// Our own election covers every loop, and lets go on SIGTERM.

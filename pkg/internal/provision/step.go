@@ -23,8 +23,11 @@ var restartIntervals = map[volume.Reason]time.Duration{
 	volume.ServerFailed:      35 * time.Second,
 }
 
-// acceptanceLifetime is how long the API server's word holds that it would accept a class's PVs.
+// acceptanceLifetime is how long the API server's word holds that it would accept a PV.
 const acceptanceLifetime = 10 * time.Minute
+
+// acceptanceKey is what an admission policy is likely to tell PVs apart by.
+type acceptanceKey struct{ class, namespace string }
 
 // obstacleError is an error that already is a cause with its fix.
 type obstacleError volume.State
@@ -80,9 +83,10 @@ func (p *preparation) advance(ctx context.Context) (*readyServer, volume.State, 
 }
 
 // checkVolume asks whether the PV would be accepted. After the hand-over a refusal would leave
-// a disk that is never collected, though no user has had it. One answer serves a class's burst of claims.
+// a disk that is never collected, though no user has had it. One answer serves a burst of claims.
 func (p *preparation) checkVolume(ctx context.Context, plan plan) error {
-	if last, _ := p.accepted.get(p.class.Name); time.Since(last) < acceptanceLifetime {
+	key := acceptanceKey{p.class.Name, p.claim.Namespace}
+	if version, _ := p.accepted.Get(key); version == p.class.ResourceVersion {
 		return nil
 	}
 	pv := p.volumeFor(plan)
@@ -90,7 +94,7 @@ func (p *preparation) checkVolume(ctx context.Context, plan plan) error {
 	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: p.claim.Namespace, Name: p.claim.Name, UID: p.claim.UID}
 	err := p.trySaving(ctx, pv)
 	if err == nil {
-		p.accepted.set(p.class.Name, time.Now())
+		p.accepted.Set(key, p.class.ResourceVersion, acceptanceLifetime)
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func (p *Provisioner) reportUnsaved(ctx context.Context, name string) {
 		return
 	}
 	if err := p.trySaving(ctx, unsaved.pv); err != nil && ctx.Err() == nil {
-		p.accepted.remove(unsaved.pv.Spec.StorageClassName)
+		p.accepted.Delete(acceptanceKey{unsaved.pv.Spec.StorageClassName, unsaved.claim.Namespace})
 		p.Metrics.FailedToCreate(string(volume.CreateFailed))
 		p.Events.Warn(unsaved.claim, events.ProvisioningFailed, err.Error())
 	}

@@ -109,8 +109,8 @@ func (c *Controller) parkIfDue(ctx context.Context, m *inventory.Managed, after 
 	if remembered.unusedSince.IsZero() {
 		remembered.unusedSince = time.Now()
 	}
-	// Far from the end, what is known anyway will do, and all volumes are looked at on one waking.
-	if after-time.Since(remembered.unusedSince) > looks*longestInterval {
+	// Far from the end, what is known anyway of a bound volume will do, and all are looked at on one waking.
+	if m.Claim != nil && after-time.Since(remembered.unusedSince) > looks*longestInterval {
 		if c.Clients(m.Server) > 0 {
 			remembered.unusedSince = time.Now()
 		}
