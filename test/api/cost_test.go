@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -9,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 func TestRequestsPerVolume(t *testing.T) {
@@ -64,4 +68,39 @@ func TestAClaimOfAnotherProvisionerCanTakeOverAVolume(t *testing.T) {
 	status := tn.awaitKey(second).Status
 	assert.Equal(t, second.Spec.AccessModes, status.AccessModes)
 	assert.True(t, status.Capacity.Storage().Equal(resource.MustParse("10Gi")))
+}
+
+func TestObjectsPastAListsFirstPageAreSeen(t *testing.T) {
+	// The others' names sort before ours.
+	const page, others = 500, "a-others"
+	tn := onOwnPlane(t)
+	d := tn.startDaemon(noElection)
+	class := tn.newClass(nil)
+	idle, used := tn.newVolume(class), tn.newVolume(class)
+	tn.playStatus(idle, `{}`)
+	tn.playStatus(used, `{}`)
+	tn.newPod(used)
+	tn.terminate(d)
+
+	core := tn.Client.CoreV1()
+	tn.kubectl("create", "namespace", others)
+	tn.await("the namespace has its account", func() bool { return find(tn, core.ServiceAccounts(others), "default") != nil })
+	for i := range page {
+		name := metav1.ObjectMeta{Name: fmt.Sprint("a-", i)}
+		disk := standin.Disk(name.Name, "disks", standin.DefaultZone, resource.MustParse("1Gi"), nil)
+		create(tn, tn.volumes(), disk)
+		create(tn, core.PersistentVolumeClaims(others), &claim{ObjectMeta: name, Spec: corev1.PersistentVolumeClaimSpec{
+			StorageClassName: new("none"), AccessModes: disk.Spec.AccessModes, Resources: corev1.VolumeResourceRequirements{Requests: disk.Spec.Capacity},
+		}})
+		create(tn, core.Pods(others), &corev1.Pod{ObjectMeta: name, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "app"}}}})
+	}
+
+	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=2")
+	assert.Equal(t, 1, tn.exitCode(tn.startDaemon(noElection)), "the pre-upgrade phase reads every PV")
+	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=1")
+
+	tn.kubectl("annotate", "storageclass", class, configAnnotation+"=[{name: idleAfter, value: 10}]")
+	tn.startDaemon(noElection, "KUBE_FEATURE_WatchListClient=false")
+	tn.await("the idle volume is parked", func() bool { return len(tn.podsOf(idle)) == 0 })
+	tn.holds("the used one runs", 4*time.Second, func() bool { return len(tn.podsOf(used)) == 1 })
 }

@@ -10,7 +10,7 @@ const (
 	// calmTime passes before idling is measured.
 	calmTime = 15 * time.Second
 	// idleTime covers one round of the daemon's slowest routine, which asks a thousand servers.
-	idleTime = time.Minute
+	idleTime = 2 * time.Minute
 )
 
 // rest is how a provisioner idles among its volumes, and comes back from a restart.

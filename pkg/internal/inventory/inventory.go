@@ -64,6 +64,8 @@ type Inventory struct {
 // New returns empty caches. It sends no request.
 func New(client kubernetes.Interface) *Inventory {
 	cluster := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim))
+	collection{client: client.CoreV1().RESTClient(), example: &corev1.PersistentVolumeClaim{}, resource: "persistentvolumeclaims", trim: trim}.registerIn(cluster)
+	collection{client: client.CoreV1().RESTClient(), example: &corev1.PersistentVolume{}, resource: "persistentvolumes", trim: trim}.registerIn(cluster)
 	heartbeats := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim), informers.WithNamespace(corev1.NamespaceNodeLease))
 	leases := heartbeats.Coordination().V1().Leases()
 	// A factory starts only the informers that have been asked for.

@@ -33,7 +33,10 @@ func (inv *Inventory) watchServers(namespace string) error {
 		inv.factories = append(inv.factories, factory)
 		return factory
 	}
-	labelled := filtered(func(o *metav1.ListOptions) { o.LabelSelector = naming.LabelServer })
+	byLabel := func(o *metav1.ListOptions) { o.LabelSelector = naming.LabelServer }
+	labelled := filtered(byLabel)
+	collection{client: inv.client.CoreV1().RESTClient(), example: &corev1.Pod{}, resource: "pods", namespace: namespace, filter: byLabel, trim: trim}.registerIn(labelled)
+	collection{client: inv.client.AppsV1().RESTClient(), example: &appsv1.Deployment{}, resource: "deployments", namespace: namespace, filter: byLabel, trim: trim}.registerIn(labelled)
 	warnings := filtered(func(o *metav1.ListOptions) { o.FieldSelector = "type=" + corev1.EventTypeWarning })
 	nodeLists := filtered(func(o *metav1.ListOptions) { o.FieldSelector = "metadata.name=" + naming.Nodes }).Core().V1().ConfigMaps()
 	// A factory starts only the informers that have been asked for.

@@ -68,7 +68,7 @@ func trimClaim(claim *corev1.PersistentVolumeClaim) {
 	*claim = corev1.PersistentVolumeClaim{
 		ObjectMeta: identityOf(claim),
 		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: claim.Spec.VolumeName, StorageClassName: claim.Spec.StorageClassName},
-		Status:     corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase},
+		Status:     corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 	}
 }
 
@@ -78,7 +78,7 @@ func trimVolume(pv *corev1.PersistentVolume) {
 	if holder == nil || naming.IsServerName(holder.Name) || volume.IsOurs(pv) || naming.HasOwnKey(pv.Annotations) {
 		return
 	}
-	*holder = corev1.ObjectReference{Namespace: holder.Namespace, Name: holder.Name, UID: holder.UID}
+	*holder = corev1.ObjectReference{Namespace: shared(holder.Namespace, holder.Namespace), Name: holder.Name, UID: holder.UID}
 	*pv = corev1.PersistentVolume{ObjectMeta: identityOf(pv), Spec: corev1.PersistentVolumeSpec{ClaimRef: holder}}
 }
 
@@ -95,7 +95,7 @@ func only[T any](items []T, wanted func(T) bool) []T {
 
 func identityOf(object metav1.Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
-		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+		Namespace: shared(object.GetNamespace(), object.GetNamespace()), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		CreationTimestamp: object.GetCreationTimestamp(), DeletionTimestamp: object.GetDeletionTimestamp(),
 	}
 }

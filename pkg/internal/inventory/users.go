@@ -2,10 +2,13 @@ package inventory
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
@@ -21,6 +24,12 @@ type user struct {
 	claims []string
 }
 
+func (*user) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+func (u *user) DeepCopyObject() runtime.Object {
+	return &user{ObjectMeta: *u.DeepCopy(), claims: slices.Clone(u.claims)}
+}
+
 // users counts the pods that use each claim. That means watching every pod, so it starts only when it is first asked.
 type users struct {
 	factory informers.SharedInformerFactory
@@ -33,10 +42,11 @@ type users struct {
 }
 
 func newUsers(client kubernetes.Interface) *users {
-	return &users{counts: map[types.NamespacedName]int{}, factory: informers.NewSharedInformerFactoryWithOptions(client, 0,
-		informers.WithTransform(trimUser), informers.WithTweakListOptions(func(o *metav1.ListOptions) {
-			o.FieldSelector, o.LabelSelector = "status.phase!=Succeeded,status.phase!=Failed", "!"+naming.LabelServer
-		}))}
+	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trimUser))
+	collection{client: client.CoreV1().RESTClient(), example: &corev1.Pod{}, resource: "pods", trim: trimUser, filter: func(o *metav1.ListOptions) {
+		o.FieldSelector, o.LabelSelector = "status.phase!=Succeeded,status.phase!=Failed", "!"+naming.LabelServer
+	}}.registerIn(factory)
+	return &users{counts: map[types.NamespacedName]int{}, factory: factory}
 }
 
 func (u *users) prepare(ctx context.Context) error {
@@ -109,5 +119,5 @@ func trimUser(object any) (any, error) {
 	if !ok {
 		return object, nil
 	}
-	return &user{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, ResourceVersion: pod.ResourceVersion}, claims: volume.ClaimsOf(pod)}, nil
+	return &user{ObjectMeta: metav1.ObjectMeta{Namespace: shared(pod.Namespace, pod.Namespace), Name: pod.Name, ResourceVersion: pod.ResourceVersion}, claims: volume.ClaimsOf(pod)}, nil
 }

@@ -76,7 +76,7 @@ func New(ctx context.Context, dependencies Dependencies) *Provisioner {
 	p.library = controller.NewProvisionController(ctx, quietClient{p.Client}, naming.Provisioner, p,
 		// Our own election covers every loop, and lets go on SIGTERM.
 		controller.LeaderElection(false),
-		controller.ClaimsInformer(p.claims),
+		controller.ClaimsInformer(ourClaims{p.claims}),
 		controller.VolumesInformer(p.volumes),
 		controller.ClassesInformer(p.Inventory.Classes.Informer()),
 		controller.ResyncPeriod(0),

@@ -32,12 +32,14 @@ type reporter struct {
 	deadline   time.Time
 	faultSince time.Time
 	told       sets.Set[string]
+	// steps are the healthy states that the claim has been in.
+	steps sets.Set[string]
 	// stalled says that the claim has been told of a delay.
 	stalled bool
 }
 
 func newReporter(p *Provisioner, server types.NamespacedName) reporter {
-	return reporter{provisioner: p, server: server, deadline: time.Now().Add(p.Environment.AttemptTimeout), told: sets.New[string]()}
+	return reporter{provisioner: p, server: server, deadline: time.Now().Add(p.Environment.AttemptTimeout), told: sets.New[string](), steps: sets.New[string]()}
 }
 
 // observe reports what is due, and returns how soon something else may be.
@@ -48,9 +50,15 @@ func (r *reporter) observe(claim *corev1.PersistentVolumeClaim, state volume.Sta
 	} else if r.faultSince.IsZero() {
 		r.faultSince = time.Now()
 	}
+	bound := volume.Objects{Backend: backend}.Bound()
+	// In a burst, a claim waits its turn at every step, and is not slow as long as it takes new ones.
+	if bound && !state.Fault() && !r.steps.Has(state.Message) {
+		r.steps.Insert(state.Message)
+		r.deadline = time.Now().Add(r.provisioner.Environment.AttemptTimeout)
+	}
 	if !time.Now().Before(r.deadline) {
 		r.deadline = time.Now().Add(r.provisioner.Environment.AttemptTimeout)
-		r.timedOut(claim, state, volume.Objects{Backend: backend}.Bound())
+		r.timedOut(claim, state, bound)
 	}
 	if state.Fault() && !r.told.Has(state.Message) {
 		patience := settleTime

@@ -6,14 +6,16 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// survey is a live reading of all PVs, and of the claims that look like backends in any namespace.
+// survey is a live reading of the claims that look like backends in any namespace, and of the PVs that concern us.
 type survey struct {
 	volumes map[string]*corev1.PersistentVolume
 	ours    []*corev1.PersistentVolume
@@ -36,23 +38,35 @@ func takeSurvey(ctx context.Context, client kubernetes.Interface) (survey, error
 			s.backendsOf[naming.Volume(nameOf(claim))] = append(s.backendsOf[naming.Volume(nameOf(claim))], claim)
 		}
 	}
-	volumes, err := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return s, errors.Wrap(err, "list PVs")
-	}
 	s.retained = map[string][]*corev1.PersistentVolume{}
-	for i := range volumes.Items {
-		pv := &volumes.Items[i]
-		if holder := pv.Spec.ClaimRef; holder != nil {
-			if server := (types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}); volume.IsRetainedFor(pv, server) {
-				s.retained[server.String()] = append(s.retained[server.String()], pv)
-			}
+	volumes := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return client.CoreV1().PersistentVolumes().List(ctx, options)
+	})
+	volumes.PageBufferSize = 0
+	err = volumes.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+		if pv, ok := item.(*corev1.PersistentVolume); ok {
+			s.addVolume(pv)
 		}
-		if s.volumes[pv.Name] = pv; volume.IsOurs(pv) {
-			s.ours = append(s.ours, pv)
+		return nil
+	})
+	return s, errors.Wrap(err, "list PVs")
+}
+
+// addVolume passes over a PV that nothing will ask for, as a cluster may have very many.
+func (s *survey) addVolume(pv *corev1.PersistentVolume) {
+	holder := pv.Spec.ClaimRef
+	isDisk := holder != nil && naming.IsServerName(holder.Name)
+	if isDisk {
+		if server := (types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}); volume.IsRetainedFor(pv, server) {
+			s.retained[server.String()] = append(s.retained[server.String()], pv)
 		}
 	}
-	return s, nil
+	if volume.IsOurs(pv) {
+		s.ours = append(s.ours, pv)
+	}
+	if isDisk || volume.IsOurs(pv) || len(s.backendsOf[pv.Name]) > 0 {
+		s.volumes[pv.Name] = pv
+	}
 }
 
 func (s survey) volumeOf(backend *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {

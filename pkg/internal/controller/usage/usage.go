@@ -27,7 +27,7 @@ const (
 	// guardedInterval applies to a volume that admits only some clients, so that a refusal is soon explained.
 	guardedInterval = 15 * time.Second
 	// Among many volumes each is asked less often: the interval is at least this much for every one.
-	intervalPerVolume = 60 * time.Millisecond
+	intervalPerVolume = 120 * time.Millisecond
 	// Questions are put in batches this far apart, as waking up costs more than asking.
 	batchInterval = 2 * time.Second
 	fullPercent   = 90
