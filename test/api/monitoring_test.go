@@ -77,7 +77,7 @@ func TestTheAlertsAndTheDashboard(t *testing.T) {
 	require.NotEmpty(t, dashboard.Panels)
 	var queries []rule
 	for i, panel := range dashboard.Panels {
-		queries = append(queries, rule{fmt.Sprint("panel", i), strings.ReplaceAll(panel.Targets[0].Expr, "$__range", "1h")})
+		queries = append(queries, rule{fmt.Sprint("panel", i), strings.NewReplacer("$__range", "1h", "$window", "5m").Replace(panel.Targets[0].Expr)})
 	}
 	rules, err := json.Marshal(queries)
 	require.NoError(t, err)

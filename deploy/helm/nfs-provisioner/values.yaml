@@ -49,10 +49,11 @@ nfsProvisioner:
   nfsServerNodeAffinity: ""
   # Seconds that one attempt to provision waits. Empty means 60.
   nfsBackendPvcTimeout: ""
+  # Enough for 1,000 volumes among 10,000 other claims and pods: see docs/performance.md.
   resources:
     requests:
       cpu: 20m
-      memory: 64Mi
+      memory: 128Mi
   nodeSelector: {}
   tolerations: []
   affinity: {}

@@ -40,7 +40,12 @@ func (c collection) registerIn(factory informers.SharedInformerFactory) {
 			list, err := c.listTrimmed(ctx, listPage)
 			return list, errors.Wrapf(err, "list %s", c.resource)
 		}
-		return cache.NewSharedIndexInformer(source, c.example, resync, cache.Indexers{})
+		// A namespace index would cost an entry for every object in the cluster.
+		indexers := cache.Indexers{}
+		if c.namespace != "" {
+			indexers[cache.NamespaceIndex] = cache.MetaNamespaceIndexFunc
+		}
+		return cache.NewSharedIndexInformer(source, c.example, resync, indexers)
 	})
 }
 

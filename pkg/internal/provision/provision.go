@@ -72,6 +72,9 @@ func (p *Provisioner) await(ctx context.Context, prep *preparation) *readyServer
 	select {
 	case ready := <-prep.outcomes:
 		return ready
+	case <-time.After(p.Environment.AttemptTimeout):
+		// The rest of the call's time would be too little for a hand-over.
+		return nil
 	case <-ctx.Done():
 		return nil
 	}
