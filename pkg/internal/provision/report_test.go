@@ -24,10 +24,10 @@ func TestOnlyANewStepAfterBindingPutsOffTheReportOfADelay(t *testing.T) {
 		for _, step := range []struct {
 			message string
 			backend *corev1.PersistentVolumeClaim
-			left    float64
-		}{{"no disk", nil, 50}, {"no pod", bound, 60}, {"no pod", bound, 50}, {"starting", bound, 60}, {"no pod", bound, 50}} {
+			left    string
+		}{{"no disk", nil, "50s"}, {"no pod", bound, "1m0s"}, {"no pod", bound, "50s"}, {"starting", bound, "1m0s"}, {"no pod", bound, "50s"}} {
 			<-time.After(10 * time.Second)
-			assert.Equal(t, step.left, r.observe(nil, volume.State{Reason: volume.Starting, Message: step.message}, step.backend).Seconds(), step.message)
+			assert.Equal(t, step.left, r.observe(nil, volume.State{Reason: volume.Starting, Message: step.message}, step.backend).String(), step.message)
 		}
 	})
 }
