@@ -110,7 +110,8 @@ func TestPluginGivesTheCauseAndEscapesIt(t *testing.T) {
 	item := tn.plugin("list", "-ojson").document(0).Items[0]
 	assert.True(t, item.Fault)
 	assert.Contains(t, item.Message, "\x1b[2J\u009b\n")
-	tn.plugin("describe", "refused", tn.asTenant()).exits(0, "State:   Blocked", "Cause:   the backend StorageClass")
+	// A tenant's cause is the last warning, which also speaks of a timeout once the claim is a minute old.
+	assert.Regexp(t, `(?m)^Cause: .* the backend StorageClass "absent" does not exist`, tn.plugin("describe", "refused", tn.asTenant()).exits(0, "State:   Blocked"))
 	tn.plugin("restart", "refused").exits(1, "no server to act on")
 }
 
