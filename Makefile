@@ -30,7 +30,7 @@ bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists t
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: ## Measure servers through real mounts (root; about 15 minutes; RUN=Mount or Server for one half)
+bench-nfs: ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount or Server for one half)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 lint: ## Run gofmt, go vet, golangci-lint and actionlint

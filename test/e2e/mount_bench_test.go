@@ -22,16 +22,17 @@ import (
 //go:embed testdata/plain-nfsd.sh
 var plainNfsd string
 
-const fioRounds = 9
+// Emulated workers move a few MiB a second, which bounds the rounds and the files' size.
+const fioRounds = 5
 
 var fioJobs = []struct {
 	name, options string
 	// unitBytes is what counts as one.
 	unitBytes float64
 }{
-	{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=128m --end_fsync=1", 1 << 20},
-	{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=128m --invalidate=1", 1 << 20},
-	{"4 KiB random writes with fsync, per second", "--name=large --rw=randwrite --bs=4k --size=128m --fsync=1 --time_based --runtime=3", 4 << 10},
+	{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=32m --end_fsync=1", 1 << 20},
+	{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=32m --invalidate=1", 1 << 20},
+	{"4 KiB random writes with fsync, per second", "--name=large --rw=randwrite --bs=4k --size=32m --fsync=1 --time_based --runtime=3", 4 << 10},
 	{"4 KiB files created, per second", "--name=small --directory=small --rw=write --bs=4k --filesize=4k --nrfiles=150 --openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1", 4 << 10},
 }
 
@@ -77,6 +78,7 @@ func BenchmarkMount(b *testing.B) {
 			}
 			line = append(line, figure.Spread(ratios, func(ratio float64) string { return fmt.Sprintf("%.2f", ratio) }))
 		}
+		b.Log(line)
 		lines = append(lines, line)
 	}
 	fmt.Print("\n", figure.Table(header, lines))
@@ -124,7 +126,7 @@ func mountPlainNfsd(b *testing.B, s *scenario.Scenario, image string) string {
 
 	s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p %s; mount -t nfs -o nfsvers=4.1 %s %[1]s", directory, mountSource(pod.Status.PodIP, "/")))
 	b.Cleanup(func() {
-		_, err := s.Cluster.Shell(context.WithoutCancel(b.Context()), scenario.Node2, "umount "+directory)
+		_, err := s.Cluster.Shell(context.WithoutCancel(b.Context()), scenario.Node2, "umount --internal-only "+directory)
 		assert.NoError(b, err)
 	})
 	return directory
