@@ -14,6 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/nfsrwx/nfsrwx/test/figure"
 	"github.com/nfsrwx/nfsrwx/test/harness"
@@ -55,17 +58,19 @@ func restartAndWatch(b *testing.B, s *scenario.Scenario, volume *harness.Volume)
 	b.Helper()
 	ctx, cancel := context.WithTimeout(b.Context(), harness.Patience)
 	defer cancel()
-	pods, err := s.Cluster.Client.CoreV1().Pods(volume.ServerNamespace).Watch(ctx, metav1.ListOptions{LabelSelector: serverLabel(volume)})
-	require.NoError(b, err)
-	defer pods.Stop()
 	old := s.DeleteServer(volume)
-	for event := range pods.ResultChan() {
-		if pod, ok := event.Object.(*corev1.Pod); ok && pod.UID != old.UID && harness.IsReady(pod) {
-			return pod, time.Now()
-		}
-	}
-	require.FailNow(b, "no new server became ready")
-	return nil, time.Time{}
+	// The API server may end a bare watch at any time.
+	pods := cache.NewFilteredListWatchFromClient(s.Cluster.Client.CoreV1().RESTClient(), "pods", volume.ServerNamespace, func(options *metav1.ListOptions) {
+		options.LabelSelector = serverLabel(volume)
+	})
+	var ready time.Time
+	event, err := watchtools.UntilWithSync(ctx, pods, &corev1.Pod{}, nil, func(event watch.Event) (bool, error) {
+		ready = time.Now()
+		pod, ok := event.Object.(*corev1.Pod)
+		return ok && pod.UID != old.UID && harness.IsReady(pod), nil
+	})
+	require.NoError(b, err, "no new server became ready")
+	return event.Object.(*corev1.Pod), ready
 }
 
 // servingSince returns, by this machine's clock, when a server logged that its export had answered.
