@@ -2,12 +2,15 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .DEFAULT_GOAL := help
 
+# sudo resets PATH, which hides Go from where its installer puts it.
+export PATH := $(PATH):/usr/local/go/bin
+
 # The Dockerfile's flags. With one set for the binaries, the images and the harness, client-go is compiled once.
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 # Prints the path of a pinned tool, installing it first if need be.
 WHICH := $(STATIC) go run ./test/tools/which
 
-.PHONY: help build dist test-dist images manifests lint test e2e bench bench-nfs demo down deploy bin/demo
+.PHONY: help build dist test-dist images manifests lint test e2e bench bench-nfs demo down deploy bin/demo need-go
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -23,14 +26,14 @@ test: ## Run the unit tests and the API-level tests (no root)
 	$(STATIC) go test -count=1 -timeout=30m ./test/api
 
 # `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
-e2e: ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
+e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=150m -run='$(value RUN)'
 
 bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists the choices)
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount or Server for one half)
+bench-nfs: need-go ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount or Server for one half)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 lint: ## Run gofmt, go vet, golangci-lint and actionlint
@@ -64,6 +67,11 @@ deploy: ## Build, push to REGISTRY=… and install on kubectl's current cluster 
 	"$$helm" upgrade --install nfsrwx deploy/helm/nfs-provisioner -n openebs --create-namespace --wait \
 		--set nfsProvisioner.image.registry='$(prefix)' --set nfsProvisioner.nfsServerAlpineImage.registry='$(prefix)' $(HELM_ARGS)
 
-bin/demo:
+# Left to root, bin/ would refuse a later make build.
+bin/demo: need-go
+	@[[ -d bin ]] || { mkdir bin; [[ -z $${SUDO_UID-} ]] || chown "$$SUDO_UID:$$SUDO_GID" bin; }
 	@echo "Compiling the harness (minutes the first time, then seconds)"
 	@$(STATIC) go build -o $@ ./test/demo
+
+need-go:
+	@command -v go >/dev/null || { echo 'Go is not on PATH. Install it, or if sudo hides it, run: sudo env "PATH=$$PATH" make $(MAKECMDGOALS)' >&2; exit 2; }

@@ -104,7 +104,7 @@ func explainKeptCluster(ctx context.Context, cluster *harness.Cluster, namespace
 	if err != nil {
 		kubectl = "kubectl"
 	}
-	fmt.Printf(`The cluster is still running. To use it:
+	fmt.Printf(`The cluster is still running. To use it, as root:
 
   export KUBECONFIG=%s
   alias kubectl=%s
@@ -112,6 +112,6 @@ func explainKeptCluster(ctx context.Context, cluster *harness.Cluster, namespace
 
 Claims of class %s get their disks from the default class, %s.
 It cannot pull images: use %s, which is busybox.
-To remove it: make down
+To remove it: sudo make down
 `, cluster.Kubeconfig, kubectl, namespace, reader, harness.Class, backend.Class, harness.ClientImage)
 }
