@@ -2,8 +2,10 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -86,6 +88,20 @@ func TestBackendClaimReturnsToItsDisk(t *testing.T) {
 	tn.awaitServing(c, disk)
 	remove(tn, tn.claims(), c.Name)
 	tn.awaitNothingLeft(c)
+}
+
+// Kubernetes tells such a claim that its data is lost, which must not be the last word.
+func TestClaimIsToldThatItsPVIsBack(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.awaitKey(tn.newVolume(shippedClass))
+	disk := tn.backendOf(c).Spec.VolumeName
+	erase(tn, tn.Client.CoreV1().PersistentVolumes(), volumeName(c))
+	tn.await("the claim is told", func() bool {
+		return slices.Contains(tn.eventsOf(c, corev1.EventTypeNormal),
+			fmt.Sprintf("PV %s was missing, and has been made again on its disk, %s/%s", volumeName(c), home, serverName(c)))
+	})
+	tn.awaitBound(c)
+	tn.awaitServing(c, disk)
 }
 
 func TestDiskThatIsGoneIsNotReplaced(t *testing.T) {

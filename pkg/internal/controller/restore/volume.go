@@ -3,6 +3,7 @@ package restore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/pkg/errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/controller"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -49,8 +51,14 @@ func (j *job) makeVolume(ctx context.Context, backend *corev1.PersistentVolumeCl
 	_, err = j.Client.CoreV1().PersistentVolumes().Create(ctx, hook.Born(j.Hooks, hook.NFSPV, pv), metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
+	} else if err != nil {
+		return errors.Wrapf(err, "make PV %s again", pv.Name)
 	}
-	return errors.Wrapf(err, "make PV %s again", pv.Name)
+	// Such a claim never reaches bind, and Kubernetes has told it that its data is lost.
+	if pv.Spec.ClaimRef.UID == j.claim.UID {
+		j.Events.Inform(j.claim, events.Restored, fmt.Sprintf("PV %s was missing, and has been made again on its disk, %s", pv.Name, nameOf(backend)))
+	}
+	return nil
 }
 
 // volumeFor gives a disk of 0.11 that was never adopted a PV as 0.11 made them, from which adoption goes on.
