@@ -74,4 +74,4 @@ bin/demo: need-go
 	@$(STATIC) go build -o $@ ./test/demo
 
 need-go:
-	@command -v go >/dev/null || { echo 'Go is not on PATH. Install it, or if sudo hides it, run: sudo env "PATH=$$PATH" make $(MAKECMDGOALS)' >&2; exit 2; }
+	@go list -m >/dev/null || { echo 'PATH has no Go that can build this. If sudo hides yours, use: sudo env "PATH=$$PATH" make …' >&2; exit 2; }
