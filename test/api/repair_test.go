@@ -90,7 +90,7 @@ func TestBackendClaimReturnsToItsDisk(t *testing.T) {
 	tn.awaitNothingLeft(c)
 }
 
-// Kubernetes tells such a claim that its data is lost, which must not be the last word.
+// Kubernetes may tell such a claim that its data is lost, which must not be all that it hears.
 func TestClaimIsToldThatItsPVIsBack(t *testing.T) {
 	tn := onCommonPlane(t)
 	c := tn.awaitKey(tn.newVolume(shippedClass))

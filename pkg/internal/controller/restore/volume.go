@@ -54,7 +54,7 @@ func (j *job) makeVolume(ctx context.Context, backend *corev1.PersistentVolumeCl
 	} else if err != nil {
 		return errors.Wrapf(err, "make PV %s again", pv.Name)
 	}
-	// Such a claim never reaches bind, and Kubernetes has told it that its data is lost.
+	// Such a claim never reaches bind, and Kubernetes may have told it that its data is lost.
 	if pv.Spec.ClaimRef.UID == j.claim.UID {
 		j.Events.Inform(j.claim, events.Restored, fmt.Sprintf("PV %s was missing, and has been made again on its disk, %s", pv.Name, nameOf(backend)))
 	}
