@@ -36,6 +36,8 @@ bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists t
 bench-nfs: need-go ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount or Server for one half)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
+# The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.
+lint: export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/.lint-cache
 lint: ## Run gofmt, go vet, golangci-lint and actionlint
 	@unformatted=$$(gofmt -l .); [[ -z $$unformatted ]] || { echo "Run gofmt -w on:" $$unformatted >&2; exit 1; }
 	$(STATIC) go vet -tags=e2e ./...
