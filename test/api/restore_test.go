@@ -36,6 +36,7 @@ func TestRestore(t *testing.T) {
 		{name: "stale claimRef", run: staleVolumeIsKept},
 		{name: "stale claimRef of 0.11", legacy: true, run: staleVolumeIsKept},
 		{name: "given up", run: abandonedDiskIsReported},
+		{name: "deleted before its disk is bound", run: unboundDiskIsReported},
 		{name: "backed up before its hand-over", run: staleMarkCollectsNothing},
 		{name: "0.11 with its PV", legacy: true, run: legacyVolumeIsAdopted},
 		{name: "0.11 without its PV", legacy: true, run: legacyDiskIsAttached},
@@ -101,12 +102,12 @@ func (tn *tenant) assertWaiting(c *claim, parts ...string) {
 	require.Nil(tn.t, tn.backendOf(c), "no empty volume is made")
 }
 
-// obey runs the kubectl commands in a claim's warning that the pattern's groups pick out.
-func (tn *tenant) obey(c *claim, pattern string) {
+// obey runs the kubectl commands in an object's warning that the pattern's groups pick out.
+func (tn *tenant) obey(object metav1.Object, pattern string) {
 	tn.t.Helper()
 	var commands []string
 	tn.await("a warning gives the command "+pattern, func() bool {
-		commands = regexp.MustCompile(pattern).FindStringSubmatch(strings.Join(tn.warningsOf(c), "\n"))
+		commands = regexp.MustCompile(pattern).FindStringSubmatch(strings.Join(tn.warningsOf(object), "\n"))
 		return commands != nil
 	})
 	for _, command := range commands[1:] {
@@ -268,6 +269,23 @@ func abandonedDiskIsReported(b *backup) {
 	b.await("the PV is made again", func() bool { return find(b.tenant, b.volumes(), b.pv.Name) != nil })
 	remove(b.tenant, b.claims(), c.Name)
 	b.awaitWarning(find(b.tenant, b.volumes(), b.pv.Name), "a claim that has gone", "may hold data")
+}
+
+func unboundDiskIsReported(b *backup) {
+	// The pause stands in for a daemon that has not yet made the backend claim again.
+	restored := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Annotations["nfsrwx.io/pause-repair"] = "true" })
+	disk := b.restorePV(b.disk)
+	b.awaitBound(b.restoreClaim())
+	b.await("the PV is an ordinary one", func() bool {
+		return find(b.tenant, b.volumes(), b.pv.Name).Annotations[madeAnnotation] != restored.Annotations[madeAnnotation]
+	})
+	remove(b.tenant, b.claims(), b.claim.Name)
+	b.await("the PV is gone", func() bool { return find(b.tenant, b.volumes(), b.pv.Name) == nil })
+	left := find(b.tenant, b.volumes(), disk.Name)
+	require.NotNil(b.t, left)
+	require.Equal(b.t, corev1.PersistentVolumeReclaimRetain, left.Spec.PersistentVolumeReclaimPolicy, "the disk is %s", left.Status.Phase)
+	b.obey(disk, `may hold data.*kubectl (patch .+)`)
+	b.awaitNothingLeft(b.claim)
 }
 
 func staleMarkCollectsNothing(b *backup) {

@@ -47,7 +47,7 @@ type remains struct {
 	deployment     *appsv1.Deployment
 	service        *corev1.Service
 	pods           []*corev1.Pod
-	// reported says that the backend claim has been reported as an orphan.
+	// reported says that the backend claim, or with none a restored disk that was never bound, has been reported as an orphan.
 	reported bool
 	// addressTaken says that Kubernetes, by chance, gave the address to another Service while the volume's was gone.
 	addressTaken bool
@@ -104,9 +104,13 @@ func (tn *tenant) allRemains() map[string]*remains {
 	servers := metav1.ListOptions{LabelSelector: "openebs.io/nfs-server"}
 	collect(core.Pods(home).List(tn.ctx, servers))
 	collect(tn.Client.AppsV1().Deployments(home).List(tn.ctx, servers))
-	collect(core.Events(home).List(tn.ctx, metav1.ListOptions{FieldSelector: "reason=Orphaned"}))
+	collect(core.Events("").List(tn.ctx, metav1.ListOptions{FieldSelector: "reason=Orphaned"}))
 	for server, r := range all {
-		r.reported = r.backend != nil && reported.Has(r.backend.UID)
+		if r.backend != nil {
+			r.reported = reported.Has(r.backend.UID)
+		} else if len(r.disks) == 1 && r.disks[0].Spec.ClaimRef.UID == "" {
+			r.reported = reported.Has(r.disks[0].UID)
+		}
 		r.addressTaken = r.pv != nil && cmp.Or(holders[r.pv.Spec.NFS.Server], server) != server
 	}
 	return all
@@ -119,6 +123,8 @@ func (r *remains) unsettled() string {
 		return fmt.Sprintf("claim %s is %s", r.claim.Name, r.claim.Status.Phase)
 	case r.claim == nil && r.pv != nil && r.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return fmt.Sprintf("the PV of %s is left, %s", r.pv.Spec.ClaimRef.Name, r.pv.Status.Phase)
+	case r.backend == nil && r.reported && r.pv == nil && r.deployment == nil && r.service == nil && len(r.pods) == 0:
+		return ""
 	case r.backend == nil:
 		return fmt.Sprintf("it has no backend claim, but %d disks, %d pods, PV %t, Deployment %t, Service %t",
 			len(r.disks), len(r.pods), r.pv != nil, r.deployment != nil, r.service != nil)

@@ -184,6 +184,10 @@ func (r removal) releaseDisk(ctx context.Context, name string) error {
 	if pv, err = letGo(ctx, r, hook.BackendPV, volumes, pv); err != nil || !volume.IsRetainedFor(pv, r.server) {
 		return err
 	}
+	// It would stay whatever its policy, and only with our mark is it reported as an orphan.
+	if volume.NeverBound(pv) {
+		return nil
+	}
 	return disk.Release(ctx, volumes, pv)
 }
 

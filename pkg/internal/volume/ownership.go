@@ -62,6 +62,11 @@ func IsDiskOf(disk *corev1.PersistentVolume, server types.NamespacedName) bool {
 	return holder != nil && holder.Namespace == server.Namespace && holder.Name == server.Name
 }
 
+// NeverBound reports whether a disk names a claim but no UID, as a restore leaves it. Kubernetes never releases such a disk.
+func NeverBound(disk *corev1.PersistentVolume) bool {
+	return disk.Spec.ClaimRef != nil && disk.Spec.ClaimRef.UID == ""
+}
+
 // ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.
 func ServerOf(pv *corev1.PersistentVolume, namespace string) types.NamespacedName {
 	return naming.Server(cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], namespace), pv.Name)

@@ -128,10 +128,18 @@ func (c *Controller) syncBareDisks(server types.NamespacedName, backend *corev1.
 	}
 	first := slices.MinFunc(disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
 	if hasVolume {
-		return c.report(server, first, fmt.Sprintf("PVC %s has another disk now. This one is kept because it may hold data; to delete it, set its reclaim policy to Delete", server))
+		return c.report(server, first, fmt.Sprintf("PVC %s has another disk now. This one is kept because it may hold data; to delete it, %s", server, howToDelete(first)))
 	}
 	return c.report(server, first, fmt.Sprintf("this disk's PVC %s and its volume's PV %s are both gone. It is kept because it may hold data. "+
-		"Restore either of them, or set this PV's reclaim policy to Delete", server, naming.Volume(server)))
+		"Restore either of them, or %s", server, naming.Volume(server), howToDelete(first)))
+}
+
+func howToDelete(bare *corev1.PersistentVolume) string {
+	const advice = "set this PV's reclaim policy to Delete"
+	if !volume.NeverBound(bare) {
+		return advice
+	}
+	return fmt.Sprintf(`%s and release it: kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Delete","claimRef":{"uid":"none"}}}'`, advice, bare.Name)
 }
 
 func (c *Controller) syncBackend(ctx context.Context, server types.NamespacedName, backend *corev1.PersistentVolumeClaim) (time.Duration, error) {
