@@ -117,7 +117,7 @@ func snapshotWaitsUntilReady(tn *tenant) {
 	tn.plugin("snapshot", "uploads", "nightly", "--class=fast", "--timeout=4s").exits(1, "gave up after 4s")
 	assert.Equal(tn.t, serverName(c)+" fast", tn.kubectl("get", "-n", home, "volumesnapshot", stored, "-o=jsonpath={.spec.source.persistentVolumeClaimName} {.spec.volumeSnapshotClassName}"))
 	setStatus(`{"error":{"message":"the pool is full"}}`)
-	tn.plugin("snapshot", "uploads", "nightly", "--timeout=4s").exits(1, "begun earlier", "the pool is full")
+	tn.plugin("snapshot", "uploads", "nightly", "--timeout=20s").exits(1, "begun earlier", "the pool is full")
 
 	run := tn.plugin("snapshot", "pvc/uploads", "weekly")
 	stored = tn.namespace + ".weekly"

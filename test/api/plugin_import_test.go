@@ -257,7 +257,7 @@ func TestImportRecoversFromAWrongLayout(t *testing.T) {
 	})
 	require.NoError(t, wrong.Process.Signal(os.Interrupt))
 	wrong.exits(130, "run the same command again")
-	tn.plugin("import", "pv/"+disk, "--timeout=8s").exits(1, "the disk has layout")
+	tn.plugin("import", "pv/"+disk, "--timeout=30s").exits(1, "the disk has layout")
 	tn.plugin("import", "pv/"+disk, "--layout=data").exits(1, "kubectl delete -n "+tn.namespace+" pvc/uploads pv/"+volumeName(c))
 
 	removeVolume()

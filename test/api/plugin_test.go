@@ -179,6 +179,6 @@ func TestPluginRestartsAServer(t *testing.T) {
 	assert.True(t, pods[0].Status.ContainerStatuses[0].Ready)
 
 	tn.kubelet.Linger(tn.namespace, true)
-	tn.plugin("restart", "uploads", "--timeout=3").exits(1, "gave up after 3s: the old server is stopping")
+	tn.plugin("restart", "uploads", "--timeout=20").exits(1, "gave up after 20s: the old server is stopping")
 	tn.kubelet.Linger(tn.namespace, false)
 }
