@@ -284,15 +284,20 @@ func unboundDiskIsReported(b *backup) {
 	left := find(b.tenant, b.volumes(), disk.Name)
 	require.NotNil(b.t, left)
 	require.Equal(b.t, corev1.PersistentVolumeReclaimRetain, left.Spec.PersistentVolumeReclaimPolicy, "the disk is %s", left.Status.Phase)
-	b.obey(disk, `may hold data.*kubectl (patch .+)`)
+	b.obey(disk, `may hold data.*kubectl (patch .+"resourceVersion":"`+left.ResourceVersion+`".+)`)
 	b.awaitNothingLeft(b.claim)
 }
 
 func staleMarkCollectsNothing(b *backup) {
-	b.awaitWarning(b.restorePV(b.disk), "are both gone", "may hold data")
+	disk := b.restorePV(b.disk)
+	b.awaitWarning(disk, "are both gone", "may hold data")
+	_, command, _ := strings.Cut(b.warningsOf(disk)[0], "kubectl ")
 	b.backend.Annotations["nfsrwx.io/provisional"] = "as-in-the-backup"
 	b.awaitWarning(b.restoreBackend(), "may hold data")
 	b.awaitSameVolume(b.tenant, b.restoreClaim(withoutVolume), corev1.PersistentVolumeReclaimDelete)
+
+	_, err := b.Kubectl(b.ctx, strings.Fields(strings.ReplaceAll(command, "'", ""))...)
+	require.ErrorContains(b.t, err, "has been modified", "the old event's command must not delete a disk that is in use again")
 }
 
 func legacyVolumeIsAdopted(b *backup) {

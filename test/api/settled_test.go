@@ -109,7 +109,7 @@ func (tn *tenant) allRemains() map[string]*remains {
 		if r.backend != nil {
 			r.reported = reported.Has(r.backend.UID)
 		} else if len(r.disks) == 1 && r.disks[0].Spec.ClaimRef.UID == "" {
-			r.reported = reported.Has(r.disks[0].UID)
+			r.reported = reported.Has(r.disks[0].UID) && r.disks[0].Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 		}
 		r.addressTaken = r.pv != nil && cmp.Or(holders[r.pv.Spec.NFS.Server], server) != server
 	}

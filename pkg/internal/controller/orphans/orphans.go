@@ -139,7 +139,9 @@ func howToDelete(bare *corev1.PersistentVolume) string {
 	if !volume.NeverBound(bare) {
 		return advice
 	}
-	return fmt.Sprintf(`%s and release it: kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Delete","claimRef":{"uid":"none"}}}'`, advice, bare.Name)
+	// The event outlives a later restore. The version makes its command fail then, rather than release a disk in use.
+	const command = `kubectl patch pv %s -p '{"metadata":{"resourceVersion":%q},"spec":{"persistentVolumeReclaimPolicy":"Delete","claimRef":{"uid":"none"}}}'`
+	return advice + " and release it: " + fmt.Sprintf(command, bare.Name, bare.ResourceVersion)
 }
 
 func (c *Controller) syncBackend(ctx context.Context, server types.NamespacedName, backend *corev1.PersistentVolumeClaim) (time.Duration, error) {
