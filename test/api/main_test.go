@@ -100,6 +100,11 @@ type plane struct {
 	stop    func()
 }
 
+// Kubectl lifts kubectl's own limit of 32 s on discovery, which a busy control plane can pass.
+func (p *plane) Kubectl(ctx context.Context, args ...string) (string, error) {
+	return p.ControlPlane.Kubectl(ctx, append([]string{"--request-timeout=" + guard.String()}, args...)...)
+}
+
 func startBarePlane() (*plane, error) {
 	starting, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
