@@ -86,6 +86,7 @@ func (run *randomRun) dispatch(t *testing.T, operations []operation) {
 				t.Run(op.lane, func(t *testing.T) {
 					l := lane{tenant: new(*run.owner), randomRun: run}
 					l.t = t
+					t.Cleanup(func() { l.explainFailure(op.lane) })
 					for next := range queue {
 						func() {
 							defer func() { <-underWay }()
@@ -124,6 +125,17 @@ func (l *lane) note(op operation, detail string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.log = append(l.log, fmt.Sprintf("%s #%d %s: %s %s", time.Now().Format("15:04:05.000"), op.number, op.lane, op.kind, detail))
+}
+
+// explainFailure shows one volume's part of the run, as the same seed may never fail again.
+func (l *lane) explainFailure(name string) {
+	if !l.t.Failed() || l.first == nil {
+		return
+	}
+	l.mutex.Lock()
+	own := slices.DeleteFunc(slices.Clone(l.log), func(line string) bool { return !strings.Contains(line, " "+name+": ") })
+	l.mutex.Unlock()
+	l.t.Logf("its operations were:\n%s\nand it is left with:\n%s", strings.Join(own, "\n"), l.describe(l.first))
 }
 
 func (l *lane) perform(op operation) {
