@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,6 +63,25 @@ func (e exchange) refuse() { http.Error(e.reply, "etcd is away", http.StatusInte
 
 // cut closes the connection with no answer.
 func (exchange) cut() { panic(http.ErrAbortHandler) }
+
+// passThrough is pass with a reply that stands still whenever gate is locked, as a watch that has fallen behind does.
+func (e exchange) passThrough(gate *sync.RWMutex) {
+	e.server.ServeHTTP(gatedReply{e.reply, gate}, e.raw)
+}
+
+type gatedReply struct {
+	http.ResponseWriter
+	gate *sync.RWMutex
+}
+
+func (r gatedReply) Write(data []byte) (int, error) {
+	r.gate.RLock()
+	defer r.gate.RUnlock()
+	return r.ResponseWriter.Write(data)
+}
+
+// Unwrap lets the proxy flush.
+func (r gatedReply) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 // applyUnanswered has the API server make a write, and keeps the reply back. If it is rejected, the daemon is told.
 func (e exchange) applyUnanswered() (applied bool) {

@@ -3,11 +3,14 @@ package api
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/standin"
 )
@@ -56,4 +59,38 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 		kept := tn.backendOf(beforeDelete)
 		return tn.hasServer(retained) && tn.hasServer(beforeRead) && kept != nil && kept.DeletionTimestamp == nil
 	})
+}
+
+// A PV that was made for a claim that has gone would stand in the way of the one in its backup.
+func TestNoVolumeIsMadeAgainOnTheCachesWord(t *testing.T) {
+	tn := onOwnPlane(t)
+	c := tn.newClaim(shippedClass)
+	var claimsWatch sync.RWMutex
+	var looks atomic.Int32
+	tn.startDaemon(append(tn.intercepted(func(e exchange) {
+		if e.path == "/api/v1/persistentvolumeclaims" {
+			e.passThrough(&claimsWatch)
+			return
+		}
+		if e.method == http.MethodGet && strings.HasSuffix(e.path, "/persistentvolumeclaims/"+c.Name) {
+			looks.Add(1)
+		}
+		e.pass()
+	}), noElection)...)
+	b := tn.backUp(tn.awaitKey(c))
+	tn.setPolicy(c, "Retain")
+
+	claimsWatch.Lock()
+	catchUp := sync.OnceFunc(claimsWatch.Unlock)
+	defer catchUp()
+	erase(tn, tn.Client.CoreV1().PersistentVolumeClaims(tn.namespace), c.Name)
+	erase(tn, tn.Client.CoreV1().PersistentVolumes(), volumeName(c))
+	looks.Store(0)
+	// The second look shows that the first is over.
+	tn.await("the daemon has made up its mind", func() bool { return looks.Load() > 1 || find(tn, tn.volumes(), volumeName(c)) != nil })
+	require.Nil(t, find(tn, tn.volumes(), volumeName(c)))
+
+	catchUp()
+	b.restorePV(b.pv)
+	b.awaitSameVolume(tn, b.restoreClaim(), corev1.PersistentVolumeReclaimDelete)
 }

@@ -29,10 +29,11 @@ func (j *job) makeVolume(ctx context.Context, backend *corev1.PersistentVolumeCl
 	if j.class == nil {
 		return errors.Errorf("disk %s is attached once StorageClass %q exists; create it", nameOf(backend), storagehelpers.GetPersistentVolumeClaimClass(j.claim))
 	}
-	// The cache may not show yet that Delete has removed the disk with the PV.
-	live, err := j.Client.CoreV1().PersistentVolumeClaims(backend.Namespace).Get(ctx, backend.Name, metav1.GetOptions{})
-	if err != nil || live.ResourceVersion != backend.ResourceVersion {
-		return errors.Wrapf(err, "read PVC %s", nameOf(backend))
+	// The cache may not show yet that the claim or the disk has gone with the PV.
+	for _, cached := range []*corev1.PersistentVolumeClaim{j.claim, backend} {
+		if current, err := j.isCurrent(ctx, cached); !current {
+			return err
+		}
 	}
 	pv, err := j.volumeFor(ctx, backend)
 	if err != nil {
@@ -59,6 +60,14 @@ func (j *job) makeVolume(ctx context.Context, backend *corev1.PersistentVolumeCl
 		j.Events.Inform(j.claim, events.Restored, fmt.Sprintf("PV %s was missing, and has been made again on its disk, %s", pv.Name, nameOf(backend)))
 	}
 	return nil
+}
+
+func (j *job) isCurrent(ctx context.Context, cached *corev1.PersistentVolumeClaim) (bool, error) {
+	live, err := j.Client.CoreV1().PersistentVolumeClaims(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil && live.ResourceVersion == cached.ResourceVersion, errors.Wrapf(err, "read PVC %s", nameOf(cached))
 }
 
 // volumeFor gives a disk of 0.11 that was never adopted a PV as 0.11 made them, from which adoption goes on.
