@@ -1,6 +1,7 @@
 package api
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -115,6 +116,20 @@ func TestClaimPutBackKeepsItsVolume(t *testing.T) {
 	tn.kubectl("patch", "pv", volumeName(c), "-p", fix)
 	tn.awaitBound(again)
 	assert.True(t, tn.hasServer(c))
+}
+
+// Repair passes over a PV that is to be deleted, so its claim must not wait for its server.
+func TestClaimPutBackWithItsKeyGetsADamagedVolume(t *testing.T) {
+	tn := onCommonPlane(t)
+	b := tn.backUp(tn.awaitKey(tn.newVolume(shippedClass)))
+	tn.podThatOutlives(b.claim)
+	tn.await("the daemon has seen the release", func() bool {
+		return strings.Contains(strings.Join(tn.eventsOf(b.pv, corev1.EventTypeNormal), "\n"), "the server stays up")
+	})
+	remove(tn, tn.Client.AppsV1().Deployments(home), b.deployment.Name)
+	tn.await("the server is gone", func() bool { return len(tn.podsOf(b.claim)) == 0 })
+	b.awaitSameVolume(tn, b.restoreClaim(), corev1.PersistentVolumeReclaimDelete)
+	assert.Equal(t, b.disk.Name, tn.backendOf(b.claim).Spec.VolumeName)
 }
 
 func TestDiskOutlivesItsBackendClaim(t *testing.T) {

@@ -48,7 +48,8 @@ func (j *job) attach(ctx context.Context, backend *corev1.PersistentVolumeClaim)
 	if service, address := managed.Service, pv.Annotations[naming.AnnotationAddress]; service != nil && service.Spec.ClusterIP != address {
 		state = volume.State{Reason: volume.Starting, Message: "its Service has yet to move to " + address}
 	}
-	if state.Reason == volume.Serving {
+	// Repair passes over a doomed PV, so its server may not serve until it is bound.
+	if state.Reason == volume.Serving || volume.IsDoomed(pv) {
 		return j.bind(ctx, pv, server)
 	}
 	message := fmt.Sprintf("disk %s is attached once it serves: %s", server, state.Message)
