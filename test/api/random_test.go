@@ -3,7 +3,6 @@ package api
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -15,8 +14,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 )
@@ -150,6 +147,7 @@ func (l *lane) perform(op operation) {
 		l.first = l.newClaim(class, func(c *claim) { c.Name = op.lane })
 		l.note(op, "made "+serverName(l.first))
 	case deleteClaim:
+		l.noteUnboundDisk()
 		remove(l.tenant, l.claims(), l.first.Name)
 	case removeService:
 		removeOnceThere(l.tenant, core.Services(home), serverName(l.first))
@@ -180,6 +178,17 @@ func (l *lane) perform(op operation) {
 	l.counts[op.kind]++
 }
 
+// noteUnboundDisk marks the one disk that Delete may keep. Kubernetes can bind it even while Delete runs, so the end state does not tell.
+func (l *lane) noteUnboundDisk() {
+	for _, disk := range l.disksOf(l.first) {
+		if disk.Spec.ClaimRef.UID == "" {
+			note := `{"metadata":{"annotations":{"` + unboundAtDeletion + `":"true"}}}`
+			_, err := l.Client.CoreV1().PersistentVolumes().Patch(l.ctx, disk.Name, types.MergePatchType, []byte(note), metav1.PatchOptions{})
+			require.NoError(l.t, err)
+		}
+	}
+}
+
 func removed[T any](tn *tenant, objects client[T], name string) bool {
 	tn.t.Helper()
 	err := objects.Delete(tn.ctx, name, metav1.DeleteOptions{})
@@ -192,79 +201,4 @@ func removed[T any](tn *tenant, objects client[T], name string) bool {
 func removeOnceThere[T any](tn *tenant, objects client[T], name string) {
 	tn.t.Helper()
 	tn.await("there is a "+name+" to remove", func() bool { return removed(tn, objects, name) })
-}
-
-// backedUp is one object in a backup.
-type backedUp struct {
-	*unstructured.Unstructured
-	client dynamic.ResourceInterface
-}
-
-// restore saves the volume's objects, removes them, and creates them again as Velero does.
-func (l *lane) restore(op operation) {
-	l.awaitBound(l.first)
-	l.awaitKey(l.first)
-	backup := l.backUp()
-	// The objects are lost together. With its claim still alive, the daemon would make the PV again at once.
-	_, err := l.Client.CoreV1().PersistentVolumeClaims(l.namespace).Patch(l.ctx, l.first.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`), metav1.PatchOptions{})
-	require.NoError(l.t, err)
-	remove(l.tenant, l.claims(), l.first.Name)
-	for _, object := range backup {
-		l.audit.excuse(object.GetUID())
-		l.erase(object)
-	}
-	random := rand.New(rand.NewPCG(op.seed, 0))
-	random.Shuffle(len(backup), func(i, j int) { backup[i], backup[j] = backup[j], backup[i] })
-	// One pause, often long enough for repair to start on what has come back so far.
-	pauseAt, pause := random.IntN(6), time.Duration(random.Int64N(int64(3*time.Second)))
-	for i, object := range backup {
-		if i == pauseAt {
-			<-time.After(pause)
-		}
-		stripForRestore(object.Unstructured)
-		made, err := object.client.Create(l.ctx, object.Unstructured, metav1.CreateOptions{})
-		l.note(op, fmt.Sprintf("%s %s: %v", object.GetKind(), object.GetName(), err))
-		if !apierrors.IsAlreadyExists(err) {
-			require.NoError(l.t, err)
-			if made.GetKind() == "Service" {
-				l.audit.excuse(made.GetUID())
-			}
-		}
-	}
-	// A claim that is deleted before this would never release its PV.
-	l.awaitBound(l.first)
-}
-
-// backUp returns what exists of the volume. The PV comes first, so that removing them in order neither releases nor repairs it.
-func (l *lane) backUp() []backedUp {
-	disks := l.disksOf(l.first)
-	require.Len(l.t, disks, 1)
-	var backup []backedUp
-	for _, wanted := range []struct{ group, resource, namespace, name string }{
-		{"", "persistentvolumes", "", volumeName(l.first)},
-		{"", "persistentvolumeclaims", l.namespace, l.first.Name},
-		{"apps", "deployments", home, serverName(l.first)},
-		{"", "services", home, serverName(l.first)},
-		{"", "persistentvolumeclaims", home, serverName(l.first)},
-		{"", "persistentvolumes", "", disks[0].Name},
-	} {
-		objects := l.objects.Resource(schema.GroupVersionResource{Group: wanted.group, Version: "v1", Resource: wanted.resource}).Namespace(wanted.namespace)
-		object, err := objects.Get(l.ctx, wanted.name, metav1.GetOptions{})
-		if !apierrors.IsNotFound(err) {
-			require.NoError(l.t, err)
-			backup = append(backup, backedUp{object, objects})
-		}
-	}
-	return backup
-}
-
-// erase removes an object past its finalizers.
-func (l *lane) erase(object backedUp) {
-	err := object.client.Delete(l.ctx, object.GetName(), metav1.DeleteOptions{})
-	if err == nil {
-		_, err = object.client.Patch(l.ctx, object.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-	}
-	if !apierrors.IsNotFound(err) {
-		require.NoError(l.t, err)
-	}
 }

@@ -39,6 +39,9 @@ func serverOfObject(object metav1.Object) string {
 
 func isProvisional(backend *claim) bool { return backend.Annotations["nfsrwx.io/provisional"] != "" }
 
+// unboundAtDeletion is a test's note on a restored disk that Kubernetes had not yet bound when the volume's claim was deleted.
+const unboundAtDeletion = "example.com/unbound-at-deletion"
+
 // remains is all that exists of one volume.
 type remains struct {
 	claim, backend *claim
@@ -47,7 +50,7 @@ type remains struct {
 	deployment     *appsv1.Deployment
 	service        *corev1.Service
 	pods           []*corev1.Pod
-	// reported says that the backend claim, or with none a restored disk that was never bound, has been reported as an orphan.
+	// reported says that the PV, or with none the backend claim, or with neither a disk that Delete had to keep, has been reported as an orphan.
 	reported bool
 	// addressTaken says that Kubernetes, by chance, gave the address to another Service while the volume's was gone.
 	addressTaken bool
@@ -106,9 +109,12 @@ func (tn *tenant) allRemains() map[string]*remains {
 	collect(tn.Client.AppsV1().Deployments(home).List(tn.ctx, servers))
 	collect(core.Events("").List(tn.ctx, metav1.ListOptions{FieldSelector: "reason=Orphaned"}))
 	for server, r := range all {
-		if r.backend != nil {
+		switch {
+		case r.pv != nil:
+			r.reported = reported.Has(r.pv.UID)
+		case r.backend != nil:
 			r.reported = reported.Has(r.backend.UID)
-		} else if len(r.disks) == 1 && r.disks[0].Spec.ClaimRef.UID == "" {
+		case len(r.disks) == 1 && r.disks[0].Annotations[unboundAtDeletion] != "":
 			r.reported = reported.Has(r.disks[0].UID) && r.disks[0].Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 		}
 		r.addressTaken = r.pv != nil && cmp.Or(holders[r.pv.Spec.NFS.Server], server) != server
@@ -116,12 +122,23 @@ func (tn *tenant) allRemains() map[string]*remains {
 	return all
 }
 
+// restoreCutShort reports whether a restored claim was deleted before the daemon had seen it bound, which leaves the PV an orphan.
+func (r *remains) restoreCutShort() bool {
+	if r.claim != nil || r.pv == nil {
+		return false
+	}
+	made, err := time.Parse(time.RFC3339, r.pv.Annotations[madeAnnotation])
+	return (err == nil && r.pv.CreationTimestamp.Sub(made) > time.Minute) || r.pv.Annotations["nfsrwx.io/reclaim-policy"] != ""
+}
+
+func (r *remains) isOrphan() bool { return r.pv == nil || r.restoreCutShort() }
+
 // unsettled returns "" for a volume that serves, for its claim or under Retain, and for a reported orphan.
 func (r *remains) unsettled() string {
 	switch {
 	case r.claim != nil && (r.claim.Status.Phase != corev1.ClaimBound || r.claim.DeletionTimestamp != nil || r.pv == nil):
 		return fmt.Sprintf("claim %s is %s", r.claim.Name, r.claim.Status.Phase)
-	case r.claim == nil && r.pv != nil && r.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
+	case r.claim == nil && !r.isOrphan() && r.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return fmt.Sprintf("the PV of %s is left, %s", r.pv.Spec.ClaimRef.Name, r.pv.Status.Phase)
 	case r.backend == nil && r.reported && r.pv == nil && r.deployment == nil && r.service == nil && len(r.pods) == 0:
 		return ""
@@ -132,7 +149,7 @@ func (r *remains) unsettled() string {
 		return fmt.Sprintf("its backend claim is %s, provisional %t, deleted at %v", r.backend.Status.Phase, isProvisional(r.backend), r.backend.DeletionTimestamp)
 	case len(r.disks) != 1 || r.disks[0].Spec.ClaimRef.UID != r.backend.UID:
 		return fmt.Sprintf("it has %d disks, and needs one that is bound to its backend claim", len(r.disks))
-	case r.pv == nil && !r.reported:
+	case r.isOrphan() && !r.reported:
 		return "it is an orphan that is not reported"
 	case r.pv == nil:
 		return ""
@@ -188,7 +205,7 @@ func (tn *tenant) awaitAllSettled(leader *daemon) []string {
 	tn.t.Helper()
 	var orphans []string
 	for server, r := range tn.awaitSettled() {
-		if r.pv == nil {
+		if r.isOrphan() {
 			orphans = append(orphans, server)
 		}
 	}
