@@ -61,13 +61,17 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 	})
 }
 
-// A PV that was made for a claim that has gone would stand in the way of the one in its backup.
-func TestNoVolumeIsMadeAgainOnTheCachesWord(t *testing.T) {
+func TestNothingIsRestoredForAClaimThatOnlyTheCacheHas(t *testing.T) {
 	tn := onOwnPlane(t)
 	c := tn.newClaim(shippedClass)
+	// The second daemon's cache is sure to have the key.
+	first := tn.startDaemon(noElection)
+	b := tn.backUp(tn.awaitKey(c))
+	tn.terminate(first)
+	tn.setPolicy(c, "Retain")
 	var claimsWatch sync.RWMutex
 	var looks atomic.Int32
-	tn.startDaemon(append(tn.intercepted(func(e exchange) {
+	tn.await("the daemon is ready", tn.startDaemon(append(tn.intercepted(func(e exchange) {
 		if e.path == "/api/v1/persistentvolumeclaims" {
 			e.passThrough(&claimsWatch)
 			return
@@ -76,21 +80,24 @@ func TestNoVolumeIsMadeAgainOnTheCachesWord(t *testing.T) {
 			looks.Add(1)
 		}
 		e.pass()
-	}), noElection)...)
-	b := tn.backUp(tn.awaitKey(c))
-	tn.setPolicy(c, "Retain")
+	}), noElection)...).ready)
 
 	claimsWatch.Lock()
 	catchUp := sync.OnceFunc(claimsWatch.Unlock)
 	defer catchUp()
 	erase(tn, tn.Client.CoreV1().PersistentVolumeClaims(tn.namespace), c.Name)
 	erase(tn, tn.Client.CoreV1().PersistentVolumes(), volumeName(c))
+	current := func() *corev1.PersistentVolume { return find(tn, tn.volumes(), volumeName(c)) }
 	looks.Store(0)
 	// The second look shows that the first is over.
-	tn.await("the daemon has made up its mind", func() bool { return looks.Load() > 1 || find(tn, tn.volumes(), volumeName(c)) != nil })
-	require.Nil(t, find(tn, tn.volumes(), volumeName(c)))
+	tn.await("the daemon has made up its mind", func() bool { return looks.Load() > 1 || current() != nil })
+	require.Nil(t, current(), "a PV made now would stand in the way of the one in the backup")
+
+	restored := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })
+	isCopy := func() bool { return current().Annotations[madeAnnotation] == restored.Annotations[madeAnnotation] }
+	tn.await("the daemon has judged the PV", func() bool { return !isCopy() || len(tn.warningsOf(restored)) > 0 })
+	require.True(t, isCopy(), "a PV that is taken for bound loses its disk")
 
 	catchUp()
-	b.restorePV(b.pv)
 	b.awaitSameVolume(tn, b.restoreClaim(), corev1.PersistentVolumeReclaimDelete)
 }

@@ -137,6 +137,15 @@ func (j *job) adviseStartingEmpty() string {
 	return fmt.Sprintf(". For a new, empty volume instead: kubectl annotate -n %s pvc %s %s=true", j.claim.Namespace, j.claim.Name, naming.AnnotationStartEmpty)
 }
 
+// isCurrent reads a claim live. If it has changed or gone, the cache will say so, which brings another look.
+func (j *job) isCurrent(ctx context.Context, cached *corev1.PersistentVolumeClaim) (bool, error) {
+	live, err := j.Client.CoreV1().PersistentVolumeClaims(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil && live.ResourceVersion == cached.ResourceVersion, errors.Wrapf(err, "read PVC %s", nameOf(cached))
+}
+
 func nameOf(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }

@@ -19,8 +19,14 @@ func (j *job) settle(ctx context.Context, pv *corev1.PersistentVolume) error {
 	if managed == nil || managed.Claim == nil || managed.Claim.UID != j.claim.UID || j.claim.Status.Phase != corev1.ClaimBound {
 		return nil
 	}
-	if err := j.settleVolume(ctx, managed.PV); err != nil {
-		return err
+	if volume.AwaitsClaim(managed.PV) || managed.PV.Annotations[naming.AnnotationMade] == "" {
+		// A PV that was saved with its claim's UID looks bound for as long as the cache has that claim, and would lose its disk.
+		if current, err := j.isCurrent(ctx, j.claim); !current {
+			return err
+		}
+		if err := j.settleVolume(ctx, managed.PV); err != nil {
+			return err
+		}
 	}
 	backend := managed.Backend
 	if backend == nil || !volume.IsBackend(backend) || backend.DeletionTimestamp != nil {
@@ -45,9 +51,6 @@ func (j *job) settle(ctx context.Context, pv *corev1.PersistentVolume) error {
 
 // settleVolume makes a PV that came back an ordinary one, which its claim's deletion can delete.
 func (j *job) settleVolume(ctx context.Context, pv *corev1.PersistentVolume) error {
-	if !volume.AwaitsClaim(pv) && pv.Annotations[naming.AnnotationMade] != "" {
-		return nil
-	}
 	change := patch.OfVersion(pv).Annotate(naming.AnnotationMade, volume.MadeAt(pv.CreationTimestamp.Time)).Unannotate(naming.AnnotationReclaimPolicy)
 	change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimPolicy(pv.Annotations[naming.AnnotationReclaimPolicy])
 	_, err := patch.Send(ctx, j.Client.CoreV1().PersistentVolumes(), change)

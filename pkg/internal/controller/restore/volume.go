@@ -62,14 +62,6 @@ func (j *job) makeVolume(ctx context.Context, backend *corev1.PersistentVolumeCl
 	return nil
 }
 
-func (j *job) isCurrent(ctx context.Context, cached *corev1.PersistentVolumeClaim) (bool, error) {
-	live, err := j.Client.CoreV1().PersistentVolumeClaims(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil && live.ResourceVersion == cached.ResourceVersion, errors.Wrapf(err, "read PVC %s", nameOf(cached))
-}
-
 // volumeFor gives a disk of 0.11 that was never adopted a PV as 0.11 made them, from which adoption goes on.
 func (j *job) volumeFor(ctx context.Context, backend *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, error) {
 	record := volume.Record{Server: nameOf(backend), Claim: volume.ClaimOf(backend), Layout: export.LayoutRoot}
