@@ -115,7 +115,9 @@ func (d *daemon) wire(ctx context.Context) {
 	}
 	restarter := restart.Restarter{Client: client, Inventory: inv, Image: env.Image}
 	rolloutLoop := &rollout.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics, Environment: env}
-	repairLoop := &repair.Controller{Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image}
+	repairLoop := &repair.Controller{
+		Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image, Spared: provisioner.Spares,
+	}
 	d.failover = &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
 	evictionLoop := &eviction.Controller{Client: client, Inventory: inv}
 	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, d.failover.Run, evictionLoop.Run)

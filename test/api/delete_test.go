@@ -118,17 +118,20 @@ func TestClaimPutBackKeepsItsVolume(t *testing.T) {
 	assert.True(t, tn.hasServer(c))
 }
 
-// Repair passes over a PV that is to be deleted, so its claim must not wait for its server.
+// Delete waits for the claim and the claim for the server, so repair must not wait for Delete.
 func TestClaimPutBackWithItsKeyGetsADamagedVolume(t *testing.T) {
 	tn := onCommonPlane(t)
 	b := tn.backUp(tn.awaitKey(tn.newVolume(shippedClass)))
-	tn.podThatOutlives(b.claim)
+	pod := tn.podThatOutlives(b.claim)
 	tn.await("the daemon has seen the release", func() bool {
 		return strings.Contains(strings.Join(tn.eventsOf(b.pv, corev1.EventTypeNormal), "\n"), "the server stays up")
 	})
 	remove(tn, tn.Client.AppsV1().Deployments(home), b.deployment.Name)
 	tn.await("the server is gone", func() bool { return len(tn.podsOf(b.claim)) == 0 })
-	b.awaitSameVolume(tn, b.restoreClaim(), corev1.PersistentVolumeReclaimDelete)
+	again := b.restoreClaim()
+	tn.holds("the claim waits while nothing serves", 3*time.Second, func() bool { return !tn.isBound(again) })
+	remove(tn, tn.Client.CoreV1().Pods(tn.namespace), pod.Name)
+	b.awaitSameVolume(tn, again, corev1.PersistentVolumeReclaimDelete)
 	assert.Equal(t, b.disk.Name, tn.backendOf(b.claim).Spec.VolumeName)
 }
 

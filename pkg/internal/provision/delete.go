@@ -32,13 +32,20 @@ type deletion struct {
 	user        string
 	unusedSince time.Time
 	due         time.Time
-	done        bool
+	// spared says that a new claim asked for the volume at the last look.
+	spared, done bool
 }
 
 // ShouldDelete passes over a volume until its next look is due, for which a wake is already set.
 func (p *Provisioner) ShouldDelete(_ context.Context, pv *corev1.PersistentVolume) bool {
 	progress, _ := p.deletions.get(pv.UID)
 	return !time.Now().Before(progress.due)
+}
+
+// Spares reports whether Delete is keeping a doomed PV for a new claim, and so is not removing its objects.
+func (p *Provisioner) Spares(pv *corev1.PersistentVolume) bool {
+	progress, _ := p.deletions.get(pv.UID)
+	return progress.spared && progress.claim == pv.Spec.ClaimRef.UID
 }
 
 // Delete removes a released volume's server and disk, once nothing can have it mounted.
@@ -94,9 +101,11 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 		return "", nil
 	}
 	if wanted, err := p.wantedAgain(ctx, pv); err != nil || wanted {
-		p.lookAgain(pv, deletion{claim: progress.claim}, useCheckInterval)
+		p.lookAgain(pv, deletion{claim: progress.claim, spared: wanted}, useCheckInterval)
 		return "a new claim asks for the volume", err
 	}
+	progress.spared = false
+	p.deletions.set(pv.UID, progress)
 
 	server, err := p.serverOf(pv)
 	if err != nil {

@@ -30,7 +30,7 @@ const (
 	workers = 8
 	// settleTime lets the caches agree, and the rest of one `kubectl delete` arrive.
 	settleTime = time.Second
-	// retryInterval applies because no informer says that an address is free or a namespace is back.
+	// retryInterval applies because no informer says that an address is free, a namespace is back or a PV is spared.
 	retryInterval = 5 * time.Second
 	// faultPatience is how long a server must be at fault before its claim is told.
 	faultPatience = 10 * time.Second
@@ -45,6 +45,8 @@ type Controller struct {
 	Hooks     *hook.Hooks
 	Events    *events.Recorder
 	Image     config.Image
+	// Spared reports whether Delete is keeping a doomed PV for a claim, which gets it only once it serves.
+	Spared func(*corev1.PersistentVolume) bool
 
 	memories controller.Memory[memory]
 }
@@ -77,9 +79,13 @@ func (c *Controller) Run(ctx context.Context) error {
 
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	managed := c.Inventory.Managed(server)
-	if managed == nil || volume.IsDoomed(managed.PV) || paused(managed) {
+	if managed == nil || paused(managed) {
 		c.memories.Forget(server)
 		return 0, nil
+	}
+	if volume.IsDoomed(managed.PV) && !c.Spared(managed.PV) {
+		c.memories.Forget(server)
+		return retryInterval, nil
 	}
 	j := job{Controller: c, Managed: managed, memory: c.memories.Of(server)}
 	fixes := j.findDamage()

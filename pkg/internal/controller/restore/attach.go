@@ -36,7 +36,7 @@ func (j *job) attach(ctx context.Context, backend *corev1.PersistentVolumeClaim)
 	if pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == j.claim.UID {
 		return nil
 	}
-	// Delete waits for a claim that asks for the PV by name, and for no other.
+	// Delete never waits for a claim that does not ask for the PV by name.
 	if pv.DeletionTimestamp != nil || (volume.IsDoomed(pv) && j.claim.Spec.VolumeName == "") {
 		return errors.Errorf("PV %s is being deleted, so it is not attached", pv.Name)
 	}
@@ -48,8 +48,7 @@ func (j *job) attach(ctx context.Context, backend *corev1.PersistentVolumeClaim)
 	if service, address := managed.Service, pv.Annotations[naming.AnnotationAddress]; service != nil && service.Spec.ClusterIP != address {
 		state = volume.State{Reason: volume.Starting, Message: "its Service has yet to move to " + address}
 	}
-	// Repair passes over a doomed PV, so its server may not serve until it is bound.
-	if state.Reason == volume.Serving || volume.IsDoomed(pv) {
+	if state.Reason == volume.Serving {
 		return j.bind(ctx, pv, server)
 	}
 	message := fmt.Sprintf("disk %s is attached once it serves: %s", server, state.Message)
