@@ -211,7 +211,7 @@ func TestFaultsAtEveryWrite(t *testing.T) {
 	for _, c := range kept {
 		remove(tn, tn.claims(), c.Name)
 	}
-	orphans := tn.awaitAllSettled(d)
+	orphans := tn.awaitAllSettled(func() *daemon { return d })
 	audit.catchUp()
 
 	for _, tr := range trials {

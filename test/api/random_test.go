@@ -20,18 +20,13 @@ import (
 
 var operationSeed = flag.Uint64("seed", 1, "seed of TestRandomOperations")
 
-// leaseOnly leaves a killed leader one lock to be relieved of.
-const leaseOnly = "OPENEBS_IO_LEGACY_LOCK_ENABLED=false"
-
 // randomRun is what the lanes of one run share.
 type randomRun struct {
 	audit         *audit
 	objects       dynamic.Interface
 	retainedClass string
-	// daemons are the leader and its standby. Only the leader's lane changes them.
-	daemons []*daemon
-	// owner outlives the lanes, as the daemons must.
-	owner *tenant
+	daemons       *replicas
+	owner         *tenant
 
 	mutex  sync.Mutex
 	log    []string
@@ -52,12 +47,12 @@ func TestRandomOperations(t *testing.T) {
 	run.audit = tn.startAudit()
 	run.retainedClass = tn.newClass(nil, func(class *storagev1.StorageClass) { class.ReclaimPolicy = new(corev1.PersistentVolumeReclaimRetain) })
 	tn.kubelet.StopSlowly(2 * time.Second)
-	run.daemons = []*daemon{tn.startDaemon(leaseOnly), tn.startDaemon(leaseOnly)}
-	run.awaitLeader(tn)
+	run.daemons = tn.startReplicas()
+	run.daemons.awaitLeader(tn)
 
 	run.dispatch(t, planOperations(*operationSeed))
 	require.False(t, t.Failed(), "an operation failed")
-	orphans := tn.awaitAllSettled(run.awaitLeader(tn))
+	orphans := tn.awaitAllSettled(func() *daemon { return run.daemons.awaitLeader(tn) })
 	run.audit.catchUp()
 	t.Logf("seed %d: %v; %d orphans", *operationSeed, run.counts, len(orphans))
 }
@@ -99,16 +94,6 @@ func (run *randomRun) dispatch(t *testing.T, operations []operation) {
 		close(queue)
 	}
 	lanes.Wait()
-}
-
-func (run *randomRun) awaitLeader(tn *tenant) *daemon {
-	tn.t.Helper()
-	var i int
-	tn.await("a daemon leads", func() bool {
-		i = slices.IndexFunc(run.daemons, (*daemon).leads)
-		return i >= 0
-	})
-	return run.daemons[i]
 }
 
 type lane struct {
@@ -167,11 +152,7 @@ func (l *lane) perform(op operation) {
 	case restoreObjects:
 		l.restore(op)
 	case killLeader:
-		leader := l.awaitLeader(l.tenant)
-		leader.Kill()
-		// Its holder is dead, so the standby need not wait for the lock to expire.
-		remove(l.tenant, l.Client.CoordinationV1().Leases(home), "openebs.io-nfsrwx")
-		l.daemons[slices.Index(l.daemons, leader)] = l.owner.startDaemon(leaseOnly)
+		l.daemons.killLeader(l.tenant)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -201,7 +201,7 @@ func (tn *tenant) awaitSettled(claims ...*claim) map[string]*remains {
 }
 
 // awaitAllSettled returns the servers of the orphans, which the leader's gauge must count.
-func (tn *tenant) awaitAllSettled(leader *daemon) []string {
+func (tn *tenant) awaitAllSettled(leader func() *daemon) []string {
 	tn.t.Helper()
 	var orphans []string
 	for server, r := range tn.awaitSettled() {
@@ -209,6 +209,6 @@ func (tn *tenant) awaitAllSettled(leader *daemon) []string {
 			orphans = append(orphans, server)
 		}
 	}
-	tn.await("the gauge counts the orphans", func() bool { return leader.metric("nfsrwx_orphaned_disks") == float64(len(orphans)) })
+	tn.await("the gauge counts the orphans", func() bool { return leader().metric("nfsrwx_orphaned_disks") == float64(len(orphans)) })
 	return orphans
 }

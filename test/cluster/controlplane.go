@@ -47,8 +47,11 @@ func RepositoryRoot() string { return tools.RepositoryRoot() }
 // StartControlPlane starts a control plane on free loopback ports, for nodes that a test plays and that
 // send no heartbeats. ctx bounds only the start: it runs until Stop, or until this process ends.
 func StartControlPlane(ctx context.Context) (*ControlPlane, error) {
-	// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
-	return StartWithFlags(ctx, nil, []string{"--pvclaimbinder-sync-period=3s"})
+	return StartWithFlags(ctx,
+		// In the widest range, a new Service hardly ever draws the address of one that a test has just removed.
+		[]string{"--service-cluster-ip-range=10.96.0.0/12"},
+		// A claim that comes before its PV binds only at the binder's next round, by default in up to 15 s.
+		[]string{"--pvclaimbinder-sync-period=3s"})
 }
 
 // StartWithFlags is StartControlPlane with the caller's flags for the API server and the controller manager.
