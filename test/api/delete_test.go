@@ -1,7 +1,6 @@
 package api
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -118,21 +117,41 @@ func TestClaimPutBackKeepsItsVolume(t *testing.T) {
 	assert.True(t, tn.hasServer(c))
 }
 
-// Delete waits for the claim and the claim for the server, so repair must not wait for Delete.
-func TestClaimPutBackWithItsKeyGetsADamagedVolume(t *testing.T) {
-	tn := onCommonPlane(t)
-	b := tn.backUp(tn.awaitKey(tn.newVolume(shippedClass)))
-	pod := tn.podThatOutlives(b.claim)
-	tn.await("the daemon has seen the release", func() bool {
-		return strings.Contains(strings.Join(tn.eventsOf(b.pv, corev1.EventTypeNormal), "\n"), "the server stays up")
-	})
-	remove(tn, tn.Client.AppsV1().Deployments(home), b.deployment.Name)
-	tn.await("the server is gone", func() bool { return len(tn.podsOf(b.claim)) == 0 })
-	again := b.restoreClaim()
-	tn.holds("the claim waits while nothing serves", 3*time.Second, func() bool { return !tn.isBound(again) })
-	remove(tn, tn.Client.CoreV1().Pods(tn.namespace), pod.Name)
-	b.awaitSameVolume(tn, again, corev1.PersistentVolumeReclaimDelete)
-	assert.Equal(t, b.disk.Name, tn.backendOf(b.claim).Spec.VolumeName)
+// Delete waits for the claim and the claim for the server, so nothing that starts a server may wait for Delete.
+func TestClaimPutBackWithItsKeyGetsAVolumeThatIsDown(t *testing.T) {
+	tn := onOwnPlane(t)
+	class := tn.newClass(map[string]string{"idleAfter": "1h"})
+	d := tn.startDaemon(noElection)
+	newBackup := func() *backup { return tn.backUp(tn.awaitKey(tn.newVolume(class))) }
+	damaged, inUse, idle, growing := newBackup(), newBackup(), newBackup(), newBackup()
+	all := []*backup{damaged, inUse, idle, growing}
+	tn.terminate(d)
+
+	tn.podThatOutlives(inUse.claim)
+	for _, b := range []*backup{damaged, idle, growing} {
+		remove(tn, tn.claims(), b.claim.Name)
+		tn.awaitReleased(b.claim)
+	}
+	tn.kubectl("delete", "-n", home, "deployment", damaged.deployment.Name, inUse.deployment.Name)
+	for b, reason := range map[*backup]string{idle: "idle", growing: "resize"} {
+		tn.kubectl("patch", "-n", home, "deployment", b.deployment.Name, "-p", `{"metadata":{"annotations":{"nfsrwx.io/parked":"`+reason+`"}},"spec":{"replicas":0}}`)
+	}
+	for _, b := range all {
+		tn.await("the server is gone", func() bool { return len(tn.podsOf(b.claim)) == 0 })
+		b.restoreClaim()
+	}
+
+	tn.kubelet.Fail(tn.namespace, standin.Fault{})
+	tn.startDaemon(noElection)
+	for _, b := range all {
+		tn.await("a server starts", func() bool { return len(tn.podsOf(b.claim)) > 0 })
+		require.False(t, tn.isBound(b.claim), "Bound means serving")
+	}
+	tn.kubelet.Mend(tn.namespace)
+	for _, b := range all {
+		b.awaitSameVolume(tn, find(tn, tn.claims(), b.claim.Name), corev1.PersistentVolumeReclaimDelete)
+		assert.Equal(t, b.disk.Name, tn.backendOf(b.claim).Spec.VolumeName)
+	}
 }
 
 func TestDiskOutlivesItsBackendClaim(t *testing.T) {

@@ -21,6 +21,8 @@ const (
 	unmountAllowance = 15 * time.Second
 	// useCheckInterval applies only while a pod outlives its claim, which takes a finalizer removed by hand.
 	useCheckInterval = 3 * time.Second
+	// repairTime lets a repair that is under way end, as what it made after the removal would stay for ever.
+	repairTime = 5 * time.Second
 	// echoTime keeps the library from deleting a PV again when it sees its own deletion of it.
 	echoTime = 5 * time.Second
 )
@@ -32,7 +34,7 @@ type deletion struct {
 	user        string
 	unusedSince time.Time
 	due         time.Time
-	// spared says that a new claim asked for the volume at the last look.
+	// spared says that a pod or a new claim has held the deletion up.
 	spared, done bool
 }
 
@@ -42,7 +44,7 @@ func (p *Provisioner) ShouldDelete(_ context.Context, pv *corev1.PersistentVolum
 	return !time.Now().Before(progress.due)
 }
 
-// Spares reports whether Delete is keeping a doomed PV for a new claim, and so is not removing its objects.
+// Spares reports whether Delete is keeping a doomed PV for a pod or a new claim. Either needs the server.
 func (p *Provisioner) Spares(pv *corev1.PersistentVolume) bool {
 	progress, _ := p.deletions.get(pv.UID)
 	return progress.spared && progress.claim == pv.Spec.ClaimRef.UID
@@ -101,11 +103,14 @@ func (p *Provisioner) delete(ctx context.Context, cached *corev1.PersistentVolum
 		return "", nil
 	}
 	if wanted, err := p.wantedAgain(ctx, pv); err != nil || wanted {
-		p.lookAgain(pv, deletion{claim: progress.claim, spared: wanted}, useCheckInterval)
+		p.lookAgain(pv, deletion{claim: progress.claim, spared: progress.spared || wanted}, useCheckInterval)
 		return "a new claim asks for the volume", err
 	}
-	progress.spared = false
-	p.deletions.set(pv.UID, progress)
+	if progress.spared {
+		progress.spared = false
+		p.lookAgain(pv, progress, repairTime)
+		return "a repair may be under way", nil
+	}
 
 	server, err := p.serverOf(pv)
 	if err != nil {
@@ -170,7 +175,7 @@ func (p *Provisioner) timeLeft(ctx context.Context, pv *corev1.PersistentVolume,
 			if user != progress.user {
 				p.Events.Inform(pv, events.VolumeInUse, fmt.Sprintf("the server stays up until pod %s, which still uses the volume, is gone", user))
 			}
-			progress.user = user
+			progress.user, progress.spared = user, true
 			return useCheckInterval, nil
 		}
 		progress.unusedSince = time.Now()

@@ -63,8 +63,16 @@ func (c *Controller) Run(ctx context.Context) error {
 
 func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
 	m := c.Inventory.Managed(server)
-	if m == nil || m.Deployment == nil || volume.IsDoomed(m.PV) {
+	if m == nil || m.Deployment == nil {
 		c.memories.Forget(server)
+		return 0, nil
+	}
+	// Delete waits for a claim that was put back, and that claim for the server.
+	if putBack := c.claimPutBack(m); putBack || volume.IsDoomed(m.PV) {
+		c.memories.Forget(server)
+		if putBack && volume.ParkedFor(m.Deployment) != "" {
+			return 0, c.wake(ctx, m)
+		}
 		return 0, nil
 	}
 	after, wanted := time.Duration(c.Inventory.Policy(m).IdleSeconds)*time.Second, true
@@ -85,6 +93,16 @@ func (c *Controller) sync(ctx context.Context, server types.NamespacedName) (tim
 		return 0, nil
 	}
 	return c.parkIfDue(ctx, m, after)
+}
+
+// claimPutBack reports whether a new claim with the name of the PV's last one asks for the PV.
+func (c *Controller) claimPutBack(m *inventory.Managed) bool {
+	holder := m.PV.Spec.ClaimRef
+	if holder == nil || m.Claim != nil {
+		return false
+	}
+	claim := c.Inventory.Claim(types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name})
+	return claim != nil && claim.Spec.VolumeName == m.PV.Name
 }
 
 // awaitsClaim reports whether a claim that is not bound has a right to the volume, or may be given one.

@@ -45,7 +45,7 @@ type Controller struct {
 	Hooks     *hook.Hooks
 	Events    *events.Recorder
 	Image     config.Image
-	// Spared reports whether Delete is keeping a doomed PV for a claim, which gets it only once it serves.
+	// Spared reports whether Delete is keeping a doomed PV for someone who needs its server.
 	Spared func(*corev1.PersistentVolume) bool
 
 	memories controller.Memory[memory]
