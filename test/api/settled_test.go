@@ -122,22 +122,22 @@ func (tn *tenant) allRemains() map[string]*remains {
 	return all
 }
 
-// restoreCutShort reports whether a restored claim was deleted before the daemon had seen it bound, which leaves the PV an orphan.
-func (r *remains) restoreCutShort() bool {
-	if r.claim != nil || r.pv == nil {
-		return false
-	}
+// beingRestored reports whether the PV came back, and the daemon has not seen it bound since.
+func (r *remains) beingRestored() bool {
 	made, err := time.Parse(time.RFC3339, r.pv.Annotations[madeAnnotation])
 	return (err == nil && r.pv.CreationTimestamp.Sub(made) > time.Minute) || r.pv.Annotations["nfsrwx.io/reclaim-policy"] != ""
 }
 
-func (r *remains) isOrphan() bool { return r.pv == nil || r.restoreCutShort() }
+// isOrphan is also true if a restored claim was deleted before its restore was over.
+func (r *remains) isOrphan() bool { return r.pv == nil || (r.claim == nil && r.beingRestored()) }
 
 // unsettled returns "" for a volume that serves, for its claim or under Retain, and for a reported orphan.
 func (r *remains) unsettled() string {
 	switch {
 	case r.claim != nil && (r.claim.Status.Phase != corev1.ClaimBound || r.claim.DeletionTimestamp != nil || r.pv == nil):
 		return fmt.Sprintf("claim %s is %s", r.claim.Name, r.claim.Status.Phase)
+	case r.claim != nil && r.beingRestored():
+		return fmt.Sprintf("the restore of claim %s is not over", r.claim.Name)
 	case r.claim == nil && !r.isOrphan() && r.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return fmt.Sprintf("the PV of %s is left, %s", r.pv.Spec.ClaimRef.Name, r.pv.Status.Phase)
 	case r.backend == nil && r.reported && r.pv == nil && r.deployment == nil && r.service == nil && len(r.pods) == 0:
