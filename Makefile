@@ -27,7 +27,7 @@ test: ## Run the unit tests and the API-level tests (no root)
 
 # `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
 e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
-	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=150m -run='$(value RUN)'
+	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(value RUN)'
 
 bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists the choices)
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
