@@ -40,7 +40,7 @@ linters:
             - {pkg: k8s.io/kubernetes, desc: it is not a library}
             - {pkg: sigs.k8s.io/controller-runtime, desc: use client-go}
         server:
-          files: ["**/cmd/nfs-server/**", "**/pkg/server/**", "**/pkg/internal/nfsd/**", "**/pkg/internal/export/**"]
+          files: ["**/cmd/nfs-server/**", "**/pkg/server/**", "**/pkg/internal/serverapi/**"]
           deny:
             - {pkg: k8s.io/client-go, desc: serving must not need the API server}
     exhaustive:

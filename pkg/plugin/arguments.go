@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 // The words by which kubectl knows claims and PVs.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/doctor"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/doctor"
 )
 
 type doctorOptions struct {

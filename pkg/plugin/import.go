@@ -8,9 +8,9 @@ import (
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/importer"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/importer"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 type importOptions struct {
@@ -35,13 +35,13 @@ func (s *session) importCommand() *cobra.Command {
 	command.Flags().StringVar(&o.layout, "layout", "", "data or root, for a disk of nfsrwx that has lost its backend claim")
 	command.Flags().BoolVarP(&o.yes, "yes", "y", false, "delete the old claim without asking")
 	s.completeClass(command)
-	completeFlag(command, "layout", cobra.FixedCompletions([]string{string(export.LayoutData), string(export.LayoutRoot)}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "layout", cobra.FixedCompletions([]string{string(serverapi.LayoutData), string(serverapi.LayoutRoot)}, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
 func (s *session) importRequest(source string, o importOptions) (importer.Request, error) {
-	request := importer.Request{Class: o.class, Layout: export.Layout(strings.ToLower(o.layout))}
-	if request.Layout != "" && request.Layout != export.LayoutData && request.Layout != export.LayoutRoot {
+	request := importer.Request{Class: o.class, Layout: serverapi.Layout(strings.ToLower(o.layout))}
+	if request.Layout != "" && request.Layout != serverapi.LayoutData && request.Layout != serverapi.LayoutRoot {
 		return request, errors.Errorf("--layout is %q; write data or root", o.layout)
 	}
 	var err error

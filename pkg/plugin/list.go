@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 const unknownCell = "-"

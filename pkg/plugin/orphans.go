@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 func (s *session) orphansCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 // exitInterrupted is what a shell shows for a kubectl that Ctrl-C has ended.

@@ -7,11 +7,12 @@ import (
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 func (s *session) restartCommand() *cobra.Command {
@@ -48,8 +49,9 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 		return nil
 	}
 	s.Notef("Stop pod %s", survey.NameOf(old))
-	if err := (restart.Restarter{Client: s.reader.Client}).Stop(ctx, old); err != nil {
-		return err
+	err = s.reader.Client.CoreV1().Pods(old.Namespace).Delete(ctx, old.Name, *metav1.NewPreconditionDeleteOptions(string(old.UID)))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return errors.Wrapf(err, "delete pod %s", survey.NameOf(old))
 	}
 	var outcome string
 	err = s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {
@@ -85,18 +87,18 @@ func (s *session) checkReplacement(ctx context.Context, v *survey.Volume, old *c
 	}
 	for _, node := range nodes {
 		if node.Name == old.Spec.NodeName && (!survey.IsReady(node) || volume.Tainted(node, corev1.TaintNodeUnreachable)) {
-			return errors.Wrapf(restart.ErrRefused, "node %s is unreachable or not ready, so it could not confirm a stop, and only failover may move its server; see the claim's events", node.Name)
+			return errors.Wrapf(placement.ErrRefused, "node %s is unreachable or not ready, so it could not confirm a stop, and only failover may move its server; see the claim's events", node.Name)
 		}
 	}
 	template := v.Objects.Deployment.Spec.Template
-	if err := restart.CheckPlacement(ctx, s.reader.Client, template.Spec, v.Objects.Backend, v.Disk, nodes); err != nil {
+	if err := placement.Check(ctx, s.reader.Client, template.Spec, v.Objects.Backend, v.Disk, nodes); err != nil {
 		return err
 	}
 	// Other refusals prove nothing: a quota still counts the old pod, and the user is not the one who creates the new.
 	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: old.GenerateName, Labels: template.Labels, Annotations: template.Annotations}, Spec: template.Spec}
 	_, err = s.reader.Client.CoreV1().Pods(old.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil && strings.Contains(err.Error(), "violates PodSecurity") {
-		return errors.Wrap(restart.ErrRefused, volume.Advise(err.Error(), old.Namespace))
+		return errors.Wrap(placement.ErrRefused, volume.Advise(err.Error(), old.Namespace))
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/survey"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 type snapshotOptions struct {

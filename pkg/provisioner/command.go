@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
 )
 
 type flags struct {

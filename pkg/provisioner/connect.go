@@ -11,10 +11,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/election"
 )
 
 const (
@@ -36,7 +36,7 @@ func accountNamespace() string {
 	return strings.TrimSpace(string(text))
 }
 
-func connect(env config.Environment) (clients, error) {
+func connect(env settings.Environment) (clients, error) {
 	base, err := restConfig(env)
 	if err != nil {
 		return clients{}, err
@@ -60,7 +60,7 @@ func connect(env config.Environment) (clients, error) {
 	return result, nil
 }
 
-func restConfig(env config.Environment) (*rest.Config, error) {
+func restConfig(env settings.Environment) (*rest.Config, error) {
 	if env.Master == "" && env.Kubeconfig == "" {
 		if inCluster, err := rest.InClusterConfig(); !errors.Is(err, rest.ErrNotInCluster) {
 			return inCluster, errors.Wrap(err, "read the service account's credentials")
@@ -75,7 +75,7 @@ func restConfig(env config.Environment) (*rest.Config, error) {
 	}
 	loaded, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	if err != nil && env.Kubeconfig != "" {
-		return nil, errors.Wrapf(err, "%s is %q; set it to the path of a kubeconfig", config.VariableKubeconfig, env.Kubeconfig)
+		return nil, errors.Wrapf(err, "%s is %q; set it to the path of a kubeconfig", settings.VariableKubeconfig, env.Kubeconfig)
 	}
-	return loaded, errors.Wrapf(err, "find a cluster (outside a pod, set %s)", config.VariableKubeconfig)
+	return loaded, errors.Wrapf(err, "find a cluster (outside a pod, set %s)", settings.VariableKubeconfig)
 }

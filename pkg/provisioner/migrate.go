@@ -10,19 +10,19 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/teardown"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/upgrade"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/teardown"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
 )
 
 // manifestNamespace is where 0.11's manifest and ours install.
 const manifestNamespace = "openebs"
 
 // connectAttended is for commands that people run with their own kubeconfig, outside the daemon's pod.
-func connectAttended() (config.Environment, clients, error) {
-	env, err := config.ReadEnvironment(os.Getenv, cmp.Or(accountNamespace(), manifestNamespace))
+func connectAttended() (settings.Environment, clients, error) {
+	env, err := settings.ReadEnvironment(os.Getenv, cmp.Or(accountNamespace(), manifestNamespace))
 	if err != nil {
 		return env, clients{}, err
 	}

@@ -8,35 +8,35 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/adopt"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/eviction"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/failover"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/idle"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/nodelist"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/orphans"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/repair"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/resize"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/restore"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/rollout"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/controller/usage"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/hook"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/inventory"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/metrics"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/provision"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/restart"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/teardown"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/upgrade"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/adopt"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/eviction"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/failover"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/idle"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/nodelist"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/orphans"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/repair"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/resize"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/restore"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/rollout"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/usage"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/election"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/inventory"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/provision"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/restart"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/teardown"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
 )
 
 // gcPercent replaces Go's 100. The heap is mostly caches that rarely change, so doubling it would only hold garbage.
 const gcPercent = 30
 
 type daemon struct {
-	environment config.Environment
+	environment settings.Environment
 	hooks       *hook.Hooks
 	clients     clients
 	events      *events.Recorder
@@ -54,7 +54,7 @@ func run(ctx context.Context, f flags) error {
 	}
 	d := &daemon{metrics: metrics.New()}
 	var err error
-	if d.environment, err = config.ReadEnvironment(os.Getenv, accountNamespace()); err != nil {
+	if d.environment, err = settings.ReadEnvironment(os.Getenv, accountNamespace()); err != nil {
 		return err
 	}
 	if d.hooks, err = hook.Load(f.hookFile); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/metrics"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
 )
 
 const (

@@ -8,18 +8,18 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/ganesha"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/kernel"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/ganesha"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 )
 
 // engine is an NFS server.
 type engine interface {
-	OpenRecords(volume *disk.Disk, memory string) (*disk.Records, error)
-	Forget(ctx context.Context, records *disk.Records, dead export.DeadClient) error
-	Start(ctx context.Context, records *disk.Records) error
+	OpenRecords(volume *store.Disk, memory string) (*store.Records, error)
+	Forget(ctx context.Context, records *store.Records, dead serverapi.DeadClient) error
+	Start(ctx context.Context, records *store.Records) error
 	// Readmit follows a change at the gate.
 	Readmit(ctx context.Context) error
 	InGrace() bool
@@ -27,7 +27,7 @@ type engine interface {
 	Stop() error
 }
 
-func attach(config export.Config, gate *gate.Gate) (engine, error) {
+func attach(config serverapi.Config, gate *gate.Gate) (engine, error) {
 	if config.Ganesha {
 		return ganesha.Attach(config, gate)
 	}
@@ -35,9 +35,9 @@ func attach(config export.Config, gate *gate.Gate) (engine, error) {
 }
 
 // forgetDeadClient never fails the start: at worst the other clients sit out the grace period.
-func forgetDeadClient(ctx context.Context, engine engine, volume *disk.Disk, records *disk.Records) {
-	notice, _ := os.ReadFile(filepath.Join(export.GrantDirectory, export.DeadClientFile))
-	dead, told := export.ParseDeadClient(string(notice))
+func forgetDeadClient(ctx context.Context, engine engine, volume *store.Disk, records *store.Records) {
+	notice, _ := os.ReadFile(filepath.Join(serverapi.GrantDirectory, serverapi.DeadClientFile))
+	dead, told := serverapi.ParseDeadClient(string(notice))
 	if !told || !volume.IsNews(dead) {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/peers"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 )
 
 const lingerInterval = 250 * time.Millisecond
@@ -23,13 +23,13 @@ func linger(engine engine, node netip.Addr, hurry <-chan struct{}) error {
 	// Depending on the network plugin, a node reaches its own pods from its address or from their gateway's.
 	own := append(peers.Gateways(), node)
 	mounted := func() bool {
-		return slices.ContainsFunc(peers.Connected(export.NFSPort), func(peer netip.Addr) bool { return slices.Contains(own, peer) })
+		return slices.ContainsFunc(peers.Connected(serverapi.NFSPort), func(peer netip.Addr) bool { return slices.Contains(own, peer) })
 	}
 	if !mounted() {
 		return nil
 	}
-	klog.InfoS("Serving until this node has unmounted", "atMost", export.MaxLinger)
-	ctx, stop := context.WithTimeout(context.Background(), export.MaxLinger)
+	klog.InfoS("Serving until this node has unmounted", "atMost", serverapi.MaxLinger)
+	ctx, stop := context.WithTimeout(context.Background(), serverapi.MaxLinger)
 	defer stop()
 	go func() {
 		defer stop()

@@ -12,11 +12,11 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/disk"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/gate"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/nfsd/probe"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 )
 
 const (
@@ -34,25 +34,25 @@ const (
 )
 
 // serve is the server's whole life, in order. What it defers runs once nfsd has stopped.
-func serve(ctx context.Context, config export.Config) (err error) {
+func serve(ctx context.Context, config serverapi.Config) (err error) {
 	klog.InfoS("Starting", "version", version.Version, "layout", config.Layout, "identity", config.Identity)
 	// The port comes first: it keeps a second copy in this pod away from the first one's nfsd.
-	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", export.StatusPort))
+	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", serverapi.StatusPort))
 	if err != nil {
 		return err
 	}
 	defer status.close()
 
-	if err := disk.RequireMount(export.DiskPath); err != nil {
+	if err := store.RequireMount(serverapi.DiskPath); err != nil {
 		return err
 	}
-	volume, err := disk.Lock(ctx, export.DiskPath, lockPatience)
+	volume, err := store.Lock(ctx, serverapi.DiskPath, lockPatience)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 
-	gate, err := gate.New(config.Allowed, config.NodeAddress, filepath.Join(export.NodesDirectory, export.NodesFile))
+	gate, err := gate.New(config.Allowed, config.NodeAddress, filepath.Join(serverapi.NodesDirectory, serverapi.NodesFile))
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	grant := disk.Grant{File: filepath.Join(export.GrantDirectory, export.GrantFile), Patience: grantPatience}
+	grant := store.Grant{File: filepath.Join(serverapi.GrantDirectory, serverapi.GrantFile), Patience: grantPatience}
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	defer records.Save()
 	forgetDeadClient(ctx, engine, volume, records)
 
-	check, err := probe.New(netip.AddrPortFrom(probe.Address, export.NFSPort), config.Path(), config.Directory())
+	check, err := probe.New(netip.AddrPortFrom(probe.Address, serverapi.NFSPort), config.Path(), config.Directory())
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func serve(ctx context.Context, config export.Config) (err error) {
 	if config.Allowed.Nodes {
 		go followNodes(ctx, engine, gate)
 	}
-	status.reportWith(func() (export.Status, error) { return report(engine, gate) })
+	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate) })
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)
 	klog.InfoS("Serving", "path", config.Path())

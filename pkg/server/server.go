@@ -12,7 +12,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
 
@@ -27,13 +27,13 @@ type command struct {
 	getenv         func(string) string
 	output         io.Writer
 	terminationLog string
-	serve          func(context.Context, export.Config) error
+	serve          func(context.Context, serverapi.Config) error
 }
 
 func (c command) run(ctx context.Context, arguments []string) int {
 	flags := flag.NewFlagSet("nfs-server", flag.ContinueOnError)
 	showVersion := flags.Bool("version", false, "print the version and exit")
-	disarmOld := flags.Bool(export.DisarmFlag, false, "prepare a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
+	disarmOld := flags.Bool(serverapi.DisarmFlag, false, "prepare a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
@@ -52,7 +52,7 @@ func (c command) run(ctx context.Context, arguments []string) int {
 		}
 		return 0
 	}
-	config, err := export.FromEnvironment(c.getenv)
+	config, err := serverapi.FromEnvironment(c.getenv)
 	if err == nil {
 		err = c.serve(ctx, config)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 )
 
@@ -38,7 +38,7 @@ func TestTheExitCodeAndTheTerminationMessage(t *testing.T) {
 				getenv:         func(name string) string { return map[string]string{"NFSRWX_LAYOUT": test.layout}[name] },
 				output:         &output,
 				terminationLog: filepath.Join(t.TempDir(), "termination-log"),
-				serve:          func(context.Context, export.Config) error { return test.served },
+				serve:          func(context.Context, serverapi.Config) error { return test.served },
 			}
 			assert.Equal(t, test.code, c.run(t.Context(), test.arguments))
 			assert.Equal(t, test.output, output.String())
@@ -54,7 +54,7 @@ func TestProbesFollowTheExport(t *testing.T) {
 	require.NoError(t, err)
 	defer s.close()
 	codes := func() (codes []int) {
-		for _, path := range []string{export.ReadyPath, export.LivePath} {
+		for _, path := range []string{serverapi.ReadyPath, serverapi.LivePath} {
 			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.server.Addr+path, nil)
 			require.NoError(t, err)
 			response, err := http.DefaultClient.Do(request)

@@ -12,7 +12,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 // probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
@@ -24,7 +24,7 @@ const startPatience = 3 * time.Second
 
 type (
 	checkFunc  func(context.Context) error
-	reportFunc func() (export.Status, error)
+	reportFunc func() (serverapi.Status, error)
 )
 
 // status answers the kubelet's probes.
@@ -48,11 +48,11 @@ func listenForProbes(ctx context.Context, address string) (*status, error) {
 	s := &status{started: make(chan struct{})}
 	s.markStarted = sync.OnceFunc(func() { close(s.started) })
 	routes := http.NewServeMux()
-	routes.Handle("GET "+export.ReadyPath, s.afterStart(s.handler(http.StatusServiceUnavailable)))
+	routes.Handle("GET "+serverapi.ReadyPath, s.afterStart(s.handler(http.StatusServiceUnavailable)))
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
-	routes.Handle("GET "+export.LivePath, s.handler(http.StatusOK))
-	routes.HandleFunc("GET "+export.StatusPath, s.handleStatus)
-	routes.HandleFunc("POST "+export.HurryPath, s.handleHurry)
+	routes.Handle("GET "+serverapi.LivePath, s.handler(http.StatusOK))
+	routes.HandleFunc("GET "+serverapi.StatusPath, s.handleStatus)
+	routes.HandleFunc("POST "+serverapi.HurryPath, s.handleHurry)
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
 	go func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 const flannelBackend = "flannel.alpha.coreos.com/backend-type"
@@ -33,7 +33,7 @@ func AddressesOf(node *corev1.Node) []netip.Addr {
 		texts = append(texts, address.Address)
 	}
 	for _, key := range addressAnnotations {
-		texts = append(texts, export.Words(node.Annotations[key])...)
+		texts = append(texts, serverapi.Words(node.Annotations[key])...)
 	}
 	// Flannel's tunnel has the first address of the pods' range. Under another plugin a pod may have it.
 	if node.Annotations[flannelBackend] != "" {
@@ -44,7 +44,7 @@ func AddressesOf(node *corev1.Node) []netip.Addr {
 	}
 	var addresses []netip.Addr
 	for _, text := range texts {
-		if network, err := export.ParseNetwork(text); err == nil && network.IsSingleIP() {
+		if network, err := serverapi.ParseNetwork(text); err == nil && network.IsSingleIP() {
 			addresses = append(addresses, network.Addr())
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/export"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
@@ -32,13 +32,13 @@ type Claim struct {
 type Record struct {
 	Server   types.NamespacedName
 	Claim    Claim
-	Layout   export.Layout
+	Layout   serverapi.Layout
 	Identity string
 	// Origin is the identity of the volume that this one was copied from, or empty.
 	Origin string
 	// Address is the Service's ClusterIP. It is empty before hand-over.
 	Address  string
-	Settings config.Settings
+	Settings settings.Settings
 }
 
 // Annotations returns the stored form.
@@ -61,16 +61,16 @@ func (r Record) Annotations() map[string]string {
 }
 
 // Revision is a digest of all that a server's pod template is made from.
-func (r Record) Revision(image config.Image) string {
+func (r Record) Revision(image settings.Image) string {
 	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
 }
 
 // DiskRevision is a digest of what decides a disk's kind and place.
 func (r Record) DiskRevision() string {
 	s := r.Settings
-	return Record{Settings: config.Settings{
+	return Record{Settings: settings.Settings{
 		BackendClass: s.BackendClass, NodeSelector: s.NodeSelector, Affinity: s.Affinity, NodeRules: s.NodeRules, Topologies: s.Topologies,
-	}}.Revision(config.Image{})
+	}}.Revision(settings.Image{})
 }
 
 func (r Record) settingsJSON() []byte {
@@ -97,7 +97,7 @@ func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) 
 	record := Record{
 		Server:   server,
 		Claim:    claim,
-		Layout:   export.Layout(annotations[naming.AnnotationLayout]),
+		Layout:   serverapi.Layout(annotations[naming.AnnotationLayout]),
 		Identity: annotations[naming.AnnotationIdentity],
 		Origin:   annotations[naming.AnnotationOrigin],
 		Address:  annotations[naming.AnnotationAddress],

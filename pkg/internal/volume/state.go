@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/config"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
 
 // Objects are what exists of one volume's server. Any may be nil.
@@ -197,7 +197,7 @@ func containerFault(pod *corev1.Pod, container corev1.ContainerStatus) (State, b
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed":
 			return State{ServerImageFailed, fmt.Sprintf("node %s cannot pull the server image %s: %s. Check the daemon's %s and %s",
-				pod.Spec.NodeName, container.Image, cmp.Or(waiting.Message, waiting.Reason), config.VariableServerImage, config.VariablePullSecret)}, true
+				pod.Spec.NodeName, container.Image, cmp.Or(waiting.Message, waiting.Reason), settings.VariableServerImage, settings.VariablePullSecret)}, true
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
 			return State{ServerFailed, fmt.Sprintf("the server cannot start on node %s: %s", pod.Spec.NodeName, waiting.Message)}, true
 		}

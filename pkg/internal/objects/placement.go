@@ -1,0 +1,108 @@
+package objects
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+var notSpot = []corev1.NodeSelectorRequirement{
+	notIn("karpenter.sh/capacity-type", "spot"),
+	notIn("eks.amazonaws.com/capacityType", "SPOT"),
+	notIn("cloud.google.com/gke-spot", "true"),
+	notIn("cloud.google.com/gke-preemptible", "true"),
+	notIn("kubernetes.azure.com/scalesetpriority", "spot"),
+}
+
+func notIn(key, value string) corev1.NodeSelectorRequirement {
+	return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: []string{value}}
+}
+
+func affinity(r volume.Record) *corev1.Affinity {
+	result := r.Settings.Affinity.DeepCopy()
+	if result == nil {
+		result = &corev1.Affinity{}
+	}
+	if result.NodeAffinity == nil {
+		result.NodeAffinity = &corev1.NodeAffinity{}
+	}
+	rules := append(slices.Clone(r.Settings.NodeRules), notIn(corev1.LabelOSStable, "windows"),
+		corev1.NodeSelectorRequirement{Key: naming.LabelSilentNode, Operator: corev1.NodeSelectorOpDoesNotExist})
+	nodes := result.NodeAffinity
+	nodes.RequiredDuringSchedulingIgnoredDuringExecution = intersect(
+		nodes.RequiredDuringSchedulingIgnoredDuringExecution,
+		TopologySelector(r.Settings.Topologies),
+		&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: rules}}},
+	)
+	if len(nodes.PreferredDuringSchedulingIgnoredDuringExecution) == 0 {
+		nodes.PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{
+			{Weight: 100, Preference: corev1.NodeSelectorTerm{MatchExpressions: notSpot}},
+		}
+	}
+
+	// Even under Recreate, a deleted pod is replaced while it still runs. Every Linux node shares
+	// this topology key, so the replacement is held back wherever its predecessor is.
+	if result.PodAntiAffinity == nil {
+		result.PodAntiAffinity = &corev1.PodAntiAffinity{}
+	}
+	apart := &result.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	*apart = append(*apart, corev1.PodAffinityTerm{
+		LabelSelector: &metav1.LabelSelector{MatchLabels: serverSelector(r)},
+		TopologyKey:   corev1.LabelOSStable,
+	})
+	return result
+}
+
+// TopologySelector returns the nodes that a class's allowedTopologies admit, or nil for all.
+func TopologySelector(topologies []corev1.TopologySelectorTerm) *corev1.NodeSelector {
+	if len(topologies) == 0 {
+		return nil
+	}
+	selector := &corev1.NodeSelector{}
+	for _, topology := range topologies {
+		var term corev1.NodeSelectorTerm
+		for _, label := range topology.MatchLabelExpressions {
+			term.MatchExpressions = append(term.MatchExpressions,
+				corev1.NodeSelectorRequirement{Key: label.Key, Operator: corev1.NodeSelectorOpIn, Values: label.Values})
+		}
+		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, term)
+	}
+	return selector
+}
+
+// intersect returns the nodes that all selectors admit. A selector's terms are alternatives, so they multiply.
+func intersect(selectors ...*corev1.NodeSelector) *corev1.NodeSelector {
+	terms := []corev1.NodeSelectorTerm{{}}
+	for _, selector := range selectors {
+		if selector == nil {
+			continue
+		}
+		var product []corev1.NodeSelectorTerm
+		for _, a := range terms {
+			for _, b := range selector.NodeSelectorTerms {
+				product = append(product, corev1.NodeSelectorTerm{
+					MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions),
+					MatchFields:      slices.Concat(a.MatchFields, b.MatchFields),
+				})
+			}
+		}
+		terms = product
+	}
+	return &corev1.NodeSelector{NodeSelectorTerms: terms}
+}
+
+// tolerations keep a server on a node that seems lost: it may still be writing, so an eviction would not free the disk.
+func tolerations(s settings.Settings) []corev1.Toleration {
+	var result []corev1.Toleration
+	lost := []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable}
+	// Ours come first, because eviction goes by the first toleration that matches a taint.
+	for _, key := range lost {
+		result = append(result, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	}
+	return append(result, s.Tolerations...)
+}

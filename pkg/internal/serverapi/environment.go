@@ -1,0 +1,230 @@
+package serverapi
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+)
+
+const (
+	// 0.11's names.
+	directoryVariable = "SHARED_DIRECTORY"
+	exportsVariable   = "CUSTOM_EXPORTS_CONFIG"
+	leaseVariable     = "NFS_LEASE_TIME"
+	graceVariable     = "NFS_GRACE_TIME"
+	uidVariable       = "FILEPERMISSIONS_UID"
+	gidVariable       = "FILEPERMISSIONS_GID"
+	modeVariable      = "FILEPERMISSIONS_MODE"
+
+	layoutVariable     = "NFSRWX_LAYOUT"
+	identityVariable   = "NFSRWX_IDENTITY"
+	nameVariable       = "NFSRWX_NAME"
+	durabilityVariable = "NFSRWX_DURABILITY"
+	engineVariable     = "NFSRWX_ENGINE"
+	allowedVariable    = "NFSRWX_ALLOWED_CLIENTS"
+	squashVariable     = "NFSRWX_ROOT_SQUASH"
+	originVariable     = "NFSRWX_ORIGIN"
+)
+
+var (
+	uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	// The name becomes a directory and part of an exports file.
+	namePattern = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$`)
+)
+
+// Variable is one entry of the server container's environment.
+type Variable struct{ Name, Value string }
+
+// Environment returns the server container's environment, always with the
+// same names in the same order. FromEnvironment reads it back.
+func (c Config) Environment() []Variable {
+	durability, engine := "sync", "kernel"
+	if c.Ganesha {
+		engine = "ganesha"
+	}
+	if c.Async {
+		durability = "async"
+	}
+	return []Variable{
+		{directoryVariable, c.Directory()},
+		{exportsVariable, c.ExportsLine},
+		{leaseVariable, strconv.Itoa(int(c.Lease / time.Second))},
+		{graceVariable, strconv.Itoa(int(c.Grace / time.Second))},
+		{uidVariable, formatID(c.Permissions.UID)},
+		{gidVariable, formatID(c.Permissions.GID)},
+		{modeVariable, c.Permissions.Mode},
+		{layoutVariable, string(c.Layout)},
+		{identityVariable, c.Identity},
+		{nameVariable, c.Name},
+		{durabilityVariable, durability},
+		{engineVariable, engine},
+		{allowedVariable, c.Allowed.String()},
+		{squashVariable, strconv.FormatBool(c.RootSquash)},
+		{originVariable, c.Origin},
+	}
+}
+
+// FromEnvironment reads a server's configuration. An environment with no
+// layout and no identity is 0.11's, and gives LayoutRoot.
+func FromEnvironment(getenv func(string) string) (Config, error) {
+	var c Config
+	// In order: later variables are checked against the layout.
+	for _, variable := range []struct {
+		name string
+		read func(string) error
+	}{
+		{layoutVariable, func(text string) error { return c.readLayout(text, getenv(identityVariable) != "") }},
+		{identityVariable, c.readIdentity},
+		{nameVariable, c.readName},
+		{directoryVariable, c.checkDirectory},
+		{durabilityVariable, c.readDurability},
+		{exportsVariable, canonicalInto(&c.ExportsLine, ParseExportsLine)},
+		{leaseVariable, secondsInto(&c.Lease, DefaultLease, MinLease, MaxLease)},
+		{graceVariable, secondsInto(&c.Grace, DefaultGrace, MinGrace, MaxGrace)},
+		{uidVariable, idInto(&c.Permissions.UID)},
+		{gidVariable, idInto(&c.Permissions.GID)},
+		{modeVariable, canonicalInto(&c.Permissions.Mode, ParseMode)},
+		{engineVariable, c.readEngine},
+		{allowedVariable, c.readAllowed},
+		{squashVariable, c.readSquash},
+		{originVariable, c.readOrigin},
+		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
+	} {
+		if err := variable.read(strings.TrimSpace(getenv(variable.name))); err != nil {
+			return Config{}, errors.Wrapf(err, "read %s", variable.name)
+		}
+	}
+	return c, nil
+}
+
+func (c *Config) readLayout(text string, hasIdentity bool) error {
+	c.Layout = Layout(text)
+	switch c.Layout {
+	case LayoutRoot, LayoutData:
+		return nil
+	case "":
+		if hasIdentity {
+			// Guessing the root layout would show a data-layout disk's state to clients.
+			return errors.Errorf("it is empty though %s is set: set it to %q or %q", identityVariable, LayoutData, LayoutRoot)
+		}
+		c.Layout = LayoutRoot
+		return nil
+	default:
+		return errors.Errorf("layout %q is newer than this server: use the server image of the release that made the volume, or a later one", text)
+	}
+}
+
+func (c *Config) readIdentity(text string) error {
+	c.Identity = strings.ToLower(text)
+	if uuidPattern.MatchString(c.Identity) || text == "" && c.Layout == LayoutRoot {
+		return nil
+	}
+	return errors.Errorf("%q is not a UUID: set it to the volume's identity", text)
+}
+
+func (c *Config) readName(text string) error {
+	c.Name = text
+	if namePattern.MatchString(text) || text == "" && c.Layout == LayoutRoot {
+		return nil
+	}
+	return errors.Errorf("%q is not a valid name: set it to the PersistentVolume's name", text)
+}
+
+func (c *Config) checkDirectory(text string) error {
+	if text == "" || path.Clean(text) == c.Directory() {
+		return nil
+	}
+	return errors.Errorf("%q is not the directory that layout %q exports: set it to %s", text, c.Layout, c.Directory())
+}
+
+func (c *Config) readDurability(text string) error {
+	c.Async = text == "async"
+	if c.Async || text == "sync" || text == "" {
+		return nil
+	}
+	return errors.Errorf("%q is not a durability: use sync or async", text)
+}
+
+func (c *Config) readEngine(text string) error {
+	switch text {
+	case "", "kernel":
+		return nil
+	case "ganesha":
+		c.Ganesha = true
+		return c.CheckForGanesha()
+	}
+	return errors.Errorf("%q is not an engine: use kernel or ganesha", text)
+}
+
+func (c *Config) readAllowed(text string) (err error) {
+	if c.Allowed, err = ParseAllowed(text); err == nil && c.Allowed.Restricted() && c.ExportsLine != "" {
+		return errors.Errorf("it cannot be combined with %s: empty one", exportsVariable)
+	}
+	return err
+}
+
+func (c *Config) readSquash(text string) error {
+	c.RootSquash = text == "true"
+	switch {
+	case c.RootSquash && c.ExportsLine != "":
+		return errors.Errorf("it cannot be combined with %s: say root_squash there", exportsVariable)
+	case !c.RootSquash && text != "" && text != "false":
+		return errors.Errorf("%q is not a switch: use true or false", text)
+	}
+	return nil
+}
+
+func (c *Config) readOrigin(text string) error {
+	if c.Origin = strings.ToLower(text); text != "" && !uuidPattern.MatchString(c.Origin) {
+		return errors.Errorf("%q is not a UUID: set it to the identity of the volume that was copied", text)
+	}
+	return nil
+}
+
+func secondsInto(target *time.Duration, fallback, least, most time.Duration) func(string) error {
+	return func(text string) error {
+		seconds, err := strconv.ParseUint(text, 10, 32)
+		*target = time.Duration(seconds) * time.Second
+		switch {
+		case text == "" || err == nil && seconds == 0:
+			*target = fallback
+		case err != nil || *target < least || *target > most:
+			return errors.Errorf("%q is not a period that the kernel accepts: use whole seconds from %.0f to %.0f", text, least.Seconds(), most.Seconds())
+		}
+		return nil
+	}
+}
+
+func idInto(target **uint32) func(string) error {
+	return func(text string) error {
+		if text == "" {
+			return nil
+		}
+		id, err := ParseID(text)
+		*target = &id
+		return err
+	}
+}
+
+func canonicalInto[T fmt.Stringer](target *string, parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		if text == "" {
+			return nil
+		}
+		value, err := parse(text)
+		*target = value.String()
+		return err
+	}
+}
+
+func formatID(id *uint32) string {
+	if id == nil {
+		return ""
+	}
+	return strconv.FormatUint(uint64(*id), 10)
+}

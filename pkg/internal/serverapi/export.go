@@ -1,0 +1,134 @@
+// Package serverapi holds what the daemon and the server both know: the server
+// pod's paths, ports and environment, file modes and exports lines. The server
+// links it, so it imports nothing from Kubernetes.
+package serverapi
+
+import (
+	"net/netip"
+	"time"
+)
+
+const (
+	// DiskPath is where the server pod mounts the backend disk.
+	DiskPath = "/nfsshare"
+	// DataDirectory is the exported directory of a LayoutData disk, relative to DiskPath.
+	DataDirectory = "data"
+
+	// GrantDirectory is where the server pod mounts the volume that holds GrantFile.
+	GrantDirectory = "/etc/nfsrwx"
+	// GrantFile holds the volume's identity while a blank disk may be
+	// initialised. It is a file so that withdrawing it restarts nothing.
+	GrantFile = "initialise"
+	// DeadClientFile lies beside GrantFile, and holds a DeadClient.
+	DeadClientFile = "dead-client"
+
+	// NodesDirectory holds NodesFile, the nodes' addresses, one to a line, for a volume that admits nodes.
+	NodesDirectory = "/etc/nfsrwx-nodes"
+	// NodesFile is in NodesDirectory.
+	NodesFile = "addresses"
+
+	// DisarmFlag has the server's binary prepare a server of 0.11 for its replacement, instead of serving.
+	DisarmFlag = "disarm-openebs"
+	// NFSPort is the TCP port that clients mount.
+	NFSPort = 2049
+	// StatusPort is the HTTP port of ReadyPath and LivePath.
+	StatusPort = 9501
+	// ReadyPath answers 200 while the export serves.
+	ReadyPath = "/readyz"
+	// LivePath answers 200 unless a restart might help.
+	LivePath = "/healthz"
+	// StatusPath answers with a Status, as JSON.
+	StatusPath = "/status"
+	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
+	HurryPath = "/hurry"
+
+	// NodeAddressVariable is set from the pod's status. Without it a server stops at once.
+	NodeAddressVariable = "NFSRWX_NODE_ADDRESS"
+	// MaxLinger outlasts a client pod that uses up Kubernetes' default 30 s to end.
+	MaxLinger = 45 * time.Second
+)
+
+// The kernel accepts lease and grace periods within these bounds.
+const (
+	MinLease = 10 * time.Second
+	MaxLease = time.Hour
+	MinGrace = 10 * time.Second
+	MaxGrace = time.Hour
+)
+
+// The periods of a server whose environment sets none.
+const (
+	DefaultLease = 15 * time.Second
+	DefaultGrace = 30 * time.Second
+)
+
+// Layout says where on the disk the user's files are.
+type Layout string
+
+const (
+	// LayoutRoot is 0.11's: the disk's root, exported at / with fsid=0.
+	LayoutRoot Layout = "root"
+	// LayoutData is that of new disks: DataDirectory, exported at /<Name> with
+	// the identity as its fsid, and the server's state beside it.
+	LayoutData Layout = "data"
+)
+
+// Permissions are the owner and mode that someone asked for. A nil or empty
+// field was set by no one.
+type Permissions struct {
+	UID, GID *uint32
+	Mode     string
+}
+
+// Config is all that a server is told about its volume.
+type Config struct {
+	// Ganesha serves in place of the kernel's nfsd.
+	Ganesha bool
+	Layout  Layout
+	// Identity is a UUID. It is empty only under 0.11's pod spec.
+	Identity string
+	// Name is the PersistentVolume's name. It is empty only under 0.11's pod spec.
+	Name         string
+	Lease, Grace time.Duration
+	// Async applies to every client for which ExportsLine says neither sync nor async.
+	Async       bool
+	Permissions Permissions
+	// ExportsLine is the CustomServerConfig setting, or empty.
+	ExportsLine string
+	// Allowed and RootSquash apply where there is no ExportsLine.
+	Allowed    Allowed
+	RootSquash bool
+	// Origin is the identity of the volume that this one was copied from, or empty.
+	Origin string
+	// NodeAddress is that of the pod's node, if it is known.
+	NodeAddress netip.Addr
+}
+
+// Directory returns the exported directory, as the server pod sees it.
+func (c Config) Directory() string {
+	if c.Layout == LayoutData {
+		return DiskPath + "/" + DataDirectory
+	}
+	return DiskPath
+}
+
+// Path returns the path that clients mount.
+func (c Config) Path() string {
+	if c.Layout == LayoutData {
+		return "/" + c.Name
+	}
+	return "/"
+}
+
+// Clients returns who may mount the volume, and how. Allowed narrows that further.
+func (c Config) Clients() ([]Client, error) {
+	if c.ExportsLine == "" {
+		squash := "no_root_squash"
+		if c.RootSquash {
+			squash = "root_squash"
+		}
+		return []Client{{Hosts: "*", Options: []string{"rw", "insecure", squash}}}, nil
+	}
+	line, err := ParseExportsLine(c.ExportsLine)
+	return line.clients, err
+}

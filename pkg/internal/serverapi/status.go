@@ -1,0 +1,19 @@
+package serverapi
+
+import "net/netip"
+
+// Status is what a server knows of its volume at one moment.
+type Status struct {
+	BytesUsed  uint64 `json:"bytesUsed"`
+	BytesFree  uint64 `json:"bytesFree"`
+	InodesUsed uint64 `json:"inodesUsed"`
+	InodesFree uint64 `json:"inodesFree"`
+	// Clients counts the addresses that are connected. The pods of one node share one.
+	Clients int `json:"clients"`
+	// BytesRead and BytesWritten are the pod's traffic out and in, with NFS's overhead.
+	BytesRead    uint64 `json:"bytesRead"`
+	BytesWritten uint64 `json:"bytesWritten"`
+	InGrace      bool   `json:"inGrace"`
+	// Refused holds a few of the addresses that were turned away lately.
+	Refused []netip.Addr `json:"refused,omitempty"`
+}

@@ -1,0 +1,110 @@
+package settings
+
+import (
+	"maps"
+
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// pin says why a volume's setting does not simply follow its class.
+type pin string
+
+const (
+	// byClaim yields when the class sets the same key, as it would for a new volume.
+	byClaim pin = "claim"
+	// byHand is a value that differed from the class's at adoption. It never yields.
+	byHand pin = "hand"
+)
+
+// LegacyPeriod is 0.11's default lease and grace, in seconds.
+const LegacyPeriod = 90
+
+// pinnable copies each setting that a claim can give and a class can later change.
+var pinnable = map[key]func(to *Settings, from Settings){
+	keyLease:       func(to *Settings, from Settings) { to.LeaseSeconds = from.LeaseSeconds },
+	keyGrace:       func(to *Settings, from Settings) { to.GraceSeconds = from.GraceSeconds },
+	keyExportsLine: func(to *Settings, from Settings) { to.ExportsLine = from.ExportsLine },
+	keyRequests:    func(to *Settings, from Settings) { to.Requests = from.Requests },
+	keyLimits:      func(to *Settings, from Settings) { to.Limits = from.Limits },
+}
+
+func (s *Settings) pin(k key, why pin) {
+	pinned := map[key]pin{k: why}
+	maps.Copy(pinned, s.Pinned)
+	s.Pinned = pinned
+}
+
+// Refresh returns the settings that an existing volume should have under its class as that is now.
+// The claim is not read again, so a tenant cannot break a rollout.
+func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settings, error) {
+	r, err := resolveClass(defaults, class)
+	if err != nil {
+		return Settings{}, err
+	}
+	s := &r.settings
+	if s.OwnBackend = recorded.OwnBackend; s.OwnBackend || (s.BackendClass != "" && s.BackendClass != recorded.BackendClass) {
+		s.Failover = ""
+	}
+	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
+	s.ClaimLabels = recorded.ClaimLabels
+	// New permissions would rewrite every file of a volume in use.
+	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
+	for k, copyValue := range pinnable {
+		// A tenant's exports line must not keep the class from narrowing access.
+		overruled := r.decidedBy[k] != nil || (k == keyExportsLine && s.AllowedClients != "")
+		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && !overruled) {
+			copyValue(s, recorded)
+		}
+	}
+	r.defaultPeriods()
+	return r.settings, r.check()
+}
+
+// PolicyOf returns a class's policy, or the default if the class is gone or cannot be read.
+func PolicyOf(class *storagev1.StorageClass) Policy {
+	if class != nil && class.Provisioner == naming.Provisioner {
+		if r, err := resolveClass(Settings{}, class); err == nil {
+			return r.settings.Policy
+		}
+	}
+	return Policy{}
+}
+
+// Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.
+// class is nil if it is gone.
+func Adopt(running Settings, class *storagev1.StorageClass) Settings {
+	ofClass := &resolution{}
+	if class != nil {
+		// A class that cannot be read decides nothing.
+		if r, err := resolveClass(Settings{}, class); err == nil {
+			ofClass = r
+		}
+	}
+	canonical := running
+	if line, ok := running.ParsedExportsLine(); ok {
+		canonical.ExportsLine = line.String()
+	}
+	for k, copyValue := range pinnable {
+		sameAs := func(other Settings) bool {
+			var a, b Settings
+			copyValue(&a, canonical)
+			copyValue(&b, other)
+			return equality.Semantic.DeepEqual(a, b)
+		}
+		switch {
+		case sameAs(ofClass.settings):
+		case k == keyExportsLine:
+			// Any other line could let new clients in, or lock mounted ones out.
+			running.pin(k, byHand)
+		case sameAs(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod}):
+		case ofClass.decidedBy[k] != nil:
+			running.pin(k, byHand)
+		default:
+			running.pin(k, byClaim)
+		}
+	}
+	return running
+}

@@ -1,0 +1,210 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/lru"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
+)
+
+// maxWarnings keeps an annotation full of foreign names from flooding a claim's events.
+const maxWarnings = 5
+
+// Resolve returns a volume's settings, and warnings about what was ignored.
+// Precedence: the class's parameters, its annotation, the claim's annotation, the defaults.
+func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations map[string]string) (Settings, []string, error) {
+	r, err := resolveClass(defaults, class)
+	if err != nil {
+		return Settings{}, nil, err
+	}
+	if r.ofClaim, err = readAnnotation("annotation "+naming.AnnotationConfig+" of the claim", claimAnnotations[naming.AnnotationConfig]); err != nil {
+		return Settings{}, nil, err
+	}
+	for _, item := range r.ofClaim.items {
+		if !r.settings.letsClaimSet(item.name) {
+			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. Under this class a claim can set %s",
+				r.ofClaim.origin, item.field.Where(), item.name.text, r.settings.tenantNames())
+		}
+	}
+	r.ofClaim.items = slices.DeleteFunc(r.ofClaim.items, func(i item) bool { return r.ofClass.has(i.name) })
+	if err := r.apply(r.ofClaim); err != nil {
+		return Settings{}, nil, errors.Wrap(err, r.ofClaim.origin)
+	}
+	if r.decidedBy[keyServerType] == r.ofClaim && defaults.ServerType == Ganesha && r.settings.ServerType == Kernel {
+		return Settings{}, nil, errors.Errorf("%s: NFSServerType is kernel, and a claim cannot raise its server's privilege; remove it", r.ofClaim.origin)
+	}
+	// The class vouches only for its own backend's fencing.
+	if r.decidedBy[keyBackendClass] == r.ofClaim && r.settings.BackendClass != defaults.BackendClass {
+		r.settings.OwnBackend, r.settings.Failover = true, ""
+	}
+	for k := range pinnable {
+		if r.decidedBy[k] == r.ofClaim {
+			r.settings.pin(k, byClaim)
+		}
+	}
+	r.defaultPeriods()
+	if err := r.check(); err != nil {
+		return Settings{}, nil, err
+	}
+	return r.settings, r.warnings[:min(len(r.warnings), maxWarnings)], nil
+}
+
+func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution, error) {
+	parameters := readParameters("parameters of StorageClass "+class.Name, class.Parameters)
+	classText, fromOpenEBS := class.Annotations[naming.AnnotationConfig]
+	// 0.11 ignored parameters, so its classes may carry any, and they cannot be edited.
+	if len(parameters.unknown) > 0 && !fromOpenEBS {
+		return nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
+			parameters.origin, parameters.unknown[0])
+	}
+	ofClass, err := readClassAnnotation(class.Name, classText)
+	if err != nil {
+		return nil, err
+	}
+	r := &resolution{settings: defaults, decidedBy: map[key]*source{}, ofClass: ofClass}
+	r.settings.Topologies = class.AllowedTopologies
+	for _, s := range []*source{parameters, ofClass} {
+		if err := r.apply(s); err != nil {
+			return nil, errors.Wrap(err, s.origin)
+		}
+	}
+	return r, nil
+}
+
+// classAnnotations spares the YAML parser, as every look at a volume reads its class. What it holds is never changed.
+var classAnnotations = lru.New(64)
+
+func readClassAnnotation(class, text string) (*source, error) {
+	key := [2]string{class, text}
+	cached, _ := classAnnotations.Get(key)
+	if known, found := cached.(*source); found {
+		return known, nil
+	}
+	read, err := readAnnotation("annotation "+naming.AnnotationConfig+" of StorageClass "+class, text)
+	if err == nil {
+		classAnnotations.Add(key, read)
+	}
+	return read, err
+}
+
+func (s Settings) letsClaimSet(n name) bool {
+	switch {
+	case !n.tenant, s.ClaimSettings == NoClaimSettings:
+		return false
+	case s.ClaimSettings == OnlyPermissions:
+		return n.keys[0] == keyUID || n.keys[0] == keyFSGroup
+	}
+	return n.keys[0] != keyExportsLine || !s.limitsAccess()
+}
+
+func (s Settings) tenantNames() string {
+	var allowed []string
+	for _, n := range names {
+		if s.letsClaimSet(n) {
+			allowed = append(allowed, n.text)
+		}
+	}
+	return cmp.Or(strings.Join(allowed, ", "), "nothing")
+}
+
+type resolution struct {
+	settings  Settings
+	decidedBy map[key]*source
+	warnings  []string
+
+	ofClass, ofClaim *source
+}
+
+// apply sets each key that no earlier source has decided. An empty value decides for the default.
+func (r *resolution) apply(s *source) error {
+	for _, unknown := range s.unknown {
+		r.warnings = append(r.warnings, s.origin+": "+unknown)
+	}
+	seen := map[key]yamltext.Field{}
+	for _, item := range s.items {
+		parts, err := item.parts()
+		if err != nil {
+			return errors.Wrap(err, item.name.text)
+		}
+		for _, k := range slices.Sorted(maps.Keys(parts)) {
+			if decider := r.decidedBy[k]; decider != nil && decider != s {
+				continue
+			}
+			field, next := parts[k], r.settings
+			if field.Value.Kind != yamltext.Empty {
+				if err := setters[k](&next, field.Value); err != nil {
+					return errors.Wrapf(err, "%s%s is %s", field.Where(), strings.TrimSpace(field.Name), field.Value)
+				}
+			}
+			if first, repeated := seen[k]; repeated {
+				oneIsEmpty := (first.Value.Kind == yamltext.Empty) != (field.Value.Kind == yamltext.Empty)
+				if oneIsEmpty || !equality.Semantic.DeepEqual(next, r.settings) {
+					return yamltext.Conflict(first, field)
+				}
+			}
+			seen[k], r.decidedBy[k], r.settings = field, s, next
+		}
+	}
+	return nil
+}
+
+// defaultPeriods keeps grace at least as long as the lease, or a client could miss its chance to reclaim its locks.
+func (r *resolution) defaultPeriods() {
+	const lease, grace = int(serverapi.DefaultLease / time.Second), int(serverapi.DefaultGrace / time.Second)
+	s := &r.settings
+	s.GraceSeconds = cmp.Or(s.GraceSeconds, max(grace, s.LeaseSeconds))
+	s.LeaseSeconds = cmp.Or(s.LeaseSeconds, min(lease, s.GraceSeconds))
+	if s.GraceSeconds < s.LeaseSeconds {
+		r.warnings = append(r.warnings, fmt.Sprintf(
+			"graceTime (%d) is shorter than leaseTime (%d), so an idle client can lose its locks in a restart; raise graceTime",
+			s.GraceSeconds, s.LeaseSeconds))
+	}
+}
+
+// check refuses settings that are each valid but do not go together.
+func (r *resolution) check() error {
+	s := r.settings
+	if s.FSGroup != nil && (s.GID != nil || s.Mode != "") {
+		return errors.Errorf("FSGID (%d) cannot be combined with a GID or a mode; remove FSGID, and set GID to %[1]d and mode to g+s", *s.FSGroup)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
+		if err := checkRequest(name, s); err != nil {
+			return err
+		}
+	}
+	if line, ok := s.ParsedExportsLine(); ok && line.Async() && s.Durability == Sync {
+		if r.ofClaim != nil && r.decidedBy[keyExportsLine] == r.ofClaim {
+			return errors.Errorf("%s: CustomServerConfig says async, and a claim cannot weaken its class's durability; write sync", r.ofClaim.origin)
+		}
+		if r.decidedBy[keyDurability] != nil {
+			return errors.New("CustomServerConfig says async and durability says sync; keep one")
+		}
+	}
+	if s.ExportsLine != "" && s.limitsAccess() {
+		return errors.New("CustomServerConfig says who may mount, and so do allowedClients and rootSquash; keep the one or the others")
+	}
+	if s.ServerType == Ganesha {
+		return serverapi.Config{Lease: time.Duration(s.LeaseSeconds) * time.Second, Grace: time.Duration(s.GraceSeconds) * time.Second, ExportsLine: s.ExportsLine}.CheckForGanesha()
+	}
+	return nil
+}
+
+func checkRequest(name corev1.ResourceName, s Settings) error {
+	request := s.Requests[name]
+	if limit, limited := s.Limits[name]; limited && request.Cmp(limit) > 0 {
+		return errors.Errorf("the server's %s request (%s) is above its limit (%s); lower the one or raise the other", name, &request, &limit)
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package settings parses the environment and the settings of classes and claims, once, into typed values.
+package settings
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+// ServerType names an NFS engine.
+type ServerType string
+
+// Kernel is Linux's own NFS server. Ganesha runs in user space, and needs no privileged container.
+const (
+	Kernel  ServerType = "kernel"
+	Ganesha ServerType = "ganesha"
+)
+
+// Durability says when a write is acknowledged.
+type Durability string
+
+// Sync acknowledges a write once it is on the disk, Async before.
+const (
+	Sync  Durability = "sync"
+	Async Durability = "async"
+)
+
+// Failover says on what evidence a server is moved off its node.
+type Failover string
+
+// Fast moves it on a missed heartbeat. The default, which is stored as no value, waits for proof.
+const Fast Failover = "fast"
+
+// ClaimSettings says what a claim's annotation may set. The default, which is no value, is all that 0.11 let it.
+type ClaimSettings string
+
+// OnlyPermissions allows FilePermissions and FSGID.
+const (
+	OnlyPermissions ClaimSettings = "permissions"
+	NoClaimSettings ClaimSettings = "none"
+)
+
+// Policy holds the settings that the daemon acts on by itself. They are read from the class and never recorded, so a change needs no restart.
+type Policy struct {
+	// Shield keeps autoscalers from evicting the server while pods use the volume.
+	Shield bool
+	// IdleSeconds is how long a volume may be unused before its server is stopped, or 0.
+	IdleSeconds int
+}
+
+// Settings are all that a volume is made with. Their JSON form is stored with the volume,
+// so a field may be added but never renamed.
+type Settings struct {
+	// BackendClass is empty for the cluster's default, until a provision has looked that up.
+	BackendClass string `json:"backendStorageClass,omitempty"`
+	// OwnBackend says that the claim chose it.
+	OwnBackend bool       `json:"ownBackend,omitempty"`
+	ServerType ServerType `json:"serverType"`
+
+	UID     *uint32 `json:"uid,omitempty"`
+	GID     *uint32 `json:"gid,omitempty"`
+	Mode    string  `json:"mode,omitempty"`
+	FSGroup *uint32 `json:"fsGroup,omitempty"`
+
+	LeaseSeconds int        `json:"leaseTime"`
+	GraceSeconds int        `json:"graceTime"`
+	Durability   Durability `json:"durability"`
+	Failover     Failover   `json:"failover,omitempty"`
+	ExportsLine  string     `json:"customServerConfig,omitempty"`
+
+	Requests      corev1.ResourceList `json:"serverRequests,omitempty"`
+	Limits        corev1.ResourceList `json:"serverLimits,omitempty"`
+	NodeSelector  map[string]string   `json:"serverNodeSelector,omitempty"`
+	Affinity      *corev1.Affinity    `json:"serverAffinity,omitempty"`
+	Tolerations   []corev1.Toleration `json:"serverTolerations,omitempty"`
+	PriorityClass string              `json:"serverPriorityClassName,omitempty"`
+	Labels        map[string]string   `json:"serverLabels,omitempty"`
+	Annotations   map[string]string   `json:"serverAnnotations,omitempty"`
+
+	// CopyLabels are keys, and ClaimLabels what the claim had under them when the volume was made.
+	CopyLabels  []string          `json:"-"`
+	ClaimLabels map[string]string `json:"claimLabels,omitempty"`
+
+	// AllowedClients is an serverapi.Allowed.
+	AllowedClients string        `json:"allowedClients,omitempty"`
+	RootSquash     bool          `json:"rootSquash,omitempty"`
+	ClaimSettings  ClaimSettings `json:"-"`
+
+	Policy `json:"-"`
+
+	// NodeRules come from the daemon's environment, Topologies from the class.
+	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
+	Topologies []corev1.TopologySelectorTerm    `json:"allowedTopologies,omitempty"`
+
+	// LegacyLimits are variables with which a server of 0.11 limits access. Ours does not read them.
+	LegacyLimits []string `json:"legacyLimits,omitempty"`
+	// Pinned holds the settings that are the volume's own rather than its class's.
+	Pinned map[key]pin `json:"pinned,omitempty"`
+}
+
+// Constrained reports whether the server may run on only some nodes.
+func (s Settings) Constrained() bool {
+	requiresNodes := s.Affinity != nil && s.Affinity.NodeAffinity != nil &&
+		s.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil
+	return requiresNodes || len(s.NodeSelector)+len(s.NodeRules)+len(s.Topologies) > 0
+}
+
+// ParsedExportsLine returns the custom exports line, if there is one.
+func (s Settings) ParsedExportsLine() (serverapi.ExportsLine, bool) {
+	if s.ExportsLine == "" {
+		return serverapi.ExportsLine{}, false
+	}
+	line, err := serverapi.ParseExportsLine(s.ExportsLine)
+	return line, s.ExportsLine != "" && err == nil
+}
+
+// Allowed returns who may mount.
+func (s Settings) Allowed() serverapi.Allowed {
+	allowed, err := serverapi.ParseAllowed(s.AllowedClients)
+	if err != nil {
+		// A record that was edited into nonsense must not open the volume to all.
+		return serverapi.Allowed{Nodes: true}
+	}
+	return allowed
+}
+
+func (s Settings) limitsAccess() bool { return s.AllowedClients != "" || s.RootSquash }

@@ -1,0 +1,64 @@
+package survey
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+const (
+	// A network policy makes every request hang, so all of them together have a limit too.
+	statusTimeout, usageTimeout = 3 * time.Second, 6 * time.Second
+	requestsAtOnce              = 32
+	maxStatus                   = 16 << 10
+)
+
+// AddUsage asks each server that serves for its status, through the API server.
+func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
+	ctx, cancel := context.WithTimeout(ctx, usageTimeout)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(requestsAtOnce)
+	for _, v := range volumes {
+		switch {
+		case v.Objects == nil || v.Objects.State().Reason != volume.Serving:
+		case volume.RunsLegacyServer(v.Objects.Deployment):
+			r.miss("Usage is not shown for servers that are still OpenEBS's, which do not report it")
+		default:
+			group.Go(func() (err error) {
+				v.Status, err = r.status(ctx, v.Objects.Pod())
+				return errors.Wrapf(err, "the server of %s does not answer through the API server on port %d", NameOf(v.Claim), serverapi.StatusPort)
+			})
+		}
+	}
+	if err := group.Wait(); apierrors.IsForbidden(err) {
+		r.miss("You may not get pods/proxy in the servers' namespace, so usage is not shown")
+	} else if err != nil {
+		r.miss("Usage is not shown for every volume: " + err.Error())
+	}
+}
+
+func (r *Reader) status(ctx context.Context, pod *corev1.Pod) (*serverapi.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	body, err := r.Client.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, strconv.Itoa(serverapi.StatusPort), serverapi.StatusPath, nil).Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	status := &serverapi.Status{}
+	if err := json.NewDecoder(io.LimitReader(body, maxStatus)).Decode(status); err != nil {
+		return nil, err
+	}
+	return status, nil
+}

@@ -1,0 +1,175 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// Volume is a shared claim, with as much of what stands behind it as the user may see. All but Claim may be nil.
+type Volume struct {
+	Claim    *corev1.PersistentVolumeClaim
+	PV, Disk *corev1.PersistentVolume
+	Objects  *volume.Objects
+	// Events are the claim's, oldest first.
+	Events []*corev1.Event
+	Status *serverapi.Status
+}
+
+// Volumes returns the shared claims of one namespace, or of all.
+func (r *Reader) Volumes(ctx context.Context, namespace string) ([]*Volume, error) {
+	claims, err := r.claims(ctx, namespace, metav1.ListOptions{})
+	if err != nil || len(claims) == 0 {
+		return nil, err
+	}
+	volumes, err := r.amongClaims(ctx, claims)
+	if err != nil {
+		return nil, err
+	}
+	return volumes, r.addEvents(ctx, volumes, namespace, "involvedObject.kind=PersistentVolumeClaim,type="+corev1.EventTypeWarning)
+}
+
+// Volume returns one shared claim.
+func (r *Reader) Volume(ctx context.Context, name types.NamespacedName) (*Volume, error) {
+	claim, err := r.Client.CoreV1().PersistentVolumeClaims(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, errors.Errorf("namespace %s has no claim %q; see kubectl nfsrwx list -A", name.Namespace, name.Name)
+	} else if err != nil {
+		return nil, errors.Wrapf(err, "read claim %s", name)
+	}
+	volumes, err := r.amongClaims(ctx, []*corev1.PersistentVolumeClaim{claim})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(volumes) > 0:
+		return volumes[0], r.addEvents(ctx, volumes, name.Namespace, "involvedObject.uid="+string(claim.UID))
+	case volume.IsBackend(claim):
+		return nil, errors.Errorf("%s is a backend claim; name the shared claim instead. It was made for %s", name, volume.ClaimOf(claim).NamespacedName)
+	}
+	return nil, errors.Errorf("claim %s, of class %q, is not a volume of nfsrwx; see kubectl nfsrwx list", name, storagehelpers.GetPersistentVolumeClaimClass(claim))
+}
+
+// Names returns the names of a namespace's claims that are shared, or of those that are not, from the claims alone.
+func (r *Reader) Names(ctx context.Context, namespace string, shared bool) ([]string, error) {
+	claims, err := r.claims(ctx, namespace, metav1.ListOptions{})
+	var names []string
+	for _, claim := range claims {
+		if looksShared(claim) == shared {
+			names = append(names, claim.Name)
+		}
+	}
+	return names, err
+}
+
+func looksShared(claim *corev1.PersistentVolumeClaim) bool {
+	return !volume.IsBackend(claim) && (claim.Annotations[naming.AnnotationClaimProvisioner] == naming.Provisioner || volume.KeyOf(claim).Volume != "")
+}
+
+func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVolumeClaim) ([]*Volume, error) {
+	pvs, err := r.volumes(ctx, metav1.ListOptions{})
+	if err := r.tolerate(err, "You may not list PVs, so volumes and disks are not shown"); err != nil {
+		return nil, err
+	}
+	classes, err := r.Classes(ctx)
+	if err := r.tolerate(err, "You may not list StorageClasses, so a claim that has yet to bind may be left out"); err != nil {
+		return nil, err
+	}
+	ours := byName(Ours(classes))
+	var volumes []*Volume
+	for _, claim := range claims {
+		v := &Volume{Claim: claim}
+		shared := looksShared(claim) || ours[storagehelpers.GetPersistentVolumeClaimClass(claim)] != nil
+		// The PV's own word counts: a tenant can put any volume's name in a claim.
+		if pv := pvs[claim.Spec.VolumeName]; Holds(claim, pv) {
+			v.PV, shared = pv, volume.IsOurs(pv)
+		}
+		if shared {
+			volumes = append(volumes, v)
+		}
+	}
+	return volumes, r.addServers(ctx, volumes, pvs)
+}
+
+func (r *Reader) addServers(ctx context.Context, volumes []*Volume, pvs map[string]*corev1.PersistentVolume) error {
+	var home string
+	if slices.ContainsFunc(volumes, func(v *Volume) bool { return v.server("").Namespace == "" }) {
+		switch install, err := r.Install(ctx); {
+		case err == nil:
+			home = install.ServerNamespace
+		case apierrors.IsForbidden(err):
+			r.miss("You may not list Deployments in all namespaces, so the servers cannot be found")
+		default:
+			r.miss("Some servers cannot be found: " + err.Error())
+		}
+	}
+	namespaces := map[string]*servers{"": nil}
+	for _, v := range volumes {
+		server := v.server(home)
+		found, read := namespaces[server.Namespace]
+		if !read {
+			var name string
+			if len(volumes) == 1 {
+				name = server.Name
+			}
+			var err error
+			found, err = r.servers(ctx, server.Namespace, name)
+			note := "You may not list all of claims, Deployments, Services, pods and events in namespace " + server.Namespace + ", so its servers are not shown"
+			if err := r.tolerate(err, note); err != nil {
+				return err
+			}
+			namespaces[server.Namespace] = found
+		}
+		if found == nil {
+			continue
+		}
+		v.Objects = new(found.objects(server))
+		if v.Objects.Backend != nil {
+			v.Disk = pvs[v.Objects.Backend.Spec.VolumeName]
+		}
+	}
+	return nil
+}
+
+// server takes a volume that records no namespace to be in home.
+func (v *Volume) server(home string) types.NamespacedName {
+	switch {
+	case v.PV != nil:
+		return volume.ServerOf(v.PV, home)
+	case v.Claim.Status.Phase == corev1.ClaimPending:
+		// Until it is bound, a claim has no right to the volume that it names.
+		return naming.Server(home, naming.VolumeOfClaim(v.Claim.UID))
+	}
+	return naming.Server(home, v.Claim.Spec.VolumeName)
+}
+
+func (r *Reader) addEvents(ctx context.Context, volumes []*Volume, namespace, selector string) error {
+	events, err := r.Events(ctx, namespace, selector)
+	slices.SortFunc(events, func(a, b *corev1.Event) int {
+		return cmp.Or(volume.LastSeen(a).Compare(volume.LastSeen(b)), cmp.Compare(a.Name, b.Name))
+	})
+	of := bySubject(events)
+	for _, v := range volumes {
+		v.Events = of[v.Claim.UID]
+	}
+	return r.tolerate(err, "You may not list events, so a cause may be left out")
+}
+
+// PodsUsing returns the pods that name a claim, even those that have ended.
+func (r *Reader) PodsUsing(ctx context.Context, claim types.NamespacedName) ([]*corev1.Pod, error) {
+	list, err := r.Client.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, errors.Wrapf(err, "list the pods of namespace %s", claim.Namespace)
+	}
+	return slices.DeleteFunc(pointers(list.Items), func(pod *corev1.Pod) bool { return !slices.Contains(volume.ClaimsOf(pod), claim.Name) }), nil
+}

@@ -1,0 +1,69 @@
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+const (
+	controlDirectory = "/proc/fs/nfsd"
+	threads          = 8
+	// The default follows the node's memory, and a client that has agreed on a
+	// size gets errors from a server that moves to a smaller node.
+	blockSize = 1 << 20
+)
+
+// mountControl also makes the kernel load the module, if the node has it.
+func mountControl() error {
+	return explainMountFailure(unix.Mount("nfsd", controlDirectory, "nfsd", 0, ""))
+}
+
+func explainMountFailure(err error) error {
+	switch {
+	case errors.Is(err, unix.ENODEV):
+		return errors.New("this node's kernel has no nfsd: install the module and run `modprobe nfsd` on the node, keep servers on nodes that have it with the class's serverNodeSelector, or use serverType ganesha")
+	case errors.Is(err, unix.EPERM), errors.Is(err, unix.EACCES):
+		return errors.Wrap(err, "the server may not mount nfsd's control files: its container must be privileged, outside a user namespace")
+	default:
+		return errors.Wrap(err, "mount nfsd's control files")
+	}
+}
+
+func startThreads(config serverapi.Config) error {
+	// In order: the kernel takes settings only until it has a port.
+	for _, setting := range []struct{ file, value string }{
+		{"versions", "-2 -3 +4"},
+		{"nfsv4leasetime", fmt.Sprintf("%.0f", config.Lease.Seconds())},
+		{"nfsv4gracetime", fmt.Sprintf("%.0f", config.Grace.Seconds())},
+		{"max_block_size", fmt.Sprint(blockSize)},
+		{"portlist", fmt.Sprintf("tcp %d", serverapi.NFSPort)},
+		{"threads", fmt.Sprint(threads)},
+	} {
+		if err := control(setting.file, setting.value); err != nil {
+			return errors.Wrap(err, "start nfsd, which needs a kernel with NFSv4 server support")
+		}
+	}
+	return nil
+}
+
+// stopThreads returns once nfsd has closed its connections and let go of the disk.
+func stopThreads() error {
+	return errors.Wrap(control("threads", "0"), "stop nfsd")
+}
+
+// InGrace reports whether nfsd still waits for clients to reclaim.
+func (*Engine) InGrace() bool {
+	ended, _ := os.ReadFile(filepath.Join(controlDirectory, "v4_end_grace"))
+	return strings.HasPrefix(string(ended), "N")
+}
+
+func control(file, value string) error {
+	return os.WriteFile(filepath.Join(controlDirectory, file), []byte(value+"\n"), 0o600)
+}

@@ -1,0 +1,132 @@
+// Package kernel serves a volume with Linux's own nfsd, in the pod's network namespace.
+package kernel
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/child"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
+)
+
+const daemonPatience = time.Minute
+
+// Engine is nfsd and the two daemons that answer its questions.
+type Engine struct {
+	config          serverapi.Config
+	gate            *gate.Gate
+	mountd, nfsdcld *child.Process
+}
+
+// Attach checks that the node has nfsd, and stops any threads of a predecessor
+// in this pod: before Linux 5.13 they outlive a killed container.
+func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
+	if err := mountControl(); err != nil {
+		return nil, err
+	}
+	return &Engine{config: config, gate: gate}, stopThreads()
+}
+
+// Start opens the port last. A request that arrived before mountd could answer
+// for the export would fail with a stale handle, and without nfsdcld no lock
+// could be reclaimed. Call Stop even if it fails.
+func (e *Engine) Start(ctx context.Context, records *store.Records) error {
+	if err := mountRuntime(e.config, records.Directory()); err != nil {
+		return err
+	}
+	if err := resetConfiguration(); err != nil {
+		return err
+	}
+	if err := e.Readmit(ctx); err != nil {
+		return err
+	}
+
+	var err error
+	// mountd opens this channel last. NFSv4 needs none of its own ports.
+	e.mountd, err = startDaemon(ctx, "/nfsd.fh/channel", e.watchMountd, "rpc.mountd", "--foreground", "--log-auth", "--no-nfs-version", "2", "--no-nfs-version", "3")
+	if err != nil {
+		return err
+	}
+	if err := e.startNfsdcld(ctx, records); err != nil {
+		return err
+	}
+	if err := pinHostName(); err != nil {
+		return err
+	}
+	return startThreads(e.config)
+}
+
+func (e *Engine) startNfsdcld(ctx context.Context, records *store.Records) error {
+	start := func() (err error) {
+		// With its database open, it watches for the pipe that nfsd will make.
+		e.nfsdcld, err = startDaemon(ctx, "inotify", func(string) bool { return true }, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)
+		return err
+	}
+	err := start()
+	var exit *child.ExitError
+	if !errors.As(err, &exit) || exit.Signalled {
+		return err
+	}
+	// Damaged records must cost the clients their locks, not their files.
+	klog.ErrorS(nil, "Discarding unreadable client records; clients cannot reclaim their locks", "cause", err.Error())
+	if err := records.Discard(); err != nil {
+		return err
+	}
+	return start()
+}
+
+func startDaemon(ctx context.Context, readyWhenOpen string, watch func(string) bool, name string, arguments ...string) (*child.Process, error) {
+	daemon, err := child.StartWatched(watch, name, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	err = wait.Until(ctx, daemonPatience, func() (bool, error) { return daemon.HasOpen(readyWhenOpen), daemon.Exit() })
+	if err != nil {
+		daemon.Kill()
+		return nil, errors.Wrapf(err, "wait for %s to start", name)
+	}
+	return daemon, nil
+}
+
+// Wait returns nil when ctx ends, or an error if a daemon ends first.
+func (e *Engine) Wait(ctx context.Context) error {
+	const advice = "the server restarts by itself; if this repeats, check its memory limit"
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-e.mountd.Done():
+		return errors.Wrap(e.mountd.Exit(), advice)
+	case <-e.nfsdcld.Done():
+		return errors.Wrap(e.nfsdcld.Exit(), advice)
+	}
+}
+
+// Stop closes the port first and never withdraws the export, so that clients
+// see a server that is away, which they wait for, and not one that refuses them.
+func (e *Engine) Stop() error {
+	stopped := make(chan error, 1)
+	go func() { stopped <- stopThreads() }()
+	// nfsd removes the pipe once its threads have ended. nfsdcld then spins on
+	// it, which on a small node slows the rest of the stop and so the restart.
+	err := wait.Until(context.Background(), daemonPatience, func() (bool, error) {
+		_, err := os.Stat(pipeDirectory + "/nfsd/cld")
+		return os.IsNotExist(err) || len(stopped) > 0, nil
+	})
+	if err != nil {
+		return errors.Wrap(err, "stop nfsd; check the backend's health")
+	}
+	// They are idle by now, and have nothing to save.
+	for _, daemon := range []*child.Process{e.nfsdcld, e.mountd} {
+		if daemon != nil {
+			daemon.Kill()
+		}
+	}
+	return <-stopped
+}

@@ -1,0 +1,89 @@
+package kernel
+
+import (
+	"context"
+	"net/netip"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/child"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
+)
+
+// lookOnly lets a client find its way and read attributes, as nobody.
+var lookOnly = []string{"ro", "insecure", "all_squash"}
+
+// checkedAddress matches mountd's note that nfsd has asked about an address.
+var checkedAddress = regexp.MustCompile(`authentication for IP (\S+)`)
+
+// Readmit exports the volume to whoever may mount it now. Mounted clients that still may notice nothing.
+func (e *Engine) Readmit(ctx context.Context) error {
+	clients, err := e.config.Clients()
+	if err != nil {
+		return err
+	}
+	if networks, restricted := e.gate.Networks(); restricted {
+		options := clients[0].Options
+		clients = nil
+		for _, network := range networks {
+			clients = append(clients, serverapi.Client{Hosts: network.String(), Options: options})
+		}
+	}
+	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients)), 0o600); err != nil {
+		return errors.Wrap(err, "write the exports")
+	}
+	_, err = child.Run(ctx, "exportfs", "-r")
+	return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
+}
+
+// watchMountd is how the gate learns of refusals, which nfsd makes itself.
+func (e *Engine) watchMountd(line string) bool {
+	if match := checkedAddress.FindStringSubmatch(line); match != nil {
+		address, err := netip.ParseAddr(match[1])
+		return err != nil || (address != probe.Address && !e.gate.Admit(address.Unmap()))
+	}
+	return !strings.Contains(line, "granted access")
+}
+
+func resetConfiguration() error {
+	// Debian's nfs.conf turns manage-gids on, which would replace a client's groups,
+	// its pod's fsGroup among them, with those known in this container.
+	for _, name := range []string{"/etc/nfs.conf", runtimeDirectory + "/etab"} {
+		if err := os.WriteFile(name, nil, 0o600); err != nil {
+			return errors.Wrap(err, "configure nfs-utils, which needs a writable root filesystem")
+		}
+	}
+	return nil
+}
+
+// exportsFile returns the text of exports(5) for the volume.
+func exportsFile(config serverapi.Config, clients []serverapi.Client) string {
+	// First, because of two entries for one host the first counts.
+	clients = slices.Insert(slices.Clone(clients), 0, serverapi.Client{Hosts: probe.Address.String(), Options: lookOnly})
+	if config.Layout == serverapi.LayoutRoot {
+		return exportsLine(exportedDirectory(config), "0", config.Async, clients)
+	}
+	passers := make([]serverapi.Client, len(clients))
+	for i, client := range clients {
+		passers[i] = serverapi.Client{Hosts: client.Hosts, Options: lookOnly}
+	}
+	// The identity goes into every file handle, so none is valid on another volume's server.
+	return exportsLine(rootDirectory, "0", false, passers) + exportsLine(exportedDirectory(config), config.Identity, config.Async, clients)
+}
+
+func exportsLine(directory, fsid string, async bool, clients []serverapi.Client) string {
+	durability := "sync"
+	if async {
+		durability = "async"
+	}
+	fields := []string{directory}
+	for _, client := range clients {
+		fields = append(fields, client.WithDefaults(durability, "no_subtree_check", "fsid="+fsid).String())
+	}
+	return strings.Join(fields, " ") + "\n"
+}

@@ -1,0 +1,49 @@
+package kernel
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+func TestExportsFile(t *testing.T) {
+	for name, test := range map[string]struct {
+		config serverapi.Config
+		want   string
+	}{
+		"the root layout keeps 0.11's handles": {
+			serverapi.Config{Layout: serverapi.LayoutRoot, Identity: "ID"},
+			"/nfsshare 127.0.20.49(ro,insecure,all_squash,sync,no_subtree_check,fsid=0) *(rw,insecure,no_root_squash,sync,no_subtree_check,fsid=0)\n",
+		},
+		"a line's own durability wins": {
+			serverapi.Config{Layout: serverapi.LayoutRoot, Async: true, ExportsLine: "/nfsshare a(sync) b(rw)"},
+			"/nfsshare 127.0.20.49(ro,insecure,all_squash,async,no_subtree_check,fsid=0) a(sync,no_subtree_check,fsid=0) b(rw,async,no_subtree_check,fsid=0)\n",
+		},
+		"the data layout admits only the line's clients, under its identity": {
+			serverapi.Config{Layout: serverapi.LayoutData, Identity: "ID", Name: "pv", ExportsLine: "/nfsshare 10.0.0.0/8(rw,fsid=0)"},
+			"/var/lib/nfs/root 127.0.20.49(ro,insecure,all_squash,sync,no_subtree_check,fsid=0) 10.0.0.0/8(ro,insecure,all_squash,sync,no_subtree_check,fsid=0)\n" +
+				"/var/lib/nfs/root/pv 127.0.20.49(ro,insecure,all_squash,sync,no_subtree_check,fsid=ID) 10.0.0.0/8(rw,sync,no_subtree_check,fsid=ID)\n",
+		},
+	} {
+		clients, err := test.config.Clients()
+		require.NoError(t, err)
+		assert.Equal(t, test.want, exportsFile(test.config, clients), name)
+	}
+}
+
+func TestEveryPodOfAVolumeHasOneName(t *testing.T) {
+	const deployment = "nfs-pvc-9e46b68d-be19-4752-935b-4daf57c0b28e"
+	assert.Equal(t, deployment, stableName(deployment+"-5d8f7c9b6d-x2x7q"))
+	assert.Equal(t, deployment, stableName(deployment))
+	assert.Equal(t, "worker-1-a", stableName("worker-1-a"))
+}
+
+func TestAMountFailureGivesTheFix(t *testing.T) {
+	require.NoError(t, explainMountFailure(nil))
+	require.ErrorContains(t, explainMountFailure(unix.ENODEV), "modprobe nfsd")
+	require.ErrorContains(t, explainMountFailure(unix.EPERM), "must be privileged")
+}

@@ -1,0 +1,59 @@
+package kernel
+
+import (
+	"os"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+// These mounts are in the container's own namespace, and end with it.
+const (
+	runtimeDirectory = "/var/lib/nfs"
+	pipeDirectory    = runtimeDirectory + "/rpc_pipefs"
+	recordsDirectory = runtimeDirectory + "/records"
+	// rootDirectory is what clients of a data-layout disk pass through as /.
+	rootDirectory = runtimeDirectory + "/root"
+)
+
+type mount struct {
+	source, target, filesystem string
+	flags                      uintptr
+	options                    string
+}
+
+func mountRuntime(config serverapi.Config, records string) error {
+	mounts := []mount{
+		{"tmpfs", runtimeDirectory, "tmpfs", 0, "mode=0755,size=1m"},
+		{"sunrpc", pipeDirectory, "rpc_pipefs", 0, ""},
+		// On a root-layout disk tenants can rename the records or plant a device
+		// among them. The mount holds on to the directory and disarms devices.
+		{records, recordsDirectory, "", unix.MS_BIND, ""},
+		{"", recordsDirectory, "", unix.MS_REMOUNT | unix.MS_BIND | unix.MS_NODEV | unix.MS_NOSUID | unix.MS_NOEXEC, ""},
+	}
+	if config.Layout == serverapi.LayoutData {
+		mounts = append(mounts,
+			// Not listable: a client that reaches the wrong server must not learn the right path.
+			mount{"tmpfs", rootDirectory, "tmpfs", 0, "mode=0711,size=4k"},
+			mount{config.Directory(), exportedDirectory(config), "", unix.MS_BIND, ""},
+		)
+	}
+	for _, m := range mounts {
+		if err := os.MkdirAll(m.target, 0o700); err != nil {
+			return errors.Wrap(err, "make a mount point")
+		}
+		if err := unix.Mount(m.source, m.target, m.filesystem, m.flags, m.options); err != nil {
+			return errors.Wrapf(err, "mount %s", m.target)
+		}
+	}
+	return nil
+}
+
+func exportedDirectory(config serverapi.Config) string {
+	if config.Layout == serverapi.LayoutData {
+		return rootDirectory + config.Path()
+	}
+	return config.Directory()
+}

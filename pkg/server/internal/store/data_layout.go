@@ -1,0 +1,109 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
+)
+
+// stagedData is the data directory until the state file is on the disk.
+const stagedData = stateDirectory + "/data.new"
+
+// Grant is the daemon's permission to initialise a blank disk.
+type Grant struct {
+	// File holds the volume's identity while the permission stands.
+	File     string
+	Patience time.Duration
+}
+
+func (g Grant) await(ctx context.Context, identity string) error {
+	err := wait.Until(ctx, g.Patience, func() (bool, error) {
+		// A file that cannot be read grants nothing.
+		content, _ := os.ReadFile(g.File)
+		return strings.EqualFold(strings.TrimSpace(string(content)), identity), nil
+	})
+	if errors.Is(err, wait.ErrTimeout) {
+		return errors.Errorf("the disk was replaced: it does not carry the identity of volume %q, and a blank disk is never served in its place: "+
+			"bind the backend claim to this volume's own disk, or restore that from a backup (for a claim that has not bound yet, check that the daemon is running)", identity)
+	}
+	return err
+}
+
+func (d *Disk) confirmDataLayout(ctx context.Context, config serverapi.Config, grant Grant) (state, error) {
+	current, err := d.readState()
+	if errors.Is(err, fs.ErrNotExist) {
+		current = state{Version: formatVersion, Layout: serverapi.LayoutData, Identity: config.Identity}
+		if err := d.initialise(ctx, current, grant); err != nil {
+			return state{}, err
+		}
+		return current, d.publishData()
+	}
+	if err == nil && current.Version == formatVersion && current.Layout == serverapi.LayoutData && current.Identity == "" {
+		err = errDamagedState
+	}
+	if err != nil {
+		return state{}, errors.Wrapf(err, "read %s/%s on the disk; check the backend's health, or restore the file from a backup", stateDirectory, stateFile)
+	}
+	if err := current.confirm(config); err != nil {
+		return state{}, err
+	}
+	return current, d.publishData()
+}
+
+// initialise commits by writing the state file. A crash before that leaves a
+// disk that is still blank, and one after it leaves only publishData to do.
+func (d *Disk) initialise(ctx context.Context, initial state, grant Grant) error {
+	if _, err := d.root.Lstat(serverapi.DataDirectory); !errors.Is(err, fs.ErrNotExist) {
+		return errors.Errorf("the disk was replaced or used before: it has no identity but holds %q, which may be someone else's: give a new volume a blank disk; for an old one, restore %s/%s from a backup",
+			serverapi.DataDirectory, stateDirectory, stateFile)
+	}
+	klog.InfoS("The disk has no identity; waiting for permission to initialise it")
+	if err := grant.await(ctx, initial.Identity); err != nil {
+		return err
+	}
+	err := d.stageData()
+	if err == nil {
+		err = d.writeState(initial)
+	}
+	return errors.Wrap(err, "initialise the disk, which must be writable and not full")
+}
+
+func (d *Disk) stageData() error {
+	staged, err := openDirectory(d.root, true, stateDirectory, path.Base(stagedData))
+	if err != nil {
+		return err
+	}
+	defer staged.Close()
+	info, err := staged.Stat(".")
+	if err != nil {
+		return err
+	}
+	// The inherited set-group-ID bit is the pod's fsGroup at work.
+	if err := staged.Chmod(".", fs.ModePerm|info.Mode()&fs.ModeSetgid); err != nil {
+		return err
+	}
+	return cmp.Or(syncDirectory(staged, "."), syncDirectory(d.root, stateDirectory), syncDirectory(d.root, "."))
+}
+
+func (d *Disk) publishData() error {
+	err := requireType(d.root, serverapi.DataDirectory, fs.ModeDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = d.root.Rename(stagedData, serverapi.DataDirectory); err == nil {
+			err = syncDirectory(d.root, ".")
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errWrongType) {
+		return errors.Errorf("the disk has lost its directory %q, and an empty one is never served in its place: restore it from a backup", serverapi.DataDirectory)
+	}
+	return errors.Wrap(err, "open the disk's data directory")
+}
