@@ -1,35 +1,66 @@
 package objects
 
 import (
-	"maps"
+	"cmp"
+	"encoding/json"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// Update returns a Deployment brought from one record to another. Whatever differs from
-// what the old record would give was edited by hand, and stays. The Deployment must have a server container.
+// Update returns a Deployment brought from one record to another. Whatever differs from what the old record would give
+// was edited by hand, and stays. If neither the record nor the image has changed, the pod template stays as it is.
+// The Deployment must have a server container.
 func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Image) *appsv1.Deployment {
 	base, want := Deployment(from, image).Spec.Template, Deployment(to, image).Spec.Template
+	next := live.DeepCopy()
+	next.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	if volume.RevisionOf(live) == to.Revision(image) && equality.Semantic.DeepEqual(base, want) {
+		return next
+	}
 	if volume.RunsLegacyServer(live) {
 		base = legacyTemplate(base, from)
 	}
-	next := live.DeepCopy()
-	next.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
 	template := &next.Spec.Template
-	template.Labels = mergeMap(base.Labels, template.Labels, want.Labels)
-	maps.Copy(template.Labels, live.Spec.Selector.MatchLabels)
-	template.Annotations = mergeMap(base.Annotations, template.Annotations, want.Annotations)
-	template.Annotations[naming.AnnotationRevision] = to.Revision(image)
+	// A missing affinity would count as an edit that deletes all of ours.
+	template.Spec.Affinity = cmp.Or(template.Spec.Affinity, &corev1.Affinity{})
+	*template = merge(mergeable(base), *template, mergeable(want))
+	template.Labels = merged(template.Labels, live.Spec.Selector.MatchLabels)
+	metav1.SetMetaDataAnnotation(&template.ObjectMeta, naming.AnnotationRevision, to.Revision(image))
 	updatePod(&template.Spec, base.Spec, want.Spec)
 	updateContainer(volume.ServerContainer(next), base.Spec.Containers[0], want.Spec.Containers[0])
 	return next
+}
+
+// merge applies to want the edits that turned base into live.
+func merge(base, live, want corev1.PodTemplateSpec) (result corev1.PodTemplateSpec) {
+	// A pod template always encodes, and mergeable leaves out the lists on which a strategic patch can fail.
+	encode := func(template corev1.PodTemplateSpec) []byte { data, _ := json.Marshal(template); return data }
+	edits, _ := strategicpatch.CreateTwoWayMergePatch(encode(base), encode(live), result)
+	edited, _ := strategicpatch.StrategicMergePatch(encode(want), edits, result)
+	if json.Unmarshal(edited, &result) != nil {
+		return live
+	}
+	return result
+}
+
+// mergeable returns the fields that a strategic patch merges well. It would replace tolerations as a whole,
+// and confuse two ports of one number or two variables of one name.
+func mergeable(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	pod := template.Spec
+	return corev1.PodTemplateSpec{ObjectMeta: template.ObjectMeta, Spec: corev1.PodSpec{
+		PriorityClassName: pod.PriorityClassName, TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds,
+		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity,
+		Containers: []corev1.Container{{Name: naming.ServerContainer, Resources: pod.Containers[0].Resources}},
+	}}
 }
 
 // legacyTemplate returns what 0.11 would have made of a record, as far as Update compares it.
@@ -56,26 +87,13 @@ func LegacyNodeAffinity(rules []corev1.NodeSelectorRequirement) *corev1.NodeAffi
 
 func updatePod(pod *corev1.PodSpec, base, want corev1.PodSpec) {
 	pod.Hostname, pod.AutomountServiceAccountToken, pod.EnableServiceLinks = want.Hostname, want.AutomountServiceAccountToken, want.EnableServiceLinks
-	pod.PriorityClassName = mergeValue(base.PriorityClassName, pod.PriorityClassName, want.PriorityClassName)
-	pod.TerminationGracePeriodSeconds = mergeValue(base.TerminationGracePeriodSeconds, pod.TerminationGracePeriodSeconds, want.TerminationGracePeriodSeconds)
-	pod.NodeSelector = mergeMap(base.NodeSelector, pod.NodeSelector, want.NodeSelector)
 	pod.Tolerations = mergeList(base.Tolerations, pod.Tolerations, want.Tolerations)
 	pod.ImagePullSecrets = mergeList(nil, pod.ImagePullSecrets, want.ImagePullSecrets)
 	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == naming.GrantVolume })
 	pod.Volumes = withMissing(pod.Volumes, want.Volumes, func(v corev1.Volume) string { return v.Name })
-
-	if pod.Affinity == nil {
-		pod.Affinity = &corev1.Affinity{}
-	}
-	rules := pod.Affinity
-	rules.NodeAffinity = mergeValue(base.Affinity.NodeAffinity, rules.NodeAffinity, want.Affinity.NodeAffinity)
-	rules.PodAffinity = mergeValue(base.Affinity.PodAffinity, rules.PodAffinity, want.Affinity.PodAffinity)
-	rules.PodAntiAffinity = mergeValue(base.Affinity.PodAntiAffinity, rules.PodAntiAffinity, want.Affinity.PodAntiAffinity)
 	// The fence is not for editing.
-	if rules.PodAntiAffinity == nil {
-		rules.PodAntiAffinity = &corev1.PodAntiAffinity{}
-	}
-	apart := &rules.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	pod.Affinity.PodAntiAffinity = cmp.Or(pod.Affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
+	apart := &pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	*apart = mergeList(nil, *apart, want.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
@@ -84,8 +102,6 @@ func updateContainer(c *corev1.Container, base, want corev1.Container) {
 	c.StartupProbe, c.ReadinessProbe, c.LivenessProbe = want.StartupProbe, want.ReadinessProbe, want.LivenessProbe
 	c.Ports = withMissing(c.Ports, want.Ports, func(p corev1.ContainerPort) int32 { return p.ContainerPort })
 	c.VolumeMounts = withMissing(c.VolumeMounts, want.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath })
-	c.Resources.Requests = mergeMap(base.Resources.Requests, c.Resources.Requests, want.Resources.Requests)
-	c.Resources.Limits = mergeMap(base.Resources.Limits, c.Resources.Limits, want.Resources.Limits)
 	for i, variable := range c.Env {
 		// Both lists have the same names in the same order.
 		if known := slices.Index(base.Env, variable); known >= 0 {
@@ -93,31 +109,6 @@ func updateContainer(c *corev1.Container, base, want corev1.Container) {
 		}
 	}
 	c.Env = withMissing(c.Env, want.Env, func(v corev1.EnvVar) string { return v.Name })
-}
-
-func mergeValue[T any](base, live, want T) T {
-	if equality.Semantic.DeepEqual(base, live) {
-		return want
-	}
-	return live
-}
-
-func mergeMap[M ~map[K]V, K comparable, V any](base, live, want M) M {
-	entry := func(m M, key K) *V {
-		if value, present := m[key]; present {
-			return &value
-		}
-		return nil
-	}
-	result := M{}
-	for _, m := range []M{live, want} {
-		for key := range m {
-			if value := mergeValue(entry(base, key), entry(live, key), entry(want, key)); value != nil {
-				result[key] = *value
-			}
-		}
-	}
-	return result
 }
 
 // mergeList returns want, followed by what was added by hand.
