@@ -153,14 +153,11 @@ rules:
     resources: [leases]
     resourceNames: [openebs.io-nfsrwx]
     verbs: [get, update]
-  # The lock of OpenEBS 0.11.
-  - apiGroups: [""]
-    resources: [endpoints]
-    verbs: [create]
+  # To wait at start-up while OpenEBS 0.11 renews its lock.
   - apiGroups: [""]
     resources: [endpoints]
     resourceNames: [openebs.io-nfsrwx]
-    verbs: [get, update]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// leaseOnly leaves a killed leader one lock to be relieved of.
-const leaseOnly = "OPENEBS_IO_LEGACY_LOCK_ENABLED=false"
-
 // replicas are a leader and its standby, kept running as a kubelet would: a busy machine can cost a daemon its lock.
 type replicas struct {
 	// owner outlives any subtest, as the daemons must.
@@ -37,7 +34,7 @@ func (tn *tenant) startReplicas() *replicas {
 	return r
 }
 
-func (r *replicas) start() *daemon { return r.owner.startDaemon(leaseOnly) }
+func (r *replicas) start() *daemon { return r.owner.startDaemon() }
 
 func (r *replicas) restartEnded() {
 	r.mutex.Lock()

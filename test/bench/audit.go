@@ -44,7 +44,7 @@ func (r request) writes() bool { return !slices.Contains([]string{"get", "list"}
 // failed requests are the ones that cause retries.
 func (r request) failed() bool { return r.ResponseStatus.Code >= 400 }
 
-// since returns the requests from a moment on, apart from watches and the two locks of the election.
+// since returns the requests from a moment on, apart from watches and the locks of nfsrwx and of OpenEBS.
 func (a auditLog) since(start time.Time) ([]request, error) {
 	text, err := os.ReadFile(a.file())
 	if err != nil {

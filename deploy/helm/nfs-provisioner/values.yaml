@@ -33,7 +33,7 @@ nfsProvisioner:
   # With the election off there is always one replica.
   replicas: 2
   enableLeaderElection: true
-  # Also hold OpenEBS 0.11's lock, so that it cannot lead beside nfsrwx.
+  # Wait at start-up while OpenEBS 0.11 renews its lock. With false the daemon never reads that lock.
   legacyLock: true
   # auto restarts outdated servers, one at a time. manual only reports them.
   serverRollout: manual

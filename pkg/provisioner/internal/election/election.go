@@ -30,40 +30,34 @@ const (
 	identityPrefix = naming.Component + "/"
 )
 
-var errLost = errors.New("lost the lock")
-
-// Election is a campaign for the locks in one namespace.
+// Election is a campaign for the Lease in one namespace.
 type Election struct {
-	// Client should be the locks' own, so that a burst of claims cannot starve a renewal.
+	// Client should be the lock's own, so that a burst of claims cannot starve a renewal.
 	Client    kubernetes.Interface
 	Namespace string
-	// LegacyLock also takes the lock of OpenEBS 0.11, which knows nothing of our Lease.
+	// LegacyLock first waits for OpenEBS 0.11 to stop, as that knows nothing of our Lease.
 	LegacyLock bool
 	// Standby is called when another process is seen to lead.
 	Standby func()
 }
 
-// Run calls lead once the locks are held. When ctx ends, it waits for lead to return and only then releases them.
-// If one is lost it returns an error at once, and the process must exit: another may already be writing.
+// Run calls lead once the lock is held. When ctx ends, it waits for lead to return and only then releases the lock.
+// If the lock is lost it returns an error at once, and the process must exit: another may already be writing.
 func (e Election) Run(ctx context.Context, lead func(context.Context) error) error {
+	// Before the campaign, so that a record which 0.11 left behind never delays a standby's takeover.
+	if e.LegacyLock && !e.awaitOpenEBS(ctx) {
+		return nil
+	}
 	host, err := os.Hostname()
 	if err != nil {
 		return errors.Wrap(err, "read the host name")
 	}
 	identity := identityPrefix + host + "_" + string(uuid.NewUUID())
-	lease := &resourcelock.LeaseLock{
+	lock := &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Namespace, Name: naming.Lock},
 		Client:     e.Client.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}
-	if !e.LegacyLock {
-		return e.hold(ctx, lease, lead)
-	}
-	legacy := &endpointsLock{client: e.Client.CoreV1().Endpoints(e.Namespace), namespace: e.Namespace, identity: identity}
-	return e.hold(ctx, lease, func(ctx context.Context) error { return e.hold(ctx, legacy, lead) })
-}
-
-func (e Election) hold(ctx context.Context, lock resourcelock.Interface, lead func(context.Context) error) error {
 	elected := make(chan struct{})
 	// ReleaseOnCancel stays off: it also runs when renewal has failed, and delays that news by a whole deadline.
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
@@ -99,13 +93,9 @@ func (e Election) hold(ctx context.Context, lock resourcelock.Interface, lead fu
 		select {
 		case err = <-finished:
 		case <-ended:
-			err = errors.Wrap(errLost, lock.Describe())
+			return errors.Errorf("%s: lost the lock", lock.Describe())
 		}
 	case <-ctx.Done():
-	}
-	// The workers may still be running, so the other lock must not be released either.
-	if errors.Is(err, errLost) {
-		return err
 	}
 	endCampaign()
 	<-ended
