@@ -1,12 +1,14 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
@@ -27,31 +29,28 @@ func (c Console) Await(ctx context.Context, timeout time.Duration, check func(co
 	start, cause := time.Now(), "the API server has not answered"
 	var shown string
 	var shownAt time.Time
-	for {
-		pending, err := check(limited)
+	err := wait.PollUntilContextCancel(limited, pollInterval, true, func(ctx context.Context) (bool, error) {
+		pending, err := check(ctx)
 		switch {
 		case err == nil && pending == "":
-			return nil
+			return true, nil
 		case err == nil:
 			cause = pending
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case limited.Err() != nil:
-			return errors.Errorf("gave up after %s: %s", timeout, cause)
-		case passes(err):
+		case ctx.Err() == nil && passes(err):
 			cause = err.Error()
 		default:
-			return err
+			return false, err
 		}
 		if time.Since(start) >= quietPeriod && (cause != shown || time.Since(shownAt) >= reminderInterval) {
 			c.Notef("Waiting (%s): %s", time.Since(start).Round(time.Second), cause)
 			shown, shownAt = cause, time.Now()
 		}
-		select {
-		case <-limited.Done():
-		case <-time.After(pollInterval):
-		}
+		return false, nil
+	})
+	if err != nil && limited.Err() != nil {
+		return cmp.Or(ctx.Err(), errors.Errorf("gave up after %s: %s", timeout, cause))
 	}
+	return err
 }
 
 // passes reports whether an error is of the kind that a restart of the API server gives.
