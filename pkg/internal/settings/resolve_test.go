@@ -190,7 +190,7 @@ func TestListsAndTimesAsPeopleTypeThem(t *testing.T) {
 		require.NoError(t, err, text)
 		assert.Equal(t, "nodes,10.0.0.0/8,fd00::/8", settings.AllowedClients, text)
 	}
-	for text, seconds := range map[string]int{"90": 90, "30m": 1800, "30 m": 1800, "1H30M": 5400, "2d": 172800, "Never": 0, "0": 0, "": 0} {
+	for text, seconds := range map[string]int{"90": 90, "30m": 1800, "30 m": 1800, "1H30M": 5400, "2d": 172800, "1d12h": 129600, "1w": 604800, "1.5h": 5400, "Never": 0, "0": 0, "": 0} {
 		settings, _, err := typed{parameters: map[string]string{"idleAfter": text}}.resolve()
 		require.NoError(t, err, text)
 		assert.Equal(t, seconds, settings.IdleSeconds, text)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -72,8 +73,8 @@ func parseIdleAfter(text string) (int, error) {
 	if number, unit, spaced := strings.Cut(text, " "); spaced && len(unit) == 1 {
 		text = number + unit
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		text = strconv.FormatUint(24*days, 10) + "h"
+	if withDays, err := model.ParseDuration(text); err == nil {
+		text = time.Duration(withDays).String()
 	}
 	if text == "never" {
 		return 0, nil
