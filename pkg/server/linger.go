@@ -17,9 +17,6 @@ const lingerInterval = 250 * time.Millisecond
 // linger goes on serving while the pod's own node has the volume mounted. In a drain or a shutdown its clients are
 // ending too, and if the server has nowhere to go, an unmount that comes after the stop hangs the node.
 func linger(engine engine, node netip.Addr, hurry <-chan struct{}) error {
-	if !node.IsValid() {
-		return nil
-	}
 	// Depending on the network plugin, a node reaches its own pods from its address or from their gateway's.
 	own := append(peers.Gateways(), node)
 	mounted := func() bool {

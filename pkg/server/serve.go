@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// Under 0.11's pod spec a replacement can start while its predecessor is still stopping.
+	// The replacement of a pod that was deleted by force can start while that is still stopping.
 	lockPatience = 5 * time.Second
 	// The daemon annotates the live pod, so the grant may arrive after the start.
 	grantPatience = 20 * time.Second

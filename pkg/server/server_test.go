@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"os"
@@ -34,8 +35,11 @@ func TestTheExitCodeAndTheTerminationMessage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var output strings.Builder
+			environment := map[string]string{
+				"NFSRWX_LAYOUT": cmp.Or(test.layout, "data"), "NFSRWX_IDENTITY": "9e46b68d-be19-4752-935b-4daf57c0b28e", "NFSRWX_NAME": "pvc-1",
+			}
 			c := command{
-				getenv:         func(name string) string { return map[string]string{"NFSRWX_LAYOUT": test.layout}[name] },
+				getenv:         func(name string) string { return environment[name] },
 				output:         &output,
 				terminationLog: filepath.Join(t.TempDir(), "termination-log"),
 				serve:          func(context.Context, serverapi.Config) error { return test.served },

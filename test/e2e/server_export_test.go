@@ -3,10 +3,7 @@
 package e2e_test
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
@@ -58,68 +54,4 @@ func residentKiB(tb testing.TB, s *scenario.Scenario, server *corev1.Pod) int {
 	}
 	tb.Logf("the server's processes hold %d KiB", resident)
 	return resident
-}
-
-// The exports line leaves out `insecure` and the loopback network, and the server must still find its export.
-const oldVolume = `
-apiVersion: v1
-kind: List
-items:
-- apiVersion: v1
-  kind: PersistentVolumeClaim
-  metadata: {name: disk}
-  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 64Mi}}}
-- apiVersion: v1
-  kind: Service
-  metadata: {name: server}
-  spec: {selector: {app: server}, ports: [{port: 2049}]}
-- apiVersion: apps/v1
-  kind: Deployment
-  metadata: {name: nfs-pvc-9e46b68d-be19-4752-935b-4daf57c0b28e, labels: {app: server}}
-  spec:
-    strategy: {type: Recreate}
-    selector: {matchLabels: {app: server}}
-    template:
-      metadata: {labels: {app: server}}
-      spec:
-        nodeSelector: {kubernetes.io/hostname: node1}
-        volumes: [{name: exports-dir, persistentVolumeClaim: {claimName: disk}}]
-        containers:
-        - name: nfs-server
-          image: %s
-          securityContext: {privileged: true}
-          volumeMounts: [{name: exports-dir, mountPath: /nfsshare}]
-          env:
-          - {name: SHARED_DIRECTORY, value: /nfsshare}
-          - {name: CUSTOM_EXPORTS_CONFIG, value: "/nfsshare 172.30.0.0/24(rw,fsid=0,sync,no_root_squash)"}
-          - {name: NFS_LEASE_TIME, value: "90"}
-          - {name: NFS_GRACE_TIME, value: "90"}
-          - {name: FILEPERMISSIONS_UID, value: "1000"}
-          - {name: FILEPERMISSIONS_GID}
-          - {name: FILEPERMISSIONS_MODE}
-`
-
-func TestServerServesUnderTheOldPodSpec(t *testing.T) {
-	s := scenario.New(t)
-	image := s.Kubectl("get", "deployment", harness.DaemonName, "--namespace="+harness.DaemonNamespace,
-		`-o=jsonpath={..env[?(@.name=="OPENEBS_IO_NFS_SERVER_IMG")].value}`)
-	manifest := filepath.Join(t.TempDir(), "volume.yaml")
-	require.NoError(t, os.WriteFile(manifest, fmt.Appendf(nil, oldVolume, image), 0o600))
-	s.Kubectl("apply", "--filename="+manifest)
-	address := s.Kubectl("get", "service/server", "-o=jsonpath={.spec.clusterIP}")
-	s.Kubectl("wait", "deployment", "--selector=app=server", "--for=condition=Available", "--timeout="+harness.Patience.String())
-
-	// The client must unmount before the namespace's deletion ends its server.
-	t.Cleanup(func() {
-		_, err := s.Cluster.Kubectl(context.WithoutCancel(t.Context()), "delete", "pod/client", "--ignore-not-found", "--namespace="+s.Namespace.Name, "--timeout="+harness.Patience.String())
-		assert.NoError(t, err)
-	})
-	client := s.Client("client", scenario.Node2, "", func(pod *corev1.Pod) {
-		pod.Spec.Volumes[0].VolumeSource = corev1.VolumeSource{NFS: &corev1.NFSVolumeSource{Server: address, Path: "/"}}
-	})
-	holder := startLocker(t, client, "hold")
-	assert.Equal(t, ".nfsrwx\nlocked\nlost+found\n", client.Run("ls -A /data"))
-
-	s.Kubectl("delete", "pod", "--selector=app=server")
-	t.Logf("a new pod, with a new host name, stalled the client for %s", holder.longestStep())
 }

@@ -69,8 +69,7 @@ func (c Config) Environment() []Variable {
 	}
 }
 
-// FromEnvironment reads a server's configuration. An environment with no
-// layout and no identity is 0.11's, and gives LayoutRoot.
+// FromEnvironment reads a server's configuration.
 func FromEnvironment(getenv func(string) string) (Config, error) {
 	var c Config
 	// In order: later variables are checked against the layout.
@@ -78,7 +77,7 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		name string
 		read func(string) error
 	}{
-		{layoutVariable, func(text string) error { return c.readLayout(text, getenv(identityVariable) != "") }},
+		{layoutVariable, c.readLayout},
 		{identityVariable, c.readIdentity},
 		{nameVariable, c.readName},
 		{directoryVariable, c.checkDirectory},
@@ -102,18 +101,15 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 	return c, nil
 }
 
-func (c *Config) readLayout(text string, hasIdentity bool) error {
+func (c *Config) readLayout(text string) error {
 	c.Layout = Layout(text)
 	switch c.Layout {
 	case LayoutRoot, LayoutData:
 		return nil
 	case "":
-		if hasIdentity {
-			// Guessing the root layout would show a data-layout disk's state to clients.
-			return errors.Errorf("it is empty though %s is set: set it to %q or %q", identityVariable, LayoutData, LayoutRoot)
-		}
-		c.Layout = LayoutRoot
-		return nil
+		// Guessing the root layout would show a data-layout disk's state to clients.
+		return errors.Errorf("it is empty: set it to the volume's layout, %q or %q. If you changed the image of OpenEBS's server by hand, put the old image back and let the daemon restart it",
+			LayoutData, LayoutRoot)
 	default:
 		return errors.Errorf("layout %q is newer than this server: use the server image of the release that made the volume, or a later one", text)
 	}
@@ -121,7 +117,7 @@ func (c *Config) readLayout(text string, hasIdentity bool) error {
 
 func (c *Config) readIdentity(text string) error {
 	c.Identity = strings.ToLower(text)
-	if uuidPattern.MatchString(c.Identity) || text == "" && c.Layout == LayoutRoot {
+	if uuidPattern.MatchString(c.Identity) {
 		return nil
 	}
 	return errors.Errorf("%q is not a UUID: set it to the volume's identity", text)
@@ -129,7 +125,7 @@ func (c *Config) readIdentity(text string) error {
 
 func (c *Config) readName(text string) error {
 	c.Name = text
-	if namePattern.MatchString(text) || text == "" && c.Layout == LayoutRoot {
+	if namePattern.MatchString(text) {
 		return nil
 	}
 	return errors.Errorf("%q is not a valid name: set it to the PersistentVolume's name", text)

@@ -32,10 +32,16 @@ func TestEnvironmentReadsBack(t *testing.T) {
 	assert.Contains(t, config.Environment(), Variable{"SHARED_DIRECTORY", "/nfsshare/data"})
 }
 
-func TestTheOldPodSpecGivesTheRootLayout(t *testing.T) {
-	config, err := read(Variable{"SHARED_DIRECTORY", "/nfsshare"}, Variable{"NFS_LEASE_TIME", "90"}, Variable{"NFS_GRACE_TIME", "0"})
+func TestTheRootLayoutNeedsOurVariables(t *testing.T) {
+	variables := []Variable{{"SHARED_DIRECTORY", "/nfsshare"}, {"NFS_LEASE_TIME", "90"}, {"NFS_GRACE_TIME", "0"}}
+	for _, needed := range []Variable{{"NFSRWX_LAYOUT", "root"}, {"NFSRWX_IDENTITY", sampleConfig.Identity}, {"NFSRWX_NAME", "pvc-1"}} {
+		_, err := read(variables...)
+		require.ErrorContains(t, err, "read "+needed.Name)
+		variables = append(variables, needed)
+	}
+	config, err := read(variables...)
 	require.NoError(t, err)
-	assert.Equal(t, Config{Layout: LayoutRoot, Lease: 90 * time.Second, Grace: DefaultGrace}, config)
+	assert.Equal(t, Config{Layout: LayoutRoot, Identity: sampleConfig.Identity, Name: "pvc-1", Lease: 90 * time.Second, Grace: DefaultGrace}, config)
 	assert.Equal(t, "/", config.Path())
 }
 

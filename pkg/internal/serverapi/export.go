@@ -42,7 +42,7 @@ const (
 	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
 	HurryPath = "/hurry"
 
-	// NodeAddressVariable is set from the pod's status. Without it a server stops at once.
+	// NodeAddressVariable is set from the pod's status.
 	NodeAddressVariable = "NFSRWX_NODE_ADDRESS"
 	// MaxLinger outlasts a client pod that uses up Kubernetes' default 30 s to end.
 	MaxLinger = 45 * time.Second
@@ -85,9 +85,9 @@ type Config struct {
 	// Ganesha serves in place of the kernel's nfsd.
 	Ganesha bool
 	Layout  Layout
-	// Identity is a UUID. It is empty only under 0.11's pod spec.
+	// Identity is a UUID.
 	Identity string
-	// Name is the PersistentVolume's name. It is empty only under 0.11's pod spec.
+	// Name is the PersistentVolume's name.
 	Name         string
 	Lease, Grace time.Duration
 	// Async applies to every client for which ExportsLine says neither sync nor async.
@@ -100,7 +100,7 @@ type Config struct {
 	RootSquash bool
 	// Origin is the identity of the volume that this one was copied from, or empty.
 	Origin string
-	// NodeAddress is that of the pod's node, if it is known.
+	// NodeAddress is that of the pod's node.
 	NodeAddress netip.Addr
 }
 

@@ -57,9 +57,6 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err := e.startNfsdcld(ctx, records); err != nil {
 		return err
 	}
-	if err := pinHostName(); err != nil {
-		return err
-	}
 	return startThreads(e.config)
 }
 

@@ -35,13 +35,6 @@ func TestExportsFile(t *testing.T) {
 	}
 }
 
-func TestEveryPodOfAVolumeHasOneName(t *testing.T) {
-	const deployment = "nfs-pvc-9e46b68d-be19-4752-935b-4daf57c0b28e"
-	assert.Equal(t, deployment, stableName(deployment+"-5d8f7c9b6d-x2x7q"))
-	assert.Equal(t, deployment, stableName(deployment))
-	assert.Equal(t, "worker-1-a", stableName("worker-1-a"))
-}
-
 func TestAMountFailureGivesTheFix(t *testing.T) {
 	require.NoError(t, explainMountFailure(nil))
 	require.ErrorContains(t, explainMountFailure(unix.ENODEV), "modprobe nfsd")

@@ -21,7 +21,7 @@ const (
 
 var (
 	dataConfig = serverapi.Config{Layout: serverapi.LayoutData, Identity: identity}
-	rootConfig = serverapi.Config{Layout: serverapi.LayoutRoot}
+	rootConfig = serverapi.Config{Layout: serverapi.LayoutRoot, Identity: identity}
 )
 
 // directory is a disk, or any other place for a test's files.
@@ -149,7 +149,6 @@ func TestInitialisingResumesAfterACrash(t *testing.T) {
 
 func TestARefusedDiskIsLeftUntouched(t *testing.T) {
 	ours := `{"version":1,"layout":"data","identity":"` + identity + `"}`
-	adopted := serverapi.Config{Layout: serverapi.LayoutRoot, Identity: identity}
 	for name, test := range map[string]struct {
 		config        serverapi.Config
 		files         map[string]string
@@ -159,13 +158,13 @@ func TestARefusedDiskIsLeftUntouched(t *testing.T) {
 		"another volume's grant":   {dataConfig, nil, otherIdentity, "does not carry the identity"},
 		"someone's data directory": {dataConfig, map[string]string{"data/secret": "x"}, identity, "may be someone else's"},
 		"foreign":                  {dataConfig, map[string]string{statePath: `{"version":1,"layout":"data","identity":"` + otherIdentity + `"}`, "data/a": ""}, identity, "belongs to volume \"" + otherIdentity},
-		"foreign root":             {adopted, map[string]string{statePath: `{"version":1,"layout":"root","identity":"` + otherIdentity + `"}`}, "", "belongs to volume"},
+		"foreign root":             {rootConfig, map[string]string{statePath: `{"version":1,"layout":"root","identity":"` + otherIdentity + `"}`}, "", "belongs to volume"},
 		"newer":                    {dataConfig, map[string]string{statePath: `{"version":2,"identity":{}}`}, identity, "newer than this server"},
 		"damaged":                  {dataConfig, map[string]string{statePath: ""}, identity, "not a state file"},
 		"identity erased":          {dataConfig, map[string]string{statePath: `{"version":1,"layout":"data"}`, "data/a": ""}, identity, "not a state file"},
 		"data directory lost":      {dataConfig, map[string]string{statePath: ours}, identity, "has lost its directory"},
 		"root disk, data spec":     {dataConfig, map[string]string{statePath: `{"version":1,"layout":"root"}`}, identity, `has layout "root"`},
-		"data disk, old spec":      {rootConfig, map[string]string{statePath: ours, "data/a": ""}, "", `has layout "data"`},
+		"data disk, root spec":     {rootConfig, map[string]string{statePath: ours, "data/a": ""}, "", `has layout "data"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDirectory(t)
@@ -185,8 +184,8 @@ func TestARootDiskKeepsItsFilesAndLearnsItsIdentity(t *testing.T) {
 	d.write(statePath, "a tenant's scribble")
 	before, mode := d.snapshot("data"), d.mode(".")
 	require.NoError(t, d.start(rootConfig, ""))
-	require.NoError(t, d.start(serverapi.Config{Layout: serverapi.LayoutRoot, Identity: identity}, ""))
-	require.NoError(t, d.start(rootConfig, ""), "as after a rollback")
+	d.write(statePath, `{"version":1,"layout":"root"}`)
+	require.NoError(t, d.start(rootConfig, ""), "an earlier server could leave the identity out")
 	require.ErrorContains(t, d.start(serverapi.Config{Layout: serverapi.LayoutRoot, Identity: otherIdentity}, ""), "the disk was replaced")
 	assert.Equal(t, before, d.snapshot("data"))
 	assert.Equal(t, mode, d.mode("."))

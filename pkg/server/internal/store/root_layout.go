@@ -18,7 +18,7 @@ func (d *Disk) confirmRootLayout(config serverapi.Config) (state, error) {
 		if err := current.confirm(config); err != nil {
 			return state{}, errors.Errorf("%v. If this is the right disk and %s was only copied here with another volume's files, delete it from a pod that mounts the backend claim", err, stateDirectory)
 		}
-		if current.Identity != "" || config.Identity == "" {
+		if current.Identity != "" {
 			return current, nil
 		}
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errWrongType), errors.Is(err, errDamagedState):

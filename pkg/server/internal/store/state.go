@@ -66,7 +66,7 @@ func (s state) confirm(config serverapi.Config) error {
 	switch {
 	case s.Version > formatVersion:
 		return errors.Errorf("the disk has format %d, newer than this server's %d: use the server image that last served it, or a later one", s.Version, formatVersion)
-	case s.Identity != config.Identity && s.Identity != "" && config.Identity != "":
+	case s.Identity != config.Identity && s.Identity != "":
 		return errors.Errorf("the disk was replaced: %s says that it belongs to volume %.36q, not to %q: bind the backend claim to this volume's own disk, or restore that from a backup",
 			path.Join(stateDirectory, stateFile), s.Identity, config.Identity)
 	case s.Layout != config.Layout:
