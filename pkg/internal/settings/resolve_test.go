@@ -73,6 +73,8 @@ func TestResolve(t *testing.T) {
 			claim: "- name: NFSServerResourceRequests\n  value: |-\n    memory: 50Mi\n    cpu: 0.5"},
 			`"serverRequests":{"cpu":"500m","memory":"50Mi"},"serverLimits":{"cpu":"1"},"pinned":{"requests":"claim"}`},
 		"indented YAML in a string": {typed{parameters: map[string]string{"serverLabels": "  a: on\n  b: 010\n"}}, `"serverLabels":{"a":"on","b":"010"}`},
+		"a toleration as typed": {typed{parameters: map[string]string{"serverTolerations": "- {Key: 007, value: true, tolerationSeconds: '010'}"}},
+			`"serverTolerations":[{"key":"007","value":"true","tolerationSeconds":10}]`},
 		"affinity": {typed{parameters: map[string]string{"serverAffinity": `podAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
  [{weight: 5, podAffinityTerm: {topologyKey: z, labelSelector: {matchLabels: {v: 1.10}}}}]}`}},
 			`"serverAffinity":{"podAffinity":{"preferredDuringSchedulingIgnoredDuringExecution":

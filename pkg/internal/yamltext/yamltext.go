@@ -99,6 +99,8 @@ func likelyCause(text string) string {
 	return ""
 }
 
+// expander stands in for yaml.v3's decoder, which does not bound the bytes that aliases expand to. That also rejects a key
+// repeated with the same value, with one message for each pair, so a claim's annotation could use up the daemon's memory.
 type expander struct{ size, limit int }
 
 func (e *expander) expand(node *yaml.Node, depth int) (Value, error) {

@@ -20,6 +20,12 @@ func TestScalarsStayAsTyped(t *testing.T) {
 	assert.Equal(t, 3, value.Fields[1].Line)
 }
 
+func TestAKeyMayRepeatWithTheSameValue(t *testing.T) {
+	value, err := Parse(strings.Repeat("a: 1\n", limit/5), limit)
+	require.NoError(t, err)
+	assert.Len(t, value.Fields, 1)
+}
+
 func TestParseRefuses(t *testing.T) {
 	var bomb strings.Builder
 	bomb.WriteString("a0: &a0 [x, x]\n")
