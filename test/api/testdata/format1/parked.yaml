@@ -1,0 +1,402 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  annotations:
+    cas.openebs.io/config: '[{name: idleAfter, value: 10s}]'
+  creationTimestamp: "2026-12-29T03:51:53Z"
+  generateName: class-
+  name: parked
+  uid: b7964fe6-3c38-40cf-bdea-f52f94950a8c
+provisioner: openebs.io/nfsrwx
+reclaimPolicy: Delete
+volumeBindingMode: Immediate
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations:
+    nfsrwx.io/key: team-parked/shared/pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0/FWF2O2DQZQAQXGEXIBFYUBZLUD
+    pv.kubernetes.io/bind-completed: "yes"
+    pv.kubernetes.io/bound-by-controller: "yes"
+    volume.beta.kubernetes.io/storage-provisioner: openebs.io/nfsrwx
+    volume.kubernetes.io/storage-provisioner: openebs.io/nfsrwx
+  creationTimestamp: "2026-12-29T03:51:53Z"
+  finalizers:
+  - kubernetes.io/pvc-protection
+  generateName: claim-
+  name: shared
+  namespace: team-parked
+  uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+spec:
+  accessModes:
+  - ReadWriteMany
+  resources:
+    requests:
+      storage: 1Gi
+  storageClassName: parked
+  volumeMode: Filesystem
+  volumeName: pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+status:
+  accessModes:
+  - ReadWriteMany
+  capacity:
+    storage: 10Gi
+  phase: Bound
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata:
+  annotations:
+    nfsrwx.io/address: 10.110.55.84
+    nfsrwx.io/claim-name: shared
+    nfsrwx.io/format: "1"
+    nfsrwx.io/identity: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    nfsrwx.io/layout: data
+    nfsrwx.io/made: "2026-12-29T03:51:54Z"
+    nfsrwx.io/server-namespace: openebs
+    nfsrwx.io/settings: '{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync","serverPriorityClassName":"nfsrwx-server"}'
+    pv.kubernetes.io/provisioned-by: openebs.io/nfsrwx
+  creationTimestamp: "2026-12-29T03:51:54Z"
+  finalizers:
+  - external-provisioner.volume.kubernetes.io/finalizer
+  - kubernetes.io/pv-protection
+  labels:
+    openebs.io/cas-type: nfs-kernel
+  name: pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  uid: 9df3451f-2609-47a7-879b-e074382d7ee7
+spec:
+  accessModes:
+  - ReadWriteMany
+  capacity:
+    storage: 10Gi
+  claimRef:
+    apiVersion: v1
+    kind: PersistentVolumeClaim
+    name: shared
+    namespace: team-parked
+    uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  mountOptions:
+  - nfsvers=4.1
+  - hard
+  - noresvport
+  nfs:
+    path: /pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    server: 10.110.55.84
+  persistentVolumeReclaimPolicy: Delete
+  storageClassName: parked
+  volumeMode: Filesystem
+status:
+  lastPhaseTransitionTime: "2026-12-29T03:51:54Z"
+  phase: Bound
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations:
+    nfsrwx.io/address: 10.110.55.84
+    nfsrwx.io/claim-name: shared
+    nfsrwx.io/format: "1"
+    nfsrwx.io/identity: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    nfsrwx.io/key: team-parked/shared/pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0/FWF2O2DQZQAQXGEXIBFYUBZLUD
+    nfsrwx.io/layout: data
+    nfsrwx.io/made: "2026-12-29T03:51:53Z"
+    nfsrwx.io/server-namespace: openebs
+    nfsrwx.io/settings: '{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync","serverPriorityClassName":"nfsrwx-server"}'
+    pv.kubernetes.io/bind-completed: "yes"
+    pv.kubernetes.io/bound-by-controller: "yes"
+    volume.beta.kubernetes.io/storage-provisioner: example.com/disk
+    volume.kubernetes.io/storage-provisioner: example.com/disk
+  creationTimestamp: "2026-12-29T03:51:53Z"
+  finalizers:
+  - kubernetes.io/pvc-protection
+  labels:
+    nfs.openebs.io/nfs-pvc-name: shared
+    nfs.openebs.io/nfs-pvc-namespace: team-parked
+    nfs.openebs.io/nfs-pvc-uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    openebs.io/cas-type: nfs-kernel
+    persistent-volume: pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  name: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  namespace: openebs
+  uid: b029ca78-9e42-4104-b2c4-59d07aae197f
+spec:
+  accessModes:
+  - ReadWriteOnce
+  resources:
+    requests:
+      storage: 1Gi
+  storageClassName: disk
+  volumeMode: Filesystem
+  volumeName: disk-b029ca78-9e42-4104-b2c4-59d07aae197f
+status:
+  accessModes:
+  - ReadWriteOnce
+  capacity:
+    storage: 10Gi
+  phase: Bound
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata:
+  annotations:
+    nfsrwx.io/disk-of: openebs/nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    nfsrwx.io/reclaim-policy: Delete
+    pv.kubernetes.io/provisioned-by: example.com/disk
+  creationTimestamp: "2026-12-29T03:51:53Z"
+  finalizers:
+  - kubernetes.io/pv-protection
+  name: disk-b029ca78-9e42-4104-b2c4-59d07aae197f
+  uid: 03dca784-3fb2-465d-a83d-af2612d6ca59
+spec:
+  accessModes:
+  - ReadWriteOnce
+  capacity:
+    storage: 10Gi
+  claimRef:
+    apiVersion: v1
+    kind: PersistentVolumeClaim
+    name: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    namespace: openebs
+    uid: b029ca78-9e42-4104-b2c4-59d07aae197f
+  local:
+    path: /disks/disk-b029ca78-9e42-4104-b2c4-59d07aae197f
+  nodeAffinity:
+    required:
+      nodeSelectorTerms:
+      - matchExpressions:
+        - key: topology.kubernetes.io/zone
+          operator: In
+          values:
+          - a
+  persistentVolumeReclaimPolicy: Retain
+  storageClassName: disk
+  volumeMode: Filesystem
+status:
+  lastPhaseTransitionTime: "2026-12-29T03:51:54Z"
+  phase: Bound
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations:
+    deployment.kubernetes.io/revision: "1"
+    nfsrwx.io/parked: idle
+  creationTimestamp: "2026-12-29T03:51:54Z"
+  generation: 2
+  labels:
+    nfs.openebs.io/nfs-pvc-name: shared
+    nfs.openebs.io/nfs-pvc-namespace: team-parked
+    nfs.openebs.io/nfs-pvc-uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  name: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  namespace: openebs
+  uid: 7c277931-342a-402d-965b-6e0dd90a2f5e
+spec:
+  progressDeadlineSeconds: 600
+  replicas: 0
+  revisionHistoryLimit: 1
+  selector:
+    matchLabels:
+      openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  strategy:
+    type: Recreate
+  template:
+    metadata:
+      annotations:
+        consul.hashicorp.com/connect-inject: "false"
+        linkerd.io/inject: disabled
+        nfsrwx.io/revision: 3d72f45fd67b
+      labels:
+        istio.io/dataplane-mode: none
+        kuma.io/sidecar-injection: disabled
+        nfs.openebs.io/nfs-pvc-name: shared
+        nfs.openebs.io/nfs-pvc-namespace: team-parked
+        nfs.openebs.io/nfs-pvc-uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+        openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+        sidecar.istio.io/inject: "false"
+    spec:
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - preference:
+              matchExpressions:
+              - key: karpenter.sh/capacity-type
+                operator: NotIn
+                values:
+                - spot
+              - key: eks.amazonaws.com/capacityType
+                operator: NotIn
+                values:
+                - SPOT
+              - key: cloud.google.com/gke-spot
+                operator: NotIn
+                values:
+                - "true"
+              - key: cloud.google.com/gke-preemptible
+                operator: NotIn
+                values:
+                - "true"
+              - key: kubernetes.azure.com/scalesetpriority
+                operator: NotIn
+                values:
+                - spot
+            weight: 100
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: kubernetes.io/os
+                operator: NotIn
+                values:
+                - windows
+              - key: nfsrwx.io/silent
+                operator: DoesNotExist
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+            topologyKey: kubernetes.io/os
+      automountServiceAccountToken: false
+      containers:
+      - env:
+        - name: SHARED_DIRECTORY
+          value: /nfsshare/data
+        - name: CUSTOM_EXPORTS_CONFIG
+        - name: NFS_LEASE_TIME
+          value: "15"
+        - name: NFS_GRACE_TIME
+          value: "30"
+        - name: FILEPERMISSIONS_UID
+        - name: FILEPERMISSIONS_GID
+        - name: FILEPERMISSIONS_MODE
+        - name: NFSRWX_LAYOUT
+          value: data
+        - name: NFSRWX_IDENTITY
+          value: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+        - name: NFSRWX_NAME
+          value: pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+        - name: NFSRWX_DURABILITY
+          value: sync
+        - name: NFSRWX_ENGINE
+          value: kernel
+        - name: NFSRWX_ALLOWED_CLIENTS
+        - name: NFSRWX_ROOT_SQUASH
+          value: "false"
+        - name: NFSRWX_ORIGIN
+        - name: NFSRWX_NODE_ADDRESS
+          valueFrom:
+            fieldRef:
+              apiVersion: v1
+              fieldPath: status.hostIP
+        image: nfsrwx/nfs-server:1.0.0
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 12
+          httpGet:
+            path: /healthz
+            port: status
+            scheme: HTTP
+          periodSeconds: 10
+          successThreshold: 1
+          timeoutSeconds: 5
+        name: nfs-server
+        ports:
+        - containerPort: 2049
+          name: nfs
+          protocol: TCP
+        - containerPort: 9501
+          name: status
+          protocol: TCP
+        readinessProbe:
+          failureThreshold: 3
+          httpGet:
+            path: /readyz
+            port: status
+            scheme: HTTP
+          periodSeconds: 5
+          successThreshold: 1
+          timeoutSeconds: 5
+        resources:
+          requests:
+            cpu: 10m
+            memory: 32Mi
+        securityContext:
+          privileged: true
+        startupProbe:
+          failureThreshold: 21600
+          httpGet:
+            path: /readyz
+            port: status
+            scheme: HTTP
+          periodSeconds: 1
+          successThreshold: 1
+          timeoutSeconds: 5
+        terminationMessagePath: /dev/termination-log
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /nfsshare
+          name: exports-dir
+        - mountPath: /etc/nfsrwx
+          name: grant
+          readOnly: true
+      dnsPolicy: ClusterFirst
+      enableServiceLinks: false
+      hostname: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+      priorityClassName: nfsrwx-server
+      restartPolicy: Always
+      schedulerName: default-scheduler
+      securityContext: {}
+      terminationGracePeriodSeconds: 75
+      tolerations:
+      - effect: NoExecute
+        key: node.kubernetes.io/not-ready
+        operator: Exists
+      - effect: NoExecute
+        key: node.kubernetes.io/unreachable
+        operator: Exists
+      volumes:
+      - name: exports-dir
+        persistentVolumeClaim:
+          claimName: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+      - downwardAPI:
+          defaultMode: 420
+          items:
+          - fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.annotations['nfsrwx.io/initialise']
+            path: initialise
+          - fieldRef:
+              apiVersion: v1
+              fieldPath: metadata.annotations['nfsrwx.io/dead-client']
+            path: dead-client
+        name: grant
+---
+apiVersion: v1
+kind: Service
+metadata:
+  creationTimestamp: "2026-12-29T03:51:54Z"
+  labels:
+    nfs.openebs.io/nfs-pvc-name: shared
+    nfs.openebs.io/nfs-pvc-namespace: team-parked
+    nfs.openebs.io/nfs-pvc-uid: 461000aa-4bdf-4f77-8607-e4dce8cd78f0
+    openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  name: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  namespace: openebs
+  uid: 53cbbe51-cc67-4945-9e3c-64ffd215ca4c
+spec:
+  clusterIP: 10.110.55.84
+  clusterIPs:
+  - 10.110.55.84
+  internalTrafficPolicy: Cluster
+  ipFamilies:
+  - IPv4
+  ipFamilyPolicy: SingleStack
+  ports:
+  - name: nfs
+    port: 2049
+    protocol: TCP
+    targetPort: 2049
+  publishNotReadyAddresses: true
+  selector:
+    openebs.io/nfs-server: nfs-pvc-461000aa-4bdf-4f77-8607-e4dce8cd78f0
+  sessionAffinity: None
+  type: ClusterIP
