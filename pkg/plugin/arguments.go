@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
@@ -77,7 +78,7 @@ func (s *session) serverNamed(ctx context.Context, args []string) (*survey.Volum
 	case state.Reason == survey.Unknown || (v.PV == nil && len(s.reader.Missing) > 0) || (v.PV != nil && v.Objects == nil):
 		return nil, errors.Errorf("this takes an administrator's rights. %s", strings.Join(s.reader.Missing, ". "))
 	case v.PV == nil || v.Objects.Backend == nil || v.Objects.Deployment == nil:
-		return nil, errors.Errorf("claim %s has no server to act on: %s", survey.NameOf(v.Claim), state.Message)
+		return nil, errors.Errorf("claim %s has no server to act on: %s", volume.NameOf(v.Claim), state.Message)
 	}
 	return v, nil
 }

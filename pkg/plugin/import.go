@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/importer"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 type importOptions struct {
@@ -74,7 +74,7 @@ func (s *session) importDisk(ctx context.Context, source string, o importOptions
 		return nil
 	}
 	if old := plan.Doomed(); old != nil && !o.yes && !bool(o.dryRun) {
-		consequence := fmt.Sprintf("this deletes claim %s, and keeps its disk for the shared claim %s", survey.NameOf(old), plan.Claim())
+		consequence := fmt.Sprintf("this deletes claim %s, and keeps its disk for the shared claim %s", volume.NameOf(old), plan.Claim())
 		if err := s.Confirm(ctx, consequence); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 	if err != nil {
 		return err
 	}
-	claim, old := survey.NameOf(v.Claim), v.Objects.Pod()
+	claim, old := volume.NameOf(v.Claim), v.Objects.Pod()
 	switch {
 	case volume.RunsLegacyServer(v.Objects.Deployment):
 		return errors.New(survey.AdviseRollout(v.Claim))
@@ -45,13 +45,13 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 		return err
 	}
 	if o.dryRun {
-		s.Printf("Stop pod %s (dry run)", survey.NameOf(old))
+		s.Printf("Stop pod %s (dry run)", volume.NameOf(old))
 		return nil
 	}
-	s.Notef("Stop pod %s", survey.NameOf(old))
+	s.Notef("Stop pod %s", volume.NameOf(old))
 	err = s.reader.Client.CoreV1().Pods(old.Namespace).Delete(ctx, old.Name, *metav1.NewPreconditionDeleteOptions(string(old.UID)))
 	if err != nil && !apierrors.IsNotFound(err) {
-		return errors.Wrapf(err, "delete pod %s", survey.NameOf(old))
+		return errors.Wrapf(err, "delete pod %s", volume.NameOf(old))
 	}
 	var outcome string
 	err = s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 type snapshotOptions struct {
@@ -39,7 +38,7 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 		return err
 	}
 	if !v.Objects.Bound() || !volume.IsRecorded(v.Objects.Backend) {
-		return errors.Errorf("backend claim %s has no disk, or the daemon has yet to adopt it; see kubectl nfsrwx describe %s", v.Objects.Server, survey.NameOf(v.Claim))
+		return errors.Errorf("backend claim %s has no disk, or the daemon has yet to adopt it; see kubectl nfsrwx describe %s", v.Objects.Server, volume.NameOf(v.Claim))
 	}
 	name := v.Claim.Name + time.Now().UTC().Format("-20060102-150405")
 	if len(args) > 1 {
@@ -53,7 +52,7 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 	if err := s.takeSnapshot(ctx, wanted, o); err != nil {
 		return err
 	}
-	stored := survey.NameOf(wanted)
+	stored := volume.NameOf(wanted)
 	if o.dryRun {
 		s.Printf("Take VolumeSnapshot %s of claim %s (dry run)", stored, v.Objects.Server)
 		return nil
@@ -70,7 +69,7 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 		return "", nil
 	})
 	if err != nil {
-		return errors.Errorf("VolumeSnapshot %s is not ready: %v. To go on waiting: kubectl nfsrwx snapshot %s %s", stored, err, survey.NameOf(v.Claim), name)
+		return errors.Errorf("VolumeSnapshot %s is not ready: %v. To go on waiting: kubectl nfsrwx snapshot %s %s", stored, err, volume.NameOf(v.Claim), name)
 	}
 	s.Notef("VolumeSnapshot %s is ready. A new claim in namespace %s, of at least %s, restores it with:", stored, v.Claim.Namespace, v.Claim.Spec.Resources.Requests.Storage())
 	// A name such as 2026 needs quotes.
@@ -86,16 +85,16 @@ func (s *session) takeSnapshot(ctx context.Context, wanted *snapshot.Snapshot, o
 	if err := snapshot.Detect(ctx, s.reader.Client); err != nil {
 		return err
 	}
-	switch found, err := snapshot.Get(ctx, s.reader.Client, survey.NameOf(wanted)); {
+	switch found, err := snapshot.Get(ctx, s.reader.Client, volume.NameOf(wanted)); {
 	case err != nil:
 		return err
 	case found == nil:
 		return snapshot.Create(ctx, s.reader.Client, wanted, bool(o.dryRun))
 	case found.Status.ReadyToUse:
-		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready to restore from; for a new one, choose another name", survey.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
+		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready to restore from; for a new one, choose another name", volume.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
 	case found.Spec.Source != wanted.Spec.Source || (o.class != "" && o.class != found.Spec.Class):
-		return errors.Errorf("VolumeSnapshot %s exists, of another volume or class; delete it, or choose another name", survey.NameOf(found))
+		return errors.Errorf("VolumeSnapshot %s exists, of another volume or class; delete it, or choose another name", volume.NameOf(found))
 	}
-	s.Notef("VolumeSnapshot %s was begun earlier, and is not taken again", survey.NameOf(wanted))
+	s.Notef("VolumeSnapshot %s was begun earlier, and is not taken again", volume.NameOf(wanted))
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
 
 type flags struct {

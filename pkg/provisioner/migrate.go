@@ -3,32 +3,42 @@ package provisioner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/teardown"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/plan"
 )
 
 // manifestNamespace is where 0.11's manifest and ours install.
 const manifestNamespace = "openebs"
 
-// connectAttended is for commands that people run with their own kubeconfig, outside the daemon's pod.
-func connectAttended() (settings.Environment, clients, error) {
-	env, err := settings.ReadEnvironment(os.Getenv, cmp.Or(accountNamespace(), manifestNamespace))
-	if err != nil {
-		return env, clients{}, err
+// attended wires the daemon's parts for a command that people run with their own kubeconfig, outside the daemon's pod.
+func attended(ctx context.Context, namespace string, hooks *hook.Hooks, out *plan.Plan) (*daemon, error) {
+	d := &daemon{metrics: metrics.New(), hooks: hooks, events: printedEvents{out}}
+	var err error
+	if d.environment, err = settings.ReadEnvironment(os.Getenv, cmp.Or(accountNamespace(), manifestNamespace)); err != nil {
+		return nil, err
 	}
-	connected, err := connect(env)
-	return env, connected, err
+	d.environment.ServerNamespace = cmp.Or(namespace, d.environment.ServerNamespace)
+	if d.clients, err = connect(d.environment); err != nil {
+		return nil, err
+	}
+	d.wire(ctx)
+	return d, nil
 }
+
+type printedEvents struct{ out *plan.Plan }
+
+func (p printedEvents) Warn(_ events.Object, _, message string) { p.out.Warn(message) }
+
+func (printedEvents) Inform(events.Object, string, string) {}
 
 func preupgradeCommand(ctx context.Context) *cobra.Command {
 	var dryRun bool
@@ -41,17 +51,12 @@ func preupgradeCommand(ctx context.Context) *cobra.Command {
 			if !dryRun {
 				return errors.New("only the daemon makes these changes, once it holds the locks; add --dry-run to see them")
 			}
-			env, connected, err := connectAttended()
+			out := &plan.Plan{Output: command.OutOrStdout(), DryRun: true}
+			d, err := attended(ctx, namespace, nil, out)
 			if err != nil {
 				return err
 			}
-			env.ServerNamespace = cmp.Or(namespace, env.ServerNamespace)
-			executor := &upgrade.Attended{Output: command.OutOrStdout(), DryRun: true}
-			if _, err := (upgrade.Phase{Client: connected.work, Environment: env, Executor: executor}).Run(ctx); err != nil {
-				return err
-			}
-			executor.Summarise()
-			return nil
+			return d.upgrade.Print(ctx, out)
 		},
 	}
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan and change nothing")
@@ -67,33 +72,19 @@ func rollbackCommand(ctx context.Context, f *flags) *cobra.Command {
 		Long:  "Run rollback as an administrator, after stopping nfsrwx and before starting 0.11. It restarts no server, and can be repeated.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, connected, err := connectAttended()
-			if err != nil {
-				return err
-			}
 			hooks, err := hook.Load(f.hookFile)
 			if err != nil {
 				return err
 			}
-			remover := teardown.Remover{Client: connected.work, Hooks: hooks, Warn: func(_ runtime.Object, _, message string) {
-				fmt.Fprintln(command.OutOrStdout(), "  warning:", events.Plain(message))
-			}}
-			rollback := upgrade.Rollback{Client: connected.work, Discard: remover.Discard}
-			if !dryRun {
-				if err := rollback.CheckStopped(ctx); err != nil {
-					return err
-				}
-			}
-			work, err := rollback.Plan(ctx)
+			out := &plan.Plan{Output: command.OutOrStdout(), DryRun: dryRun}
+			d, err := attended(ctx, "", hooks, out)
 			if err != nil {
 				return err
 			}
-			executor := &upgrade.Attended{Output: command.OutOrStdout(), DryRun: dryRun}
-			if err := executor.Execute(ctx, work); err != nil {
-				return errors.Wrap(err, "the rollback is not complete, so run it again before you start 0.11")
+			if err := (openebs.Rollback{Client: d.clients.work, Cache: d.cache, Home: d.environment.ServerNamespace, Discard: d.servers.Discard, Plan: out}).Run(ctx); err != nil {
+				return err
 			}
-			executor.Summarise()
-			return nil
+			return errors.Wrap(out.Finish(), "the rollback is not complete, so run it again before you start 0.11")
 		},
 	}
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan and change nothing")

@@ -4,32 +4,23 @@ import (
 	"context"
 	"os"
 	"runtime/debug"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/adopt"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/eviction"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/failover"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/idle"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/nodelist"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/orphans"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/repair"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/resize"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/restore"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/rollout"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/controller/usage"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/claims"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/election"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/hook"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/inventory"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/provision"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/restart"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/teardown"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/usage"
 )
 
 // gcPercent replaces Go's 100. The heap is mostly caches that rarely change, so doubling it would only hold garbage.
@@ -39,12 +30,16 @@ type daemon struct {
 	environment settings.Environment
 	hooks       *hook.Hooks
 	clients     clients
-	events      *events.Recorder
+	events      events.Sender
 	metrics     *metrics.Metrics
 	status      *statusServer
-	inventory   *inventory.Inventory
-	failover    *failover.Controller
-	controllers []func(context.Context) error
+
+	cache   *cache.Cache
+	nodes   *nodes.Monitor
+	servers *servers.Reconciler
+	claims  *claims.Provisioner
+	usage   *usage.Collector
+	upgrade upgrade.Phase
 }
 
 // run is the start-up order: settings, client, metrics and health, election; then lead.
@@ -63,6 +58,7 @@ func run(ctx context.Context, f flags) error {
 	if d.clients, err = connect(d.environment); err != nil {
 		return err
 	}
+	d.events = events.Start(ctx, d.clients.work)
 	d.wire(ctx)
 	if d.status, err = serveStatus(ctx, f, d.metrics); err != nil {
 		return err
@@ -71,9 +67,7 @@ func run(ctx context.Context, f flags) error {
 	klog.FromContext(ctx).Info("Starting", "version", version.Version, "serverNamespace", d.environment.ServerNamespace,
 		"serverImage", d.environment.Image.Name, "leaderElection", d.environment.LeaderElection)
 
-	if err := d.failover.Listen(ctx); err != nil {
-		return err
-	}
+	d.nodes.Listen(ctx)
 	if !d.environment.LeaderElection {
 		return d.lead(ctx)
 	}
@@ -82,54 +76,36 @@ func run(ctx context.Context, f flags) error {
 	}.Run(ctx, d.lead)
 }
 
-// lead is everything that writes: pre-upgrade tasks, caches, controllers.
+// lead is everything that writes: the pre-upgrade phase, and then the loops.
 func (d *daemon) lead(ctx context.Context) error {
 	d.metrics.Leader.Set(1)
-	namespaces, err := upgrade.Phase{Client: d.clients.work, Environment: d.environment, Executor: upgrade.Unattended{Warn: d.events.Warn}}.Run(ctx)
-	if err != nil {
+	if err := d.upgrade.Run(ctx); err != nil {
 		return unlessStopping(ctx, err)
 	}
-	if err := d.inventory.Start(ctx, namespaces...); err != nil {
-		return unlessStopping(ctx, err)
-	}
+	d.cache.Announce(d.servers.Changed, d.usage.Changed)
 	d.status.setReady()
-	group, working := errgroup.WithContext(ctx)
-	for _, controller := range d.controllers {
-		group.Go(func() error { return controller(working) })
+	var running sync.WaitGroup
+	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, d.nodes.PublishAddresses, d.usage.Run} {
+		running.Go(func() { loop(ctx) })
 	}
-	return unlessStopping(ctx, group.Wait())
+	d.nodes.Run(ctx, d.servers.Changed)
+	running.Wait()
+	return nil
 }
 
-// wire builds the controllers without starting them. It must come before the first request: see provision.New.
+// wire builds the parts without starting them. It must come before the first request: see claims.New.
 func (d *daemon) wire(ctx context.Context) {
-	d.inventory = inventory.New(d.clients.watch)
-	client, inv, env := d.clients.work, d.inventory, d.environment
-	d.events = events.Start(ctx, client)
-	remover := teardown.Remover{Client: client, Hooks: d.hooks, RetainedDisks: inv.RetainedDisks, Warn: d.events.Warn}
-	provisioner := provision.New(ctx, provision.Dependencies{
-		Client: client, Inventory: inv, Remover: remover, Events: d.events, Metrics: d.metrics, Hooks: d.hooks, Environment: env,
+	client, env := d.clients.work, d.environment
+	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
+	d.nodes = nodes.NewMonitor(client, d.cache)
+	d.servers = servers.New(servers.Dependencies{
+		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
+		Library: func(object cache.Object) { d.claims.Wake(object) },
 	})
-	orphanLoop := &orphans.Controller{
-		Client: client.CoreV1(), Inventory: inv, Events: d.events, Gauge: d.metrics.Orphans, ServerNamespace: env.ServerNamespace,
-		Collect: env.GarbageCollection, Busy: provisioner.Busy, Discard: remover.Discard,
-	}
-	restarter := restart.Restarter{Client: client, Inventory: inv, Image: env.Image}
-	rolloutLoop := &rollout.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics, Environment: env}
-	repairLoop := &repair.Controller{
-		Client: client, Inventory: inv, Restarter: restarter, Remover: remover, Hooks: d.hooks, Events: d.events, Image: env.Image, Spared: provisioner.Spares,
-	}
-	d.failover = &failover.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Metrics: d.metrics}
-	evictionLoop := &eviction.Controller{Client: client, Inventory: inv}
-	d.controllers = append(d.controllers, provisioner.Run, orphanLoop.Run, rolloutLoop.Run, repairLoop.Run, d.failover.Run, evictionLoop.Run)
-	restoreLoop := &restore.Controller{Client: client, Inventory: inv, Hooks: d.hooks, Events: d.events, UseClusterIP: env.UseClusterIP}
-	adoptLoop := &adopt.Controller{Client: client, Inventory: inv, Events: d.events, Environment: env}
-	d.controllers = append(d.controllers, restoreLoop.Run, adoptLoop.Run)
-	usageLoop := &usage.Controller{Inventory: inv, Events: d.events}
-	d.metrics.Add(usageLoop)
-	resizeLoop := &resize.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events}
-	idleLoop := &idle.Controller{Client: client, Inventory: inv, Restarter: restarter, Events: d.events, Clients: usageLoop.Clients}
-	nodeListLoop := &nodelist.Controller{Client: client, Inventory: inv}
-	d.controllers = append(d.controllers, usageLoop.Run, resizeLoop.Run, idleLoop.Run, nodeListLoop.Run)
+	d.claims = claims.New(ctx, claims.Dependencies{Client: client, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env})
+	d.usage = usage.New(d.cache, d.events)
+	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Servers: d.servers, Home: env.ServerNamespace}
+	d.metrics.Add(d.usage)
 }
 
 // unlessStopping drops an error that a signal caused, as that is a clean stop.

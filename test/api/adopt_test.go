@@ -45,7 +45,7 @@ func (tn *tenant) command(args ...string) (string, int) {
 }
 
 func (tn *tenant) isAdopted(c *claim) bool {
-	return tn.backendOf(c).Annotations["nfsrwx.io/format"] == "1"
+	return tn.backendOf(c).Annotations["nfsrwx.io/format"] == presentFormat
 }
 
 func (tn *tenant) diskPolicy(c *claim) string {
@@ -99,7 +99,7 @@ func TestAdoption(t *testing.T) {
 		"customServerConfig":"/nfsshare *(rw,fsid=0,sync)","pinned":{"CustomServerConfig":"hand","leaseTime":"claim"}}`,
 		tn.backendOf(custom).Annotations["nfsrwx.io/settings"])
 	for _, c := range append(claims, custom) {
-		record := map[string]string{"nfsrwx.io/format": "1", "nfsrwx.io/layout": "root", "nfsrwx.io/address": tn.serviceOf(c).Spec.ClusterIP}
+		record := map[string]string{"nfsrwx.io/format": presentFormat, "nfsrwx.io/layout": "root", "nfsrwx.io/address": tn.serviceOf(c).Spec.ClusterIP}
 		assert.Subset(t, find(tn, tn.volumes(), volumeName(c)).Annotations, record)
 		assert.Subset(t, tn.backendOf(c).Annotations, record)
 		assert.Equal(t, serverName(c), tn.serviceOf(c).Labels["openebs.io/nfs-server"])
@@ -122,8 +122,6 @@ func TestAdoption(t *testing.T) {
 	}
 
 	remove(tn, tn.claims(), claims[0].Name)
-	made := find(tn, tn.volumes(), volumeName(odd)).CreationTimestamp
-	tn.await("its release cannot be taken for a restore", func() bool { return time.Since(made.Time) > 12*time.Second })
 	remove(tn, tn.claims(), odd.Name)
 	tn.awaitNothingLeft(claims[0])
 	tn.awaitNothingLeft(odd)
@@ -188,7 +186,7 @@ func TestRollback(t *testing.T) {
 	tn.terminate(d)
 	remove(tn, tn.Client.CoreV1().PersistentVolumeClaims(home), serverName(lost))
 	// As if the daemon had stopped between the hand-over and the PV.
-	tn.kubectl("annotate", "-n", home, "pvc", serverName(unsaved), "nfsrwx.io/provisional-")
+	tn.kubectl("annotate", "-n", home, "pvc", serverName(unsaved), "--overwrite", "nfsrwx.io/phase=InUse")
 	tn.newClaim("other", func(c *claim) {
 		c.Name, c.Annotations = "nfs-forged", map[string]string{"nfsrwx.io/format": "99", "nfsrwx.io/provisional": "x", "nfsrwx.io/claim-name": "a/b"}
 		c.Labels = map[string]string{"openebs.io/cas-type": "nfs-kernel", "persistent-volume": "forged", "nfs.openebs.io/nfs-pvc-namespace": "x"}

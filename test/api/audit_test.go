@@ -87,11 +87,17 @@ func (a *audit) record(event watch.Event) {
 	}
 }
 
-// excuse names a disk's PV that the test itself removes, or a Service to which it gives a wrong address.
+// excuse names an object that the test itself removes in order to restore it, or a Service to which it gives a wrong address.
 func (a *audit) excuse(uid types.UID) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.excused.Insert(uid)
+}
+
+func (a *audit) excuses(uid types.UID) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.excused.Has(uid)
 }
 
 // catchUp waits until the record reaches the present.
@@ -124,10 +130,10 @@ func (a *audit) replay() {
 			continue
 		}
 		if histories[server] == nil {
-			histories[server] = &volumeHistory{retained: sets.New[string](), running: sets.New[string]()}
+			histories[server] = &volumeHistory{retained: sets.New[string](), running: sets.New[string](), pods: sets.New[string]()}
 		}
 		h := histories[server]
-		if breach := h.follow(change, a.excused.Has(change.object.GetUID())); breach != "" && !h.broken {
+		if breach := cmp.Or(h.follow(change, a.excused), h.checkOthers(histories)); breach != "" && !h.broken {
 			h.broken = true
 			a.tn.t.Errorf("%s, of claim %s, at revision %d: %s", server, h.claim, change.revision, breach)
 		}
@@ -140,39 +146,84 @@ type volumeHistory struct {
 	claim string
 	// disk is fixed by the hand-over, and address by the first PV.
 	disk, address string
-	// doomed says that the PV was last seen released under the Delete policy.
-	doomed            bool
-	retained, running sets.Set[string]
-	broken            bool
+	// named is the address in the PV while that exists, and routed the address of a Service that selects the server.
+	named, routed string
+	// doomed says that the PV was last seen released under the Delete policy, by a claim that its user deleted.
+	doomed bool
+	// pods have the server's label, and running are those of them that have a node.
+	retained, pods, running sets.Set[string]
+	broken                  bool
 }
 
 // follow returns the promise that a change breaks, or "".
-func (h *volumeHistory) follow(change storedChange, excused bool) string {
+func (h *volumeHistory) follow(change storedChange, excused sets.Set[types.UID]) string {
 	switch object := change.object.(type) {
 	case *claim:
 		return h.followBackend(object)
 	case *corev1.PersistentVolume:
 		if object.Spec.NFS == nil {
-			return h.followDisk(object, (change.deleted || object.DeletionTimestamp != nil) && !excused)
+			return h.followDisk(object, (change.deleted || object.DeletionTimestamp != nil) && !excused.Has(object.UID))
 		}
-		h.doomed = object.Status.Phase == corev1.VolumeReleased && object.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
-		if h.disk == "" {
-			return "it has a PV before its disk was handed over"
-		}
-		h.address = cmp.Or(h.address, object.Spec.NFS.Server)
-		return h.checkAddress(object.Spec.NFS.Server)
+		return h.followPV(object, change.deleted, excused.Has(object.Spec.ClaimRef.UID))
 	case *corev1.Service:
-		if !excused && !change.deleted {
-			return h.checkAddress(object.Spec.ClusterIP)
+		h.routed = ""
+		// An ExternalName Service has no address.
+		if excused.Has(object.UID) || change.deleted || object.Spec.ClusterIP == "" {
+			return ""
 		}
+		if object.Spec.Selector[serverLabel] == object.Name {
+			h.routed = object.Spec.ClusterIP
+		}
+		return h.checkAddress(object.Spec.ClusterIP)
 	case *corev1.Pod:
-		if change.deleted {
-			h.running.Delete(object.Name)
-		} else if object.Spec.NodeName != "" && h.running.Insert(object.Name).Len() > 1 {
-			return fmt.Sprintf("the pods %v have its disk at once", sets.List(h.running))
+		// Only a test takes the label off, and with it the fence.
+		return h.followPod(object, change.deleted || object.Labels[serverLabel] == "")
+	}
+	return ""
+}
+
+// followPV is told whether the PV names a claim from before a restore. Kubernetes releases such a PV, though no user did.
+func (h *volumeHistory) followPV(pv *corev1.PersistentVolume, deleted, stale bool) string {
+	h.doomed = pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !stale
+	if h.named = pv.Spec.NFS.Server; deleted {
+		h.named = ""
+	}
+	if h.disk == "" {
+		return "it has a PV before its disk was handed over"
+	}
+	h.address = cmp.Or(h.address, pv.Spec.NFS.Server)
+	return h.checkAddress(pv.Spec.NFS.Server)
+}
+
+func (h *volumeHistory) followPod(pod *corev1.Pod, gone bool) string {
+	if gone {
+		h.pods.Delete(pod.Name)
+		h.running.Delete(pod.Name)
+		return ""
+	}
+	h.pods.Insert(pod.Name)
+	if pod.Spec.NodeName != "" && h.running.Insert(pod.Name).Len() > 1 {
+		return fmt.Sprintf("the pods %v have its disk at once", sets.List(h.running))
+	}
+	return ""
+}
+
+// checkOthers finds a server that would answer another volume's clients.
+func (h *volumeHistory) checkOthers(all map[string]*volumeHistory) string {
+	for server, other := range all {
+		switch {
+		case other == h:
+		case h.answersAt(other.named):
+			return fmt.Sprintf("it answers at %s, which the PV of %s names", other.named, server)
+		case other.answersAt(h.named):
+			return fmt.Sprintf("its PV names %s, at which %s answers", h.named, server)
 		}
 	}
 	return ""
+}
+
+func (h *volumeHistory) answersAt(address string) bool {
+	return address != "" && h.routed == address && h.pods.Len() > 0
 }
 
 func (h *volumeHistory) checkAddress(address string) string {
@@ -187,7 +238,7 @@ func (h *volumeHistory) followBackend(backend *claim) string {
 	switch provisional := isProvisional(backend); {
 	case h.disk == "" && !provisional:
 		if h.disk = backend.Spec.VolumeName; !h.retained.Has(h.disk) {
-			return fmt.Sprintf("its disk %q was handed over without Retain", h.disk)
+			return fmt.Sprintf("its disk %q was handed over without Retain, in the phase %q", h.disk, backend.Annotations["nfsrwx.io/phase"])
 		}
 	case h.disk != "" && provisional:
 		return "its backend claim is provisional after the hand-over"

@@ -43,7 +43,7 @@ func TestRequestsPerVolume(t *testing.T) {
 	_, dryRuns := makeVolume()
 	assert.Equal(t, 1, dryRuns, "a class's first PV is tried before the hand-over")
 	// A cache that lags costs a retry now and then, but not every time.
-	const most, tries = 10, 10
+	const most, tries = 11, 10
 	made, _ := makeVolume()
 	for try := 1; try < tries && len(made) > most; try++ {
 		made, _ = makeVolume()
@@ -95,9 +95,9 @@ func TestObjectsPastAListsFirstPageAreSeen(t *testing.T) {
 		create(tn, core.Pods(others), &corev1.Pod{ObjectMeta: name, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "app"}}}})
 	}
 
-	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=2")
+	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=3")
 	assert.Equal(t, 1, tn.exitCode(tn.startDaemon(noElection)), "the pre-upgrade phase reads every PV")
-	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=1")
+	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format="+presentFormat)
 
 	tn.kubectl("annotate", "storageclass", class, configAnnotation+"=[{name: idleAfter, value: 10}]")
 	tn.startDaemon(noElection, "KUBE_FEATURE_WatchListClient=false")

@@ -23,16 +23,18 @@ type daemonWrite struct{ name, method, path, body string }
 var (
 	provisionWrites = []daemonWrite{
 		{"create the backend claim", http.MethodPost, "/persistentvolumeclaims", ""},
-		{"create the Deployment", http.MethodPost, "/deployments", ""},
 		{"create the Service", http.MethodPost, "/services", ""},
+		{"create the Deployment", http.MethodPost, "/deployments", ""},
 		{"permit initialising", http.MethodPatch, "/pods/", `/initialise":"`},
 		{"withdraw the permission", http.MethodPatch, "/pods/", `/initialise":null`},
 		{"retain the disk", http.MethodPatch, "/persistentvolumes/disk-", `/disk-of":"`},
-		{"hand over", http.MethodPatch, "/persistentvolumeclaims/", `/provisional":null`},
+		{"hand over", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"InUse"`},
 		{"create the PV", http.MethodPost, "/persistentvolumes", ""},
+		{"note the binding", http.MethodPatch, "/persistentvolumes/pvc-", `/bound":"`},
 		{"give the claim its key", http.MethodPatch, "/persistentvolumeclaims/", `/key":"`},
 	}
 	deleteWrites = []daemonWrite{
+		{"store the order", http.MethodPatch, "/persistentvolumes/pvc-", `/phase":"Deleting"`},
 		{"delete the Deployment", http.MethodDelete, "/deployments/", ""},
 		{"delete the Service", http.MethodDelete, "/services/", ""},
 		{"give the disk its policy back", http.MethodPatch, "/persistentvolumes/disk-", `/disk-of":null`},
@@ -41,6 +43,9 @@ var (
 		{"remove the PV's finalizer", http.MethodPatch, "/persistentvolumes/pvc-", "finalizers"},
 	}
 	allWrites = slices.Concat(provisionWrites, deleteWrites)
+	// These two come only to a volume whose claim is deleted before it binds.
+	discardOrder = daemonWrite{"store the order to discard", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Deleting"`}
+	orphanPhase  = daemonWrite{"note the orphan", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Orphaned"`}
 )
 
 func (w daemonWrite) matches(r request) bool {
@@ -49,12 +54,13 @@ func (w daemonWrite) matches(r request) bool {
 
 // identify fails the test for a write that is not listed.
 func (tn *tenant) identify(r request) daemonWrite {
-	i := slices.IndexFunc(allWrites, func(w daemonWrite) bool { return w.matches(r) })
+	known := append(slices.Clone(allWrites), discardOrder, orphanPhase)
+	i := slices.IndexFunc(known, func(w daemonWrite) bool { return w.matches(r) })
 	if i < 0 {
 		tn.t.Errorf("no fault is tried at the write %s %s %q; add it to the list", r.method, r.path, r.body)
 		return daemonWrite{}
 	}
-	return allWrites[i]
+	return known[i]
 }
 
 type writeFault string
@@ -209,13 +215,16 @@ func TestFaultsAtEveryWrite(t *testing.T) {
 	tn.awaitSettled(kept...)
 	// A fault in Provision must not spoil the Delete that comes later.
 	for _, c := range kept {
+		tn.awaitKey(c)
 		remove(tn, tn.claims(), c.Name)
 	}
 	orphans := tn.awaitAllSettled(func() *daemon { return d })
 	audit.catchUp()
 
 	for _, tr := range trials {
-		inTheGap := (tr.write.name == "hand over" && tr.fault == killAfter) || (tr.write.name == "create the PV" && tr.fault == killBefore)
+		// From the hand-over until the binding is noted, nothing shows the next daemon that the disk may go.
+		inTheGap := (tr.write.name == "hand over" && tr.fault == killAfter) || (tr.write.name == "create the PV" && tr.kills()) ||
+			(tr.write.name == "note the binding" && tr.fault == killBefore)
 		// After an error the daemon may hand over before it sees that the claim is gone.
 		if tr.kills() || !tr.abandoned {
 			assert.Equal(t, inTheGap && tr.abandoned, slices.Contains(orphans, serverName(tr.claim)), "whether %s leaves an orphan", tr.Name)

@@ -110,9 +110,6 @@ func TestClaimPutBackKeepsItsVolume(t *testing.T) {
 	pod := tn.podThatOutlives(c)
 	again := tn.newClaim(shippedClass, func(again *claim) { again.Name, again.Spec.VolumeName = c.Name, volumeName(c) })
 	remove(tn, tn.Client.CoreV1().Pods(tn.namespace), pod.Name)
-	fix := `{"spec":{"claimRef":{"uid":"` + string(again.UID) + `"}}}`
-	tn.awaitWarning(again, "kubectl patch pv "+volumeName(c)+" -p '"+fix+"'")
-	tn.kubectl("patch", "pv", volumeName(c), "-p", fix)
 	tn.awaitBound(again)
 	assert.True(t, tn.hasServer(c))
 }

@@ -51,7 +51,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync",
 		"serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
 	for key, value := range pv.Annotations {
-		if strings.HasPrefix(key, "nfsrwx.io/") && key != madeAnnotation {
+		if strings.HasPrefix(key, "nfsrwx.io/") && key != "nfsrwx.io/bound" && key != "nfsrwx.io/disk" {
 			assert.Equal(t, value, backend.Annotations[key], key)
 		}
 	}
@@ -74,7 +74,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 
 func (tn *tenant) assertHandedOver(c *claim) {
 	tn.t.Helper()
-	assert.NotContains(tn.t, tn.backendOf(c).Annotations, "nfsrwx.io/provisional")
+	assert.NotEqual(tn.t, "Preparing", tn.backendOf(c).Annotations["nfsrwx.io/phase"])
 	disks, pods := tn.disksOf(c), tn.podsOf(c)
 	require.Len(tn.t, disks, 1)
 	assert.Equal(tn.t, corev1.PersistentVolumeReclaimRetain, disks[0].Spec.PersistentVolumeReclaimPolicy)

@@ -19,7 +19,16 @@ const (
 	removeBackend    operationKind = "remove the backend claim"
 	removePV         operationKind = "remove the PV"
 	restoreObjects   operationKind = "restore"
+	restoreStale     operationKind = "restore with the old UIDs"
+	applySaved       operationKind = "apply saved YAML"
+	stripLabels      operationKind = "take labels off"
+	stripDisk        operationKind = "take the disk's annotations off"
+	editService      operationKind = "edit the Service"
+
 	killLeader       operationKind = "kill the leader"
+	rejectWrites     operationKind = "reject writes"
+	pauseControllers operationKind = "pause the controller manager"
+	stallWatch       operationKind = "stall a watch"
 )
 
 const (
@@ -32,16 +41,19 @@ const (
 	fewestVolumes = 24
 	// A new leader starts Delete's allowance afresh. Without a lull in the kills, no volume would be deleted until the end.
 	lullStart = 10 * time.Second
-	// leaderLane holds the kills. Every other lane is a volume.
-	leaderLane = "leader"
 )
+
+// planeLanes holds the operations that disturb the whole plane. Every other lane is a volume.
+var planeLanes = map[operationKind]string{killLeader: "leader", rejectWrites: "writes", pauseControllers: "controllers", stallWatch: "watches"}
 
 var operationShares = []struct {
 	kind    operationKind
 	percent int
 }{
-	{createClaim, 16}, {createRetained, 2}, {deleteClaim, 17}, {restoreObjects, 13}, {killLeader, 4},
-	{removeService, 14}, {removeDeployment, 11}, {removePod, 8}, {removeBackend, 11}, {removePV, 4},
+	{createClaim, 16}, {createRetained, 2}, {deleteClaim, 17}, {restoreObjects, 6}, {restoreStale, 4}, {applySaved, 5},
+	{removeService, 8}, {removeDeployment, 7}, {removePod, 5}, {removeBackend, 8}, {removePV, 3},
+	{stripLabels, 5}, {stripDisk, 2}, {editService, 4},
+	{killLeader, 4}, {rejectWrites, 1}, {pauseControllers, 1}, {stallWatch, 2},
 }
 
 type operation struct {
@@ -49,9 +61,13 @@ type operation struct {
 	kind   operationKind
 	// lane names operations that follow one another. Lanes run side by side.
 	lane string
-	// seed decides the order and the pauses of a restore.
+	// seed decides the operation's own choices, such as the order and the pauses of a restore.
 	seed uint64
+	// saves says that a later operation applies saved YAML to this volume, so this one saves some.
+	saves bool
 }
+
+func (op operation) random() *rand.Rand { return rand.New(rand.NewPCG(op.seed, 0)) }
 
 func drawKind(random *rand.Rand) operationKind {
 	i := 0
@@ -70,11 +86,10 @@ func planOperations(seed uint64) []operation {
 	for len(operations) < operationCount {
 		op := operation{number: len(operations), kind: drawKind(random), seed: random.Uint64()}
 		switch {
-		case op.kind == killLeader:
-			if due := time.Duration(op.number) * operationPace; due > lullStart && due < lullStart+pastAllowance {
-				continue
-			}
-			op.lane = leaderLane
+		case op.kind == killLeader && inLull(op):
+			continue
+		case planeLanes[op.kind] != "":
+			op.lane = planeLanes[op.kind]
 		case op.kind == createClaim || op.kind == createRetained:
 			op.lane = fmt.Sprintf("volume-%d", op.number)
 			live, retained[op.lane] = append(live, op.lane), op.kind == createRetained
@@ -92,5 +107,19 @@ func planOperations(seed uint64) []operation {
 		}
 		operations = append(operations, op)
 	}
+	markSaves(operations)
 	return operations
+}
+
+func inLull(op operation) bool {
+	due := time.Duration(op.number) * operationPace
+	return due > lullStart && due < lullStart+pastAllowance
+}
+
+func markSaves(operations []operation) {
+	applied := map[string]bool{}
+	for i, op := range slices.Backward(operations) {
+		operations[i].saves = applied[op.lane]
+		applied[op.lane] = applied[op.lane] || op.kind == applySaved
+	}
 }

@@ -9,12 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 )
 
@@ -27,15 +26,18 @@ type randomRun struct {
 	retainedClass string
 	daemons       *replicas
 	owner         *tenant
+	api           *unreliableAPI
 
 	mutex  sync.Mutex
 	log    []string
 	counts map[operationKind]int
+	// explained holds the servers that may end as orphans.
+	explained sets.Set[string]
 }
 
 func TestRandomOperations(t *testing.T) {
 	tn := onBusyPlane(t)
-	run := &randomRun{owner: tn, counts: map[operationKind]int{}}
+	run := &randomRun{owner: tn, counts: map[operationKind]int{}, explained: sets.New[string]()}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the operations of -seed=%d were:\n%s", *operationSeed, strings.Join(run.log, "\n"))
@@ -45,8 +47,9 @@ func TestRandomOperations(t *testing.T) {
 	run.objects, err = dynamic.NewForConfig(tn.Config)
 	require.NoError(t, err)
 	run.audit = tn.startAudit()
-	run.retainedClass = tn.newClass(nil, func(class *storagev1.StorageClass) { class.ReclaimPolicy = new(corev1.PersistentVolumeReclaimRetain) })
+	run.retainedClass = tn.newClass(nil, underRetain)
 	tn.kubelet.StopSlowly(2 * time.Second)
+	run.api = tn.makeAPIUnreliable()
 	run.daemons = tn.startReplicas()
 	run.daemons.awaitLeader(tn)
 
@@ -54,7 +57,11 @@ func TestRandomOperations(t *testing.T) {
 	require.False(t, t.Failed(), "an operation failed")
 	orphans := tn.awaitAllSettled(func() *daemon { return run.daemons.awaitLeader(tn) })
 	run.audit.catchUp()
-	t.Logf("seed %d: %v; %d orphans", *operationSeed, run.counts, len(orphans))
+	for _, server := range orphans {
+		assert.True(t, run.explained.Has(server), "%s is an orphan, though nothing happened to it that explains that", server)
+	}
+	t.Logf("seed %d: %v; %d writes rejected; %d orphans, of %d volumes that could have been",
+		*operationSeed, run.counts, run.api.rejected.Load(), len(orphans), run.explained.Len())
 }
 
 // dispatch hands the operations to their lanes, each a subtest, and returns when all are done.
@@ -101,6 +108,8 @@ type lane struct {
 	*randomRun
 	// first is the claim as it was created. The volume keeps its names from it through every restore.
 	first *claim
+	// saved holds copies of the volume's objects from earlier in the run.
+	saved [][]backedUp
 }
 
 func (l *lane) note(op operation, detail string) {
@@ -123,6 +132,9 @@ func (l *lane) explainFailure(name string) {
 func (l *lane) perform(op operation) {
 	l.note(op, "")
 	core := l.Client.CoreV1()
+	if op.saves && l.first != nil {
+		l.saved = append(l.saved, l.backUp())
+	}
 	switch op.kind {
 	case createClaim, createRetained:
 		class := shippedClass
@@ -131,8 +143,15 @@ func (l *lane) perform(op operation) {
 		}
 		l.first = l.newClaim(class, func(c *claim) { c.Name = op.lane })
 		l.note(op, "made "+serverName(l.first))
+		if op.saves {
+			// This copy is most often from before the hand-over.
+			l.await("there is a backend claim", func() bool { return l.backendOf(l.first) != nil })
+			l.saved = append(l.saved, l.backUp())
+		}
 	case deleteClaim:
-		l.noteUnboundDisk()
+		if pv := find(l.tenant, l.volumes(), volumeName(l.first)); pv == nil || !wasSeenBound(pv) {
+			l.explainOrphan()
+		}
 		remove(l.tenant, l.claims(), l.first.Name)
 	case removeService:
 		removeOnceThere(l.tenant, core.Services(home), serverName(l.first))
@@ -148,9 +167,27 @@ func (l *lane) perform(op operation) {
 		removeOnceThere(l.tenant, core.PersistentVolumeClaims(home), serverName(l.first))
 	case removePV:
 		l.awaitBound(l.first)
-		remove(l.tenant, l.volumes(), volumeName(l.first))
-	case restoreObjects:
+		removeOnceThere(l.tenant, l.volumes(), volumeName(l.first))
+	case restoreObjects, restoreStale:
 		l.restore(op)
+	case applySaved:
+		l.applySaved(op)
+	case stripLabels:
+		l.stripLabels(op)
+	case stripDisk:
+		l.stripDisk()
+	case editService:
+		l.editService(op)
+	case rejectWrites:
+		l.api.rejectWrites(disturbance(op))
+	case stallWatch:
+		resource := stallable[op.seed%uint64(len(stallable))]
+		l.note(op, resource)
+		l.api.stall(resource, disturbance(op))
+	case pauseControllers:
+		require.NoError(l.t, l.PauseControllers(true))
+		time.Sleep(disturbance(op))
+		require.NoError(l.t, l.PauseControllers(false))
 	case killLeader:
 		l.daemons.killLeader(l.tenant)
 	}
@@ -159,15 +196,11 @@ func (l *lane) perform(op operation) {
 	l.counts[op.kind]++
 }
 
-// noteUnboundDisk marks the one disk that Delete may keep. Kubernetes can bind it even while Delete runs, so the end state does not tell.
-func (l *lane) noteUnboundDisk() {
-	for _, disk := range l.disksOf(l.first) {
-		if disk.Spec.ClaimRef.UID == "" {
-			note := `{"metadata":{"annotations":{"` + unboundAtDeletion + `":"true"}}}`
-			_, err := l.Client.CoreV1().PersistentVolumes().Patch(l.ctx, disk.Name, types.MergePatchType, []byte(note), metav1.PatchOptions{})
-			require.NoError(l.t, err)
-		}
-	}
+// explainOrphan notes that the daemon may come to lack the evidence for deleting this volume.
+func (l *lane) explainOrphan() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.explained.Insert(serverName(l.first))
 }
 
 func removed[T any](tn *tenant, objects client[T], name string) bool {

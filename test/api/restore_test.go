@@ -196,7 +196,7 @@ func filesGetAnEmptyVolume(b *backup) {
 	b.restoreDisk()
 	b.restorePV(b.pv, func(pv *corev1.PersistentVolume) {
 		pv.Annotations, pv.Spec.ClaimRef, pv.Spec.PersistentVolumeReclaimPolicy = b.pv.Annotations, b.pv.Spec.ClaimRef, corev1.PersistentVolumeReclaimRetain
-		pv.Annotations[madeAnnotation] = time.Now().UTC().Format(time.RFC3339)
+		delete(pv.Annotations, "nfsrwx.io/bound")
 	})
 	b.awaitServing(b.claim, b.disk.Name)
 	c := b.restoreClaim(withoutVolume)
@@ -257,9 +257,7 @@ func staleVolumeIsKept(b *backup) {
 		b.obey(c, attachCommand)
 	}
 	b.awaitSameVolume(b.tenant, c, corev1.PersistentVolumeReclaimDelete)
-	b.await("the PV is no copy any more", func() bool {
-		return find(b.tenant, b.volumes(), pv.Name).Annotations[madeAnnotation] == pv.CreationTimestamp.UTC().Format(time.RFC3339)
-	})
+	b.await("the PV is an ordinary one", func() bool { return wasSeenBound(find(b.tenant, b.volumes(), pv.Name)) })
 }
 
 func abandonedDiskIsReported(b *backup) {
@@ -273,12 +271,10 @@ func abandonedDiskIsReported(b *backup) {
 
 func unboundDiskIsReported(b *backup) {
 	// The pause stands in for a daemon that has not yet made the backend claim again.
-	restored := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Annotations["nfsrwx.io/pause-repair"] = "true" })
+	b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Annotations["nfsrwx.io/pause-repair"] = "true" })
 	disk := b.restorePV(b.disk)
 	b.awaitBound(b.restoreClaim())
-	b.await("the PV is an ordinary one", func() bool {
-		return find(b.tenant, b.volumes(), b.pv.Name).Annotations[madeAnnotation] != restored.Annotations[madeAnnotation]
-	})
+	b.await("the PV is an ordinary one", func() bool { return wasSeenBound(find(b.tenant, b.volumes(), b.pv.Name)) })
 	remove(b.tenant, b.claims(), b.claim.Name)
 	b.await("the PV is gone", func() bool { return find(b.tenant, b.volumes(), b.pv.Name) == nil })
 	left := find(b.tenant, b.volumes(), disk.Name)
@@ -292,7 +288,10 @@ func staleMarkCollectsNothing(b *backup) {
 	disk := b.restorePV(b.disk)
 	b.awaitWarning(disk, "are both gone", "may hold data")
 	_, command, _ := strings.Cut(b.warningsOf(disk)[0], "kubectl ")
-	b.backend.Annotations["nfsrwx.io/provisional"] = "as-in-the-backup"
+	b.backend.Annotations["nfsrwx.io/phase"] = "Preparing"
+	for _, later := range []string{"uid", "address", "volume"} {
+		delete(b.backend.Annotations, "nfsrwx.io/"+later)
+	}
 	b.awaitWarning(b.restoreBackend(), "may hold data")
 	b.awaitSameVolume(b.tenant, b.restoreClaim(withoutVolume), corev1.PersistentVolumeReclaimDelete)
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -32,15 +33,34 @@ func serverOfObject(object metav1.Object) string {
 			return "nfs-" + cmp.Or(object.Spec.VolumeName, volumeName(object))
 		}
 	case *corev1.Pod:
-		return object.Labels["openebs.io/nfs-server"]
+		// A pod that has lost its labels still has the disk.
+		for _, volume := range object.Spec.Volumes {
+			if volume.PersistentVolumeClaim != nil {
+				return volume.PersistentVolumeClaim.ClaimName
+			}
+		}
+		return ""
 	}
 	return object.GetName()
 }
 
-func isProvisional(backend *claim) bool { return backend.Annotations["nfsrwx.io/provisional"] != "" }
+const serverLabel = "openebs.io/nfs-server"
 
-// unboundAtDeletion is a test's note on a restored disk that Kubernetes had not yet bound when the volume's claim was deleted.
-const unboundAtDeletion = "example.com/unbound-at-deletion"
+// isProvisional reports whether a backend claim has never been handed over.
+func isProvisional(backend *claim) bool {
+	phase := backend.Annotations["nfsrwx.io/phase"]
+	return (phase == "Preparing" || phase == "Deleting") && backend.Annotations["nfsrwx.io/address"] == ""
+}
+
+// wasSeenBound reports whether the daemon has seen this very PV bound to the very claim that it names.
+func wasSeenBound(pv *corev1.PersistentVolume) bool {
+	return pv.Annotations["nfsrwx.io/bound"] == string(pv.UID)+"/"+string(pv.Spec.ClaimRef.UID)
+}
+
+// awaitsItsPolicy reports whether a PV's restore is unfinished.
+func awaitsItsPolicy(pv *corev1.PersistentVolume) bool {
+	return pv.Annotations["nfsrwx.io/reclaim-policy"] != ""
+}
 
 // remains is all that exists of one volume.
 type remains struct {
@@ -50,7 +70,7 @@ type remains struct {
 	deployment     *appsv1.Deployment
 	service        *corev1.Service
 	pods           []*corev1.Pod
-	// reported says that the PV, or with none the backend claim, or with neither a disk that Delete had to keep, has been reported as an orphan.
+	// reported says that the PV, or with none the backend claim, or with neither the disk, has been reported as an orphan.
 	reported bool
 	// addressTaken says that Kubernetes, by chance, gave the address to another Service while the volume's was gone.
 	addressTaken bool
@@ -94,6 +114,10 @@ func (tn *tenant) allRemains() map[string]*remains {
 				holders[object.Spec.ClusterIP] = object.Name
 			}
 			server := serverOfObject(item.(metav1.Object))
+			// The manifests put the daemon's own Deployment beside the servers.
+			if !strings.HasPrefix(server, "nfs-") {
+				return nil
+			}
 			all[server] = cmp.Or(all[server], &remains{})
 			all[server].add(item.(metav1.Object))
 			return nil
@@ -103,10 +127,8 @@ func (tn *tenant) allRemains() map[string]*remains {
 	collect(core.PersistentVolumeClaims("").List(tn.ctx, everything))
 	collect(core.PersistentVolumes().List(tn.ctx, everything))
 	collect(core.Services(home).List(tn.ctx, everything))
-	// The manifests put the daemon's own Deployment beside the servers.
-	servers := metav1.ListOptions{LabelSelector: "openebs.io/nfs-server"}
-	collect(core.Pods(home).List(tn.ctx, servers))
-	collect(tn.Client.AppsV1().Deployments(home).List(tn.ctx, servers))
+	collect(core.Pods(home).List(tn.ctx, everything))
+	collect(tn.Client.AppsV1().Deployments(home).List(tn.ctx, everything))
 	collect(core.Events("").List(tn.ctx, metav1.ListOptions{FieldSelector: "reason=Orphaned"}))
 	for server, r := range all {
 		switch {
@@ -114,7 +136,7 @@ func (tn *tenant) allRemains() map[string]*remains {
 			r.reported = reported.Has(r.pv.UID)
 		case r.backend != nil:
 			r.reported = reported.Has(r.backend.UID)
-		case len(r.disks) == 1 && r.disks[0].Annotations[unboundAtDeletion] != "":
+		case len(r.disks) == 1:
 			r.reported = reported.Has(r.disks[0].UID) && r.disks[0].Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 		}
 		r.addressTaken = r.pv != nil && cmp.Or(holders[r.pv.Spec.NFS.Server], server) != server
@@ -122,22 +144,22 @@ func (tn *tenant) allRemains() map[string]*remains {
 	return all
 }
 
-// beingRestored reports whether the PV came back, and the daemon has not seen it bound since.
-func (r *remains) beingRestored() bool {
-	made, err := time.Parse(time.RFC3339, r.pv.Annotations[madeAnnotation])
-	return (err == nil && r.pv.CreationTimestamp.Sub(made) > time.Minute) || r.pv.Annotations["nfsrwx.io/reclaim-policy"] != ""
+// isOrphan is also true of a released PV whose restore was unfinished, or that lacks the evidence for its Delete policy.
+func (r *remains) isOrphan() bool {
+	if r.pv == nil {
+		return true
+	}
+	unproven := r.pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !wasSeenBound(r.pv)
+	return r.claim == nil && (unproven || awaitsItsPolicy(r.pv))
 }
-
-// isOrphan is also true if a restored claim was deleted before its restore was over.
-func (r *remains) isOrphan() bool { return r.pv == nil || (r.claim == nil && r.beingRestored()) }
 
 // unsettled returns "" for a volume that serves, for its claim or under Retain, and for a reported orphan.
 func (r *remains) unsettled() string {
 	switch {
 	case r.claim != nil && (r.claim.Status.Phase != corev1.ClaimBound || r.claim.DeletionTimestamp != nil || r.pv == nil):
 		return fmt.Sprintf("claim %s is %s", r.claim.Name, r.claim.Status.Phase)
-	case r.claim != nil && r.beingRestored():
-		return fmt.Sprintf("the restore of claim %s is not over", r.claim.Name)
+	case r.claim != nil && (r.pv.Spec.ClaimRef.UID != r.claim.UID || !wasSeenBound(r.pv) || awaitsItsPolicy(r.pv)):
+		return fmt.Sprintf("the daemon has not finished binding claim %s", r.claim.Name)
 	case r.claim == nil && !r.isOrphan() && r.pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return fmt.Sprintf("the PV of %s is left, %s", r.pv.Spec.ClaimRef.Name, r.pv.Status.Phase)
 	case r.backend == nil && r.reported && r.pv == nil && r.deployment == nil && r.service == nil && len(r.pods) == 0:
@@ -161,8 +183,12 @@ func (r *remains) notServing() string {
 	switch {
 	case !r.addressTaken && (r.service == nil || r.service.Spec.ClusterIP != r.pv.Spec.NFS.Server):
 		return "it has no Service at its address"
+	case !r.addressTaken && !isIntact(r.service):
+		return fmt.Sprintf("its Service has the labels %v, the selector %v and the ports %v", r.service.Labels, r.service.Spec.Selector, r.service.Spec.Ports)
 	case r.deployment == nil:
 		return "it has no Deployment"
+	case r.deployment.Labels[serverLabel] != r.deployment.Name || r.backend.Labels["persistent-volume"] != r.pv.Name:
+		return "its Deployment or its backend claim has lost its labels"
 	case len(r.pods) != 1 || r.pods[0].DeletionTimestamp != nil:
 		return fmt.Sprintf("it has %d pods, and needs one that is not terminating", len(r.pods))
 	case len(r.pods[0].Status.ContainerStatuses) == 0 || !r.pods[0].Status.ContainerStatuses[0].Ready:
@@ -171,6 +197,14 @@ func (r *remains) notServing() string {
 		return "its pod may still initialise a blank disk"
 	}
 	return ""
+}
+
+// isIntact reports whether a Service has its label, and leads to its own server's NFS port.
+func isIntact(service *corev1.Service) bool {
+	return service.Labels[serverLabel] == service.Name && service.Spec.Selector[serverLabel] == service.Name && service.Spec.Type == corev1.ServiceTypeClusterIP &&
+		slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
+			return port.Port == 2049 && (port.TargetPort.IntVal == 2049 || port.TargetPort.StrVal == "nfs")
+		})
 }
 
 // awaitSettled waits until the volumes of the claims, or with none all volumes, have settled or are gone. It returns what is left of them.

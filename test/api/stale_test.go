@@ -40,7 +40,7 @@ func TestNothingIsDeletedOnTheCachesWord(t *testing.T) {
 	beforeRead, beforeDelete := tn.newClaim(shippedClass), tn.newClaim(shippedClass)
 	tn.await("the servers exist", func() bool { return tn.hasServer(beforeRead) && tn.hasServer(beforeDelete) })
 	handOver := func(c *claim) []string {
-		return []string{"annotate", "-n", home, "pvc", serverName(c), "nfsrwx.io/provisional-"}
+		return []string{"annotate", "-n", home, "pvc", serverName(c), "--overwrite", "nfsrwx.io/phase=InUse"}
 	}
 	ambushes.Store(&[]*ambush{
 		{method: http.MethodGet, path: "/persistentvolumes/" + volumeName(retained), change: []string{
@@ -94,7 +94,7 @@ func TestNothingIsRestoredForAClaimThatOnlyTheCacheHas(t *testing.T) {
 	require.Nil(t, current(), "a PV made now would stand in the way of the one in the backup")
 
 	restored := b.restorePV(b.pv, func(pv *corev1.PersistentVolume) { pv.Spec.ClaimRef = b.pv.Spec.ClaimRef })
-	isCopy := func() bool { return current().Annotations[madeAnnotation] == restored.Annotations[madeAnnotation] }
+	isCopy := func() bool { return !wasSeenBound(current()) }
 	tn.await("the daemon has judged the PV", func() bool { return !isCopy() || len(tn.warningsOf(restored)) > 0 })
 	require.True(t, isCopy(), "a PV that is taken for bound loses its disk")
 

@@ -92,11 +92,11 @@ func TestNewerFormatStopsTheStart(t *testing.T) {
 
 	waiting := tn.newClaim(shippedClass)
 	for _, object := range []string{"pv/" + volumeName(c), "pvc/" + serverName(c)} {
-		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format=2")
+		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format=3")
 		d = tn.startDaemon()
 		assert.Equal(t, 1, tn.exitCode(d))
-		assert.Contains(t, d.log(), volumeName(c)+` has format "2"`)
-		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format=1")
+		assert.Contains(t, d.log(), volumeName(c)+` has format "3"`)
+		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format="+presentFormat)
 	}
 	assert.True(t, tn.hasNothing(waiting), "no controller may start")
 }

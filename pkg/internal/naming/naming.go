@@ -5,6 +5,7 @@ package naming
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -51,8 +52,34 @@ const (
 	// AnnotationClaimName keeps the whole name, which LabelClaimName may shorten.
 	AnnotationClaimName = prefix + "claim-name"
 
-	// AnnotationProvisional marks a backend claim that no user has had. It holds a digest of what the disk was made for.
+	// AnnotationKeyDigest lets a backend claim that was made again recognise its claim's key.
+	AnnotationKeyDigest = prefix + "key-digest"
+	// AnnotationVolume, on a backend claim, and AnnotationBackend, on a PV, hold what it takes to make the other again.
+	AnnotationVolume  = prefix + "volume"
+	AnnotationBackend = prefix + "backend"
+
+	// AnnotationPhase is on the backend claim. Deleting is on the PV, if there is one.
+	AnnotationPhase = prefix + "phase"
+	// AnnotationUID is the UID of the object that the phase was written on. A restore changes the one and not the other.
+	AnnotationUID = prefix + "uid"
+	// AnnotationRelease, beside the phase Deleting, lists the UIDs of the disks that may be released.
+	AnnotationRelease = prefix + "release"
+	// AnnotationBound, on a PV, holds its own UID and that of the claim that it was seen bound to.
+	AnnotationBound = prefix + "bound"
+	// AnnotationDisk, on a PV, holds the name and UID of the disk that its claim had.
+	AnnotationDisk = prefix + "disk"
+	// AnnotationReleased, on a disk, is its own UID once a deletion has given it its policy back.
+	AnnotationReleased = prefix + "released"
+
+	// Format 1 had these two: the phase Preparing, and the time at which the daemon made the object.
 	AnnotationProvisional = prefix + "provisional"
+	AnnotationMade        = prefix + "made"
+
+	// On a backend claim, these overrule the class's settings of the same names.
+	AnnotationFailover  = prefix + "failover"
+	AnnotationIdleAfter = prefix + "idleAfter"
+	AnnotationShield    = prefix + "autoscalerShield"
+
 	// AnnotationRevision, on a pod template, is a digest of what it was made from.
 	AnnotationRevision = prefix + "revision"
 	// AnnotationRollout is "auto" on a user's claim whose server may be restarted, or "manual" on a backend claim whose server may not.
@@ -65,7 +92,7 @@ const (
 	AnnotationUndoTo = prefix + "undo-to"
 	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.
 	AnnotationFailedRevision = prefix + "failed-revision"
-	// AnnotationPauseRepair, on a PV, keeps the repair loop away from its volume.
+	// AnnotationPauseRepair, on a PV, stops the repair of its volume.
 	AnnotationPauseRepair = prefix + "pause-repair"
 	// LabelSilentNode keeps servers off a node that they were moved from, until its next heartbeat.
 	LabelSilentNode = prefix + "silent"
@@ -99,8 +126,6 @@ const (
 
 	// AnnotationKey is the same on a backend claim and its user's claim, so that they know each other after a restore.
 	AnnotationKey = prefix + "key"
-	// AnnotationMade, on a backend claim or a PV, is when we made it. One that was created much later is a copy.
-	AnnotationMade = prefix + "made"
 	// AnnotationAttachTo, on a backend claim, is the namespace, name and UID of the claim that an administrator gives it to.
 	AnnotationAttachTo = prefix + "attach-to"
 	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
@@ -112,6 +137,7 @@ const (
 // Names that Velero defines.
 const (
 	LabelRestore = "velero.io/restore-name"
+	LabelBackup  = "velero.io/backup-name"
 	// FileRestoreContainer is the init container that holds a pod until its volumes' files are back.
 	FileRestoreContainer = "restore-wait"
 )
@@ -149,6 +175,11 @@ func Server(namespace, volume string) types.NamespacedName {
 // IsServerName reports whether Server could have returned a name.
 func IsServerName(name string) bool { return strings.HasPrefix(name, serverPrefix) }
 
+// IsGeneratedServerName reports whether a name is that of the server of a volume that was provisioned for a claim.
+func IsGeneratedServerName(name string) bool {
+	return strings.HasPrefix(name, serverPrefix+VolumeOfClaim(""))
+}
+
 // Volume returns the name of the PV that a server belongs to.
 func Volume(server types.NamespacedName) string {
 	return strings.TrimPrefix(server.Name, serverPrefix)
@@ -183,6 +214,22 @@ func HasOwnKey(annotations map[string]string) bool {
 	}
 	return false
 }
+
+// SetByOthers reports whether a label or annotation of a PV or a backend claim comes from a person or their tools,
+// and so would be lost if the object were made again without it.
+func SetByOthers(key string) bool {
+	switch key {
+	case AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
+		return true
+	case LabelCASType, LabelVolume, LabelRestore, LabelBackup:
+		return false
+	}
+	domain, _, _ := strings.Cut(key, "/")
+	return !Reserved(key) && !slices.Contains(kubernetesDomains, domain)
+}
+
+// kubernetesDomains are those under which Kubernetes and kubectl keep their own books on claims and PVs.
+var kubernetesDomains = []string{"pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io", "kubectl.kubernetes.io"}
 
 // Reserved reports whether a label or annotation is ours alone to set on a server.
 func Reserved(key string) bool {

@@ -36,6 +36,8 @@ func Deployment(r volume.Record, image settings.Image) *appsv1.Deployment {
 			Namespace: r.Server.Namespace,
 			Name:      r.Server.Name,
 			Labels:    merged(r.Settings.ClaimLabels, r.Settings.Labels, serverLabels(r)),
+			// Like kubectl's last-applied, this tells edits by hand from what the template was made with.
+			Annotations: map[string]string{naming.AnnotationSettings: r.SettingsJSON()},
 		},
 		Spec: appsv1.DeploymentSpec{
 			Replicas:             new(int32(1)),

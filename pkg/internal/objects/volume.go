@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"cmp"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,21 +15,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// BackendClaim returns the claim for a volume's disk, marked provisional. node, if set, tells the backend where to put it.
-func BackendClaim(r volume.Record, size resource.Quantity, node string) *corev1.PersistentVolumeClaim {
-	annotations := merged(r.Annotations(), map[string]string{naming.AnnotationProvisional: r.DiskRevision()})
-	if node != "" {
-		annotations[naming.AnnotationSelectedNode] = node
-	}
+// BackendClaim returns the claim for a volume's disk.
+func BackendClaim(r volume.Record, size resource.Quantity) *corev1.PersistentVolumeClaim {
 	return &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: r.Server.Namespace,
-			Name:      r.Server.Name,
-			Labels: merged(r.Settings.ClaimLabels, claimLabels(r), map[string]string{
-				naming.LabelVolume:  naming.Volume(r.Server),
-				naming.LabelCASType: naming.CASType,
-			}),
-			Annotations: annotations,
+			Namespace:   r.Server.Namespace,
+			Name:        r.Server.Name,
+			Labels:      merged(r.Settings.ClaimLabels, r.Backend.Labels, BackendLabels(r)),
+			Annotations: merged(r.Backend.Annotations, withoutEmpty(r.BackendAnnotations())),
 		},
 		Spec: corev1.PersistentVolumeClaimSpec{
 			StorageClassName: &r.Settings.BackendClass,
@@ -38,13 +32,17 @@ func BackendClaim(r volume.Record, size resource.Quantity, node string) *corev1.
 	}
 }
 
-// BackendClaimFor returns a backend claim for a disk that holds the volume's data. It can bind to no other, and is not provisional.
+// BackendClaimFor returns a backend claim for a disk that holds the volume's data. It can bind to no other.
 func BackendClaimFor(r volume.Record, disk *corev1.PersistentVolume) *corev1.PersistentVolumeClaim {
-	claim := BackendClaim(r, *disk.Spec.Capacity.Storage(), "")
-	delete(claim.Annotations, naming.AnnotationProvisional)
+	claim := BackendClaim(r, *disk.Spec.Capacity.Storage())
 	claim.Spec.VolumeName, claim.Spec.StorageClassName = disk.Name, &disk.Spec.StorageClassName
 	claim.Spec.AccessModes, claim.Spec.VolumeAttributesClassName = disk.Spec.AccessModes, disk.Spec.VolumeAttributesClassName
 	return claim
+}
+
+// BackendLabels returns the labels that every backend claim has.
+func BackendLabels(r volume.Record) map[string]string {
+	return merged(claimLabels(r), map[string]string{naming.LabelVolume: naming.Volume(r.Server), naming.LabelCASType: naming.CASType})
 }
 
 // Service returns the volume's address.
@@ -60,37 +58,32 @@ func Service(r volume.Record) *corev1.Service {
 	}
 }
 
-// Terms are what a PV takes from the claim, the class and the disk.
-type Terms struct {
-	Capacity      resource.Quantity
-	AccessModes   []corev1.PersistentVolumeAccessMode
-	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy
-	MountOptions  []string
-	UseClusterIP  bool
-}
-
-// PersistentVolume returns the NFS volume that users mount. It has no node affinity: only the server is tied to the disk.
-func PersistentVolume(r volume.Record, terms Terms) *corev1.PersistentVolume {
-	server := r.Address
-	if !terms.UseClusterIP {
-		server = r.Server.Name + "." + r.Server.Namespace + ".svc.cluster.local"
-	}
+// PersistentVolume returns the NFS volume that users mount, with no claim yet.
+func PersistentVolume(r volume.Record, capacity resource.Quantity) *corev1.PersistentVolume {
+	terms := r.Terms
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        naming.Volume(r.Server),
-			Labels:      map[string]string{naming.LabelCASType: naming.CASType},
-			Annotations: r.Annotations(),
+			Labels:      merged(terms.Labels, map[string]string{naming.LabelCASType: naming.CASType}),
+			Annotations: merged(terms.Annotations, withoutEmpty(r.VolumeAnnotations()), map[string]string{naming.AnnotationProvisionedBy: naming.Provisioner}),
 		},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: terms.Capacity},
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: capacity},
+			StorageClassName:              terms.Class,
 			AccessModes:                   terms.AccessModes,
 			PersistentVolumeReclaimPolicy: terms.ReclaimPolicy,
 			MountOptions:                  terms.MountOptions,
+			NodeAffinity:                  terms.NodeAffinity,
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				NFS: &corev1.NFSVolumeSource{Server: server, Path: exportConfig(r).Path()},
+				NFS: &corev1.NFSVolumeSource{Server: cmp.Or(terms.Host, r.Address), Path: exportConfig(r).Path()},
 			},
 		},
 	}
+}
+
+func withoutEmpty(entries map[string]string) map[string]string {
+	maps.DeleteFunc(entries, func(_, value string) bool { return value == "" })
+	return entries
 }
 
 func claimLabels(r volume.Record) map[string]string {

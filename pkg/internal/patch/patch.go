@@ -4,10 +4,14 @@ package patch
 import (
 	"context"
 	"encoding/json"
+	stderrors "errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 )
 
 // Patch changes one object, and never a later one of the same name.
@@ -62,18 +66,39 @@ func (p *Patch) Annotate(key, value string) *Patch {
 	return p
 }
 
-// AnnotateAll sets several annotations.
-func (p *Patch) AnnotateAll(annotations map[string]string) *Patch {
-	for key, value := range annotations {
-		p.Annotate(key, value)
-	}
-	return p
-}
-
 // Unannotate removes an annotation.
 func (p *Patch) Unannotate(key string) *Patch {
 	p.Metadata.Annotations[key] = nil
 	return p
+}
+
+// Ensure sets those annotations and labels that the object lacks or has otherwise. An empty annotation is removed.
+func (p *Patch) Ensure(object metav1.Object, annotations, labels map[string]string) *Patch {
+	for key, value := range annotations {
+		if old, present := object.GetAnnotations()[key]; value == "" && present {
+			p.Unannotate(key)
+		} else if old != value {
+			p.Annotate(key, value)
+		}
+	}
+	for key, value := range labels {
+		if object.GetLabels()[key] != value {
+			p.Label(key, value)
+		}
+	}
+	return p
+}
+
+// IsEmpty reports whether the patch would leave an object's metadata as it is.
+func (p *Patch) IsEmpty() bool {
+	m := p.Metadata
+	return len(m.Annotations)+len(m.Labels)+len(m.AddFinalizers)+len(m.RemoveFinalizers) == 0
+}
+
+// JSON returns the patch as a strategic merge, which leaves other finalizers alone with no need to read them first.
+func (p *Patch) JSON() []byte {
+	data, _ := json.Marshal(p) // A Patch holds nothing that JSON cannot.
+	return data
 }
 
 // Label sets a label.
@@ -93,8 +118,21 @@ type Client[T metav1.Object] interface {
 	Patch(ctx context.Context, name string, kind types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (T, error)
 }
 
-// Send applies a patch. As a strategic merge it leaves other finalizers alone, with no need to read them first.
+// Send applies a patch.
 func Send[T metav1.Object](ctx context.Context, client Client[T], p *Patch) (T, error) {
-	data, _ := json.Marshal(p) // A Patch holds nothing that JSON cannot.
-	return client.Patch(ctx, p.name, types.StrategicMergePatchType, data, metav1.PatchOptions{})
+	return client.Patch(ctx, p.name, types.StrategicMergePatchType, p.JSON(), metav1.PatchOptions{})
+}
+
+// Between returns the strategic merge from one version of an object to the next. It fails with a conflict
+// if the object has changed since it was read. Unlike an update, it keeps fields that we do not know.
+func Between(read, next runtime.Object) ([]byte, error) {
+	// Without a version on the one side, the other's becomes part of the patch.
+	unversioned := read.DeepCopyObject()
+	versionErr := meta.NewAccessor().SetResourceVersion(unversioned, "")
+	before, beforeErr := json.Marshal(unversioned)
+	after, afterErr := json.Marshal(next)
+	if err := stderrors.Join(versionErr, beforeErr, afterErr); err != nil {
+		return nil, err
+	}
+	return strategicpatch.CreateTwoWayMergePatch(before, after, next)
 }

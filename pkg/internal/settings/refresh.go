@@ -1,12 +1,15 @@
 package settings
 
 import (
+	stderrors "errors"
 	"maps"
 
+	"github.com/pkg/errors"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
 // pin says why a volume's setting does not simply follow its class.
@@ -71,6 +74,28 @@ func PolicyOf(class *storagev1.StorageClass) Policy {
 		}
 	}
 	return Policy{}
+}
+
+// Overrule returns the settings with those that annotations of the volume's backend claim give in their place.
+// A value that cannot be read gives the default, which is the safe one, and an error.
+func (s Settings) Overrule(annotations map[string]string) (Settings, error) {
+	var problems []error
+	for _, setting := range []struct {
+		annotation, fallback string
+		key                  key
+	}{
+		{naming.AnnotationFailover, "safe", keyFailover}, {naming.AnnotationIdleAfter, "never", keyIdleAfter}, {naming.AnnotationShield, "false", keyShield},
+	} {
+		value, set := yamltext.Text(annotations[setting.annotation]), setters[setting.key]
+		if value.Kind == yamltext.Empty {
+			continue
+		}
+		if err := set(&s, value); err != nil {
+			problems = append(problems, errors.Wrapf(err, "annotation %s of the backend claim is %s, so %s applies", setting.annotation, value, setting.fallback),
+				set(&s, yamltext.Text(setting.fallback)))
+		}
+	}
+	return s, stderrors.Join(problems...)
 }
 
 // Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.

@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // Group and Kind are how a data source names a snapshot.
@@ -59,9 +58,12 @@ func New(name string, claim, backend *corev1.PersistentVolumeClaim) *Snapshot {
 	s := &Snapshot{
 		TypeMeta: metav1.TypeMeta{APIVersion: groupVersion, Kind: Kind},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: backend.Namespace, Name: Name(claim.Namespace, name), Annotations: volume.RecordOn(backend),
+			Namespace: backend.Namespace, Name: Name(claim.Namespace, name), Annotations: map[string]string{},
 			Labels: map[string]string{naming.LabelClaimNamespace: claim.Namespace, naming.LabelClaimName: naming.LabelValue(claim.Name)},
 		},
+	}
+	for _, key := range []string{naming.AnnotationFormat, naming.AnnotationLayout, naming.AnnotationIdentity, naming.AnnotationSettings} {
+		s.Annotations[key] = backend.Annotations[key]
 	}
 	s.Annotations[naming.AnnotationClaimName], s.Annotations[naming.AnnotationSize] = claim.Name, claim.Spec.Resources.Requests.Storage().String()
 	s.Spec.Source.Claim = backend.Name

@@ -46,6 +46,11 @@ func LegacyLimits(container *corev1.Container) []string {
 	})
 }
 
+// IsRestarting reports whether a Deployment's last restart has yet to be seen serving.
+func IsRestarting(deployment *appsv1.Deployment) bool {
+	return deployment.Annotations[naming.AnnotationRestarting] != ""
+}
+
 // Purpose is why the daemon has stopped a server.
 type Purpose string
 

@@ -1,7 +1,8 @@
 package volume
 
 import (
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,9 +20,9 @@ type Key struct {
 	secret string
 }
 
-// NewKey returns a key that nobody can guess.
-func NewKey(claim types.NamespacedName, volume string) Key {
-	return Key{Claim: claim, Volume: volume, secret: rand.Text()}
+// NewKey takes a secret that nobody can guess.
+func NewKey(claim types.NamespacedName, volume, secret string) Key {
+	return Key{Claim: claim, Volume: volume, secret: secret}
 }
 
 // KeyOf returns the key on a claim or a backend claim, or the zero value if it has none that is well formed.
@@ -36,6 +37,15 @@ func KeyOf(object metav1.Object) Key {
 // String returns the stored form.
 func (k Key) String() string { return k.Claim.String() + "/" + k.Volume + "/" + k.secret }
 
+// Digest identifies a key without giving it away. It is empty for the zero value.
+func (k Key) Digest() string {
+	if k.secret == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(k.String()))
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
 // IsFor reports whether the key was made for this claim and this volume.
 func (k Key) IsFor(claim types.NamespacedName, volume string) bool {
 	return k.Claim == claim && k.Volume == volume
@@ -48,9 +58,6 @@ func AttachmentTo(claim metav1.Object) string {
 
 // ClaimsNamedBy returns the claims that a backend claim was made for, last served, and is to be attached to.
 func ClaimsNamedBy(backend *corev1.PersistentVolumeClaim) []types.NamespacedName {
-	if !IsBackend(backend) {
-		return nil
-	}
 	names := []types.NamespacedName{ClaimOf(backend).NamespacedName}
 	for _, annotation := range []string{naming.AnnotationKey, naming.AnnotationAttachTo} {
 		if parts := strings.Split(backend.Annotations[annotation], "/"); len(parts) > 1 {

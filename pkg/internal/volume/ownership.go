@@ -3,68 +3,40 @@ package volume
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
-// A name alone never makes an object ours. These tests also hold for the objects of OpenEBS 0.11.
+// A name alone never makes an object ours, and losing one mark does not make it a stranger's.
+// These tests also hold for the objects of OpenEBS 0.11.
+
+// NameOf returns an object's namespace and name.
+func NameOf(object metav1.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// HolderOf returns the name in a PV's claimRef, or the zero value.
+func HolderOf(pv *corev1.PersistentVolume) types.NamespacedName {
+	if pv.Spec.ClaimRef == nil {
+		return types.NamespacedName{}
+	}
+	return types.NamespacedName{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name}
+}
+
+// Holds reports whether a PV's claimRef is to this very claim. Either may be nil.
+func Holds(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) bool {
+	return claim != nil && pv != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == claim.UID
+}
 
 // IsOurs reports whether nfsrwx answers for a PV.
 func IsOurs(pv *corev1.PersistentVolume) bool {
 	return pv.Annotations[naming.AnnotationProvisionedBy] == naming.Provisioner
-}
-
-// IsBackend reports whether a claim is labelled as the backend of the volume that its name points to.
-func IsBackend(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.Labels[naming.LabelCASType] == naming.CASType &&
-		naming.Server(claim.Namespace, claim.Labels[naming.LabelVolume]).Name == claim.Name
-}
-
-// IsProvisional reports whether a backend claim has never been handed to a user.
-func IsProvisional(claim *corev1.PersistentVolumeClaim) bool {
-	return IsBackend(claim) && claim.Annotations[naming.AnnotationProvisional] != ""
-}
-
-// IsServer reports whether a Deployment is labelled as the server that its name points to.
-func IsServer(deployment *appsv1.Deployment) bool {
-	return deployment.Labels[naming.LabelServer] == deployment.Name
-}
-
-// IsServerService reports whether a Service selects the server that its name points to. 0.11's has no labels.
-func IsServerService(service *corev1.Service) bool {
-	return service.Spec.Selector[naming.LabelServer] == service.Name
-}
-
-// IsRetainedFor reports whether we set a backend PV to Retain for this server, and no one has given it to another claim since.
-func IsRetainedFor(disk *corev1.PersistentVolume, server types.NamespacedName) bool {
-	return disk.Annotations[naming.AnnotationDiskOf] == server.String() && IsDiskOf(disk, server)
-}
-
-// IsDoomed reports whether a PV of ours was released under the Delete policy, the one reason to delete a user's disk.
-// A copy does not count: Kubernetes releases it on arrival, because the claim that it names had another UID.
-func IsDoomed(pv *corev1.PersistentVolume) bool {
-	return LooksDoomed(pv) && !IsCopy(pv)
-}
-
-// LooksDoomed reports whether Kubernetes wants a PV of ours deleted.
-func LooksDoomed(pv *corev1.PersistentVolume) bool {
-	return IsOurs(pv) && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != "" &&
-		pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete
-}
-
-// IsDiskOf reports whether a backend PV is bound to a server's backend claim, or last was.
-func IsDiskOf(disk *corev1.PersistentVolume, server types.NamespacedName) bool {
-	holder := disk.Spec.ClaimRef
-	return holder != nil && holder.Namespace == server.Namespace && holder.Name == server.Name
-}
-
-// NeverBound reports whether a disk names a claim but no UID, as a restore leaves it. Kubernetes never releases such a disk.
-func NeverBound(disk *corev1.PersistentVolume) bool {
-	return disk.Spec.ClaimRef != nil && disk.Spec.ClaimRef.UID == ""
 }
 
 // ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.
@@ -72,17 +44,42 @@ func ServerOf(pv *corev1.PersistentVolume, namespace string) types.NamespacedNam
 	return naming.Server(cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], namespace), pv.Name)
 }
 
-// AdviseRights gives the fix for a server outside the daemon's server namespace.
-func AdviseRights(namespace string) string {
-	return "the daemon needs rights in namespace " + namespace + ": add it to the chart's nfsProvisioner.extraServerNamespaces, " +
-		"or bind the daemon's ClusterRole ending in -servers there with a RoleBinding, then restart the daemon"
+// IsBackend reports whether a claim is labelled as the backend of the volume that its name points to, or has a record.
+func IsBackend(claim *corev1.PersistentVolumeClaim) bool {
+	marked := claim.Labels[naming.LabelCASType] == naming.CASType || claim.Annotations[naming.AnnotationHidden] != ""
+	return (marked && naming.Server(claim.Namespace, claim.Labels[naming.LabelVolume]).Name == claim.Name) ||
+		(naming.IsServerName(claim.Name) && IsRecorded(claim))
 }
 
-// DisplacedDisk returns one of the disks retained for a server if its backend claim has, or will get, another that may be blank.
-func DisplacedDisk(backend *corev1.PersistentVolumeClaim, retained []*corev1.PersistentVolume) string {
-	if backend.DeletionTimestamp != nil || backend.Spec.DataSourceRef != nil || len(retained) == 0 ||
-		slices.ContainsFunc(retained, func(pv *corev1.PersistentVolume) bool { return pv.Name == backend.Spec.VolumeName }) {
-		return ""
+// IsServer reports whether a Deployment is labelled as, or selects, the server that its name points to.
+func IsServer(deployment *appsv1.Deployment) bool {
+	selector := deployment.Spec.Selector
+	return deployment.Labels[naming.LabelServer] == deployment.Name || (selector != nil && selector.MatchLabels[naming.LabelServer] == deployment.Name)
+}
+
+// ServerOfPod returns the name of the server that a pod runs, or "". It also knows a pod that has lost its label.
+func ServerOfPod(pod *corev1.Pod) string {
+	runsServer := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == naming.ServerContainer })
+	for _, claim := range ClaimsOf(pod) {
+		if runsServer && naming.IsServerName(claim) && strings.HasPrefix(pod.GenerateName, claim+"-") {
+			return claim
+		}
 	}
-	return retained[0].Name
+	return pod.Labels[naming.LabelServer]
+}
+
+// WithoutStrangers leaves out the objects that have only the server's name, and lists their kinds in Strangers.
+func (o Objects) WithoutStrangers() Objects {
+	if disk := o.Disk(); o.Backend != nil && !IsBackend(o.Backend) && (disk == nil || (!IsMarked(disk) && disk.Name != o.RecordedDisk().Name)) {
+		o.Backend, o.Strangers = nil, append(o.Strangers, "PVC")
+		o.Disks = slices.DeleteFunc(slices.Clone(o.Disks), func(other *corev1.PersistentVolume) bool { return other == disk })
+	}
+	if o.Deployment != nil && !IsServer(o.Deployment) {
+		o.Deployment, o.Strangers = nil, append(o.Strangers, "Deployment")
+	}
+	if s := o.Service; s != nil && s.Labels[naming.LabelServer] != s.Name && s.Spec.Selector[naming.LabelServer] != s.Name &&
+		(o.FixedAddress() == "" || AddressOf(s) != o.FixedAddress()) {
+		o.Service, o.Strangers = nil, append(o.Strangers, "Service")
+	}
+	return o
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // Format is the version of the records that this release writes. OpenEBS 0.11 wrote none, which counts as 0.
-const Format = 1
+const Format = 2
 
 // Claim identifies the user's claim that a volume was made for.
 type Claim struct {
@@ -27,8 +27,8 @@ type Claim struct {
 	UID types.UID
 }
 
-// Record is enough to make a volume's server again after its class has gone.
-// It is stored on both the backend claim and the PV.
+// Record is enough to make a volume's objects again after its class has gone. The backend claim's is the one that counts.
+// The PV has a copy, from which a lost backend claim is made again.
 type Record struct {
 	Server   types.NamespacedName
 	Claim    Claim
@@ -39,30 +39,62 @@ type Record struct {
 	// Address is the Service's ClusterIP. It is empty before hand-over.
 	Address  string
 	Settings settings.Settings
+	// KeyDigest identifies the key of the volume's claim.
+	KeyDigest string
+
+	// Terms describe the PV, and are stored on the backend claim. They are empty before hand-over.
+	Terms Terms
+	// Backend describes the backend claim, and is stored on the PV.
+	Backend Metadata
 }
 
-// Annotations returns the stored form.
-func (r Record) Annotations() map[string]string {
-	annotations := map[string]string{
+// BackendAnnotations returns the form that is stored on the backend claim. An empty value is not stored.
+func (r Record) BackendAnnotations() map[string]string {
+	return r.annotations(naming.AnnotationVolume, storedForm(r.Terms))
+}
+
+// VolumeAnnotations returns the form that is stored on the PV. An empty value is not stored.
+func (r Record) VolumeAnnotations() map[string]string {
+	return r.annotations(naming.AnnotationBackend, storedForm(r.Backend))
+}
+
+func (r Record) annotations(counterpart, description string) map[string]string {
+	return map[string]string{
 		naming.AnnotationFormat:          strconv.Itoa(Format),
 		naming.AnnotationServerNamespace: r.Server.Namespace,
 		naming.AnnotationClaimName:       r.Claim.Name,
 		naming.AnnotationLayout:          string(r.Layout),
 		naming.AnnotationIdentity:        r.Identity,
-		naming.AnnotationSettings:        string(r.settingsJSON()),
+		naming.AnnotationSettings:        r.SettingsJSON(),
+		naming.AnnotationAddress:         r.Address,
+		naming.AnnotationOrigin:          r.Origin,
+		naming.AnnotationKeyDigest:       r.KeyDigest,
+		counterpart:                      description,
 	}
-	if r.Address != "" {
-		annotations[naming.AnnotationAddress] = r.Address
-	}
-	if r.Origin != "" {
-		annotations[naming.AnnotationOrigin] = r.Origin
-	}
-	return annotations
 }
 
-// Revision is a digest of all that a server's pod template is made from.
-func (r Record) Revision(image settings.Image) string {
-	return naming.Digest(append(r.settingsJSON(), image.Name+" "+image.PullSecret...))
+// SettingsJSON returns the stored form of the settings.
+func (r Record) SettingsJSON() string { return storedForm(r.Settings) }
+
+func storedForm[T settings.Settings | Terms | Metadata](value T) string {
+	data, _ := json.Marshal(value) // These types hold nothing that JSON cannot.
+	if string(data) == "{}" {
+		return ""
+	}
+	return string(data)
+}
+
+// Revision is a digest of all that a server's pod template is made from. That leaves out failover, which only the daemon reads.
+func (r Record) Revision(image settings.Image) string { return r.digest(image, "") }
+
+// HasRevision reports whether a pod template of some revision is what the record gives. Format 1 counted failover in.
+func (r Record) HasRevision(revision string, image settings.Image) bool {
+	return revision == r.Revision(image) || revision == r.digest(image, settings.Fast)
+}
+
+func (r Record) digest(image settings.Image, failover settings.Failover) string {
+	r.Settings.Failover = failover
+	return naming.Digest([]byte(r.SettingsJSON() + image.Name + " " + image.PullSecret))
 }
 
 // DiskRevision is a digest of what decides a disk's kind and place.
@@ -73,21 +105,16 @@ func (r Record) DiskRevision() string {
 	}}.Revision(settings.Image{})
 }
 
-func (r Record) settingsJSON() []byte {
-	data, _ := json.Marshal(r.Settings) // Settings hold nothing that JSON cannot.
-	return data
-}
-
 // ReadRecord reads the record on a backend claim.
 func ReadRecord(backend metav1.Object) (Record, error) {
-	return readRecord(backend, types.NamespacedName{Namespace: backend.GetNamespace(), Name: backend.GetName()}, ClaimOf(backend))
+	return readRecord(backend, NameOf(backend), ClaimOf(backend))
 }
 
 // ReadVolumeRecord reads the record on a PV.
 func ReadVolumeRecord(pv *corev1.PersistentVolume) (Record, error) {
 	var claim Claim
 	if holder := pv.Spec.ClaimRef; holder != nil {
-		claim = Claim{NamespacedName: types.NamespacedName{Namespace: holder.Namespace, Name: holder.Name}, UID: holder.UID}
+		claim = Claim{NamespacedName: HolderOf(pv), UID: holder.UID}
 	}
 	return readRecord(pv, ServerOf(pv, ""), claim)
 }
@@ -95,15 +122,24 @@ func ReadVolumeRecord(pv *corev1.PersistentVolume) (Record, error) {
 func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) (Record, error) {
 	annotations := object.GetAnnotations()
 	record := Record{
-		Server:   server,
-		Claim:    claim,
-		Layout:   serverapi.Layout(annotations[naming.AnnotationLayout]),
-		Identity: annotations[naming.AnnotationIdentity],
-		Origin:   annotations[naming.AnnotationOrigin],
-		Address:  annotations[naming.AnnotationAddress],
+		Server:    server,
+		Claim:     claim,
+		Layout:    serverapi.Layout(annotations[naming.AnnotationLayout]),
+		Identity:  annotations[naming.AnnotationIdentity],
+		Origin:    annotations[naming.AnnotationOrigin],
+		Address:   annotations[naming.AnnotationAddress],
+		KeyDigest: annotations[naming.AnnotationKeyDigest],
 	}
-	err := json.Unmarshal([]byte(annotations[naming.AnnotationSettings]), &record.Settings)
-	return record, errors.Wrapf(err, "read annotation %s of %s", naming.AnnotationSettings, object.GetName())
+	// A description that cannot be read is written again from the object that it describes.
+	_ = json.Unmarshal([]byte(annotations[naming.AnnotationVolume]), &record.Terms)
+	_ = json.Unmarshal([]byte(annotations[naming.AnnotationBackend]), &record.Backend)
+	if err := json.Unmarshal([]byte(annotations[naming.AnnotationSettings]), &record.Settings); err != nil {
+		return record, errors.Wrapf(err, "read annotation %s of %s", naming.AnnotationSettings, object.GetName())
+	}
+	if record.Layout == "" || record.Identity == "" {
+		return record, errors.Errorf("%s lacks the annotation %s or %s", object.GetName(), naming.AnnotationLayout, naming.AnnotationIdentity)
+	}
+	return record, nil
 }
 
 // ClaimOf returns the user's claim that a server's object was made for.
@@ -137,13 +173,4 @@ func IsNewer(object metav1.Object) bool {
 // IsRecorded reports whether nfsrwx has made or adopted an object.
 func IsRecorded(object metav1.Object) bool {
 	return object.GetAnnotations()[naming.AnnotationFormat] != ""
-}
-
-// RecordOn returns the annotations that make up an object's record.
-func RecordOn(object metav1.Object) map[string]string {
-	record := Record{Address: "any"}.Annotations()
-	for key := range record {
-		record[key] = object.GetAnnotations()[key]
-	}
-	return record
 }

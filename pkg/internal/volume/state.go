@@ -3,29 +3,17 @@ package volume
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
-
-// Objects are what exists of one volume's server. Any may be nil.
-type Objects struct {
-	Server     types.NamespacedName
-	Backend    *corev1.PersistentVolumeClaim
-	Deployment *appsv1.Deployment
-	Service    *corev1.Service
-	Pods       []*corev1.Pod
-	// Warnings are the Warning events of the backend claim and the pods.
-	Warnings []*corev1.Event
-}
 
 // Reason names a state.
 type Reason string
@@ -47,6 +35,10 @@ const (
 	NoSource            Reason = "NoSource"
 	NoMatchingNode      Reason = "NoMatchingNode"
 	Refused             Reason = "Refused"
+	Blocked             Reason = "Blocked"
+	Damaged             Reason = "Damaged"
+	Stopped             Reason = "Stopped"
+	NodeLost            Reason = "NodeLost"
 )
 
 // State says how a volume is, and for a fault gives the cause and the fix.
@@ -58,30 +50,54 @@ type State struct {
 // Fault reports whether someone has to act.
 func (s State) Fault() bool { return s.Reason != Serving && s.Reason != Starting && s.Reason != Parked }
 
-// Bound reports whether the backend claim has its disk.
-func (o Objects) Bound() bool {
-	return o.Backend != nil && o.Backend.Status.Phase == corev1.ClaimBound
-}
-
-// Pod returns the newest pod of the Deployment's present revision that is neither ending nor ended, or nil.
-func (o Objects) Pod() *corev1.Pod {
-	var newest *corev1.Pod
-	for _, pod := range o.Pods {
-		current := o.Deployment == nil || pod.Annotations[naming.AnnotationRevision] == RevisionOf(o.Deployment)
-		if current && pod.DeletionTimestamp == nil && !Ended(pod) && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
-			newest = pod
-		}
-	}
-	return newest
-}
-
-// Ended reports whether a pod's containers have stopped for good.
-func Ended(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-// State returns the first thing that keeps the volume from serving.
+// State returns the first thing that keeps the volume from serving its claim. Events, metrics and the plugin all take it from here.
 func (o Objects) State() State {
+	switch {
+	case o.Claim != nil && o.Claim.Status.Phase == corev1.ClaimLost:
+		return State{Damaged, fmt.Sprintf("PV %s is gone or is another claim's; see kubectl nfsrwx orphans for the disk", o.Claim.Spec.VolumeName)}
+	case o.Claim != nil && o.Claim.Status.Phase != corev1.ClaimBound:
+		return o.stateBeforeBinding()
+	}
+	if damage := o.damage(); damage != "" {
+		return State{Damaged, cmp.Or(LatestMessage(o.ClaimWarnings, time.Time{}, naming.EventRepairBlocked),
+			damage+". The daemon mends that unless repair is paused; if it does not, run kubectl nfsrwx doctor")}
+	}
+	if ptr.Deref(o.Deployment.Spec.Replicas, 1) == 0 && ParkedFor(o.Deployment) == "" {
+		return State{Stopped, fmt.Sprintf("the server was scaled to 0. Start it: kubectl scale -n %s deployment/%s --replicas=1", o.Server.Namespace, o.Server.Name)}
+	}
+	return o.serverState()
+}
+
+// Serves reports whether a claim that was bound now would be served.
+func (o Objects) Serves() bool { return o.damage() == "" && o.serverState().Reason == Serving }
+
+func (o Objects) stateBeforeBinding() State {
+	state := o.serverState()
+	complete := o.Backend != nil && o.Deployment != nil && o.Service != nil
+	// While an object is missing, the daemon's event may say why.
+	reported := LatestMessage(o.ClaimWarnings, time.Time{}, naming.EventProvisioningFailed, naming.EventRestoreWaiting)
+	switch {
+	case state.Fault(), complete && state.Reason != Serving:
+		return state
+	case reported != "":
+		return State{Blocked, reported}
+	case o.Backend == nil, state.Reason == Serving:
+		return State{Starting, "the claim is not bound yet"}
+	}
+	return state
+}
+
+func (o Objects) damage() string {
+	switch {
+	case o.Backend == nil || o.Deployment == nil || o.Service == nil || o.Backend.DeletionTimestamp != nil:
+		return fmt.Sprintf("the backend claim, Deployment or Service %s is missing", o.Server)
+	case !LeadsToServer(o.Service) || (o.FixedAddress() != "" && AddressOf(o.Service) != o.FixedAddress()):
+		return fmt.Sprintf("the address, selector or port of Service %s has been changed, so clients cannot reach the server", o.Server)
+	}
+	return ""
+}
+
+func (o Objects) serverState() State {
 	if o.Backend != nil && !o.Bound() {
 		if warning := o.latestWarning(o.Backend.UID); warning != nil && !stillWorking(warning) {
 			return State{BackendFailed, fmt.Sprintf("the backend cannot provide the disk for PVC %s: %s", o.Server, warning.Message)}
@@ -109,7 +125,10 @@ func (o Objects) State() State {
 	if !o.Bound() {
 		return State{Starting, o.waitingForDisk()}
 	}
-	if PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
+	if ready := PodCondition(pod, corev1.PodReady); ready.Status != corev1.ConditionTrue {
+		if message := LatestMessage(o.ClaimWarnings, ready.LastTransitionTime.Time, naming.EventNodeLost); message != "" {
+			return State{NodeLost, message}
+		}
 		return State{Starting, fmt.Sprintf("server pod %s/%s is starting", pod.Namespace, pod.Name)}
 	}
 	return State{Reason: Serving}
@@ -142,27 +161,6 @@ func (o Objects) stateWithoutPod() State {
 		}
 	}
 	return State{Starting, fmt.Sprintf("Deployment %s has no pod yet", o.Server)}
-}
-
-var podSecurityProfile = regexp.MustCompile(`^.*violates PodSecurity "[^"]*"`)
-
-// Advise adds the fix to a refusal by the API server, where one is known.
-func Advise(refusal, namespace string) string {
-	switch {
-	case strings.Contains(refusal, "violates PodSecurity"):
-		// The list of violations is long, and the cure is the same for all.
-		if profile := podSecurityProfile.FindString(refusal); profile != "" {
-			refusal = profile
-		}
-		return fmt.Sprintf("%s. Allow privileged pods: kubectl label --overwrite namespace %s pod-security.kubernetes.io/enforce=privileged", refusal, namespace)
-	case strings.Contains(refusal, "must specify"):
-		return refusal + ". Set them in the class's serverResources"
-	case strings.Contains(refusal, "exceeded quota"):
-		return fmt.Sprintf("%s. Raise the ResourceQuota of namespace %s", refusal, namespace)
-	case strings.Contains(refusal, "no PriorityClass"):
-		return refusal + ". Create it (prerequisites.yaml has the default one), or set the class's serverPriorityClassName"
-	}
-	return refusal
 }
 
 func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
@@ -221,35 +219,4 @@ func PodCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondi
 		}
 	}
 	return corev1.PodCondition{}
-}
-
-// latestWarning returns an object's newest warning with one of the reasons, or with any if none is given.
-func (o Objects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
-	var latest *corev1.Event
-	for _, event := range o.Warnings {
-		if event.InvolvedObject.UID == uid && (len(reasons) == 0 || slices.Contains(reasons, event.Reason)) &&
-			(latest == nil || cmp.Or(LastSeen(event).Compare(LastSeen(latest)), strings.Compare(event.Name, latest.Name)) > 0) {
-			latest = event
-		}
-	}
-	return latest
-}
-
-// WarningSince returns the newest warning, on the backend claim or a pod, that has one of the reasons and is no older than since, or "".
-func (o Objects) WarningSince(since time.Time, reasons ...string) string {
-	var message string
-	for _, event := range o.Warnings {
-		if seen := LastSeen(event); slices.Contains(reasons, event.Reason) && !seen.Before(since) {
-			message, since = event.Message, seen
-		}
-	}
-	return message
-}
-
-// LastSeen returns when an event last happened.
-func LastSeen(event *corev1.Event) time.Time {
-	if event.Series != nil {
-		return event.Series.LastObservedTime.Time
-	}
-	return cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
@@ -19,7 +20,9 @@ func starting() Objects {
 		Server:     naming.Server("servers", "pv"),
 		Backend:    &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{UID: "backend"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}},
 		Deployment: &appsv1.Deployment{},
-		Service:    &corev1.Service{},
+		Service: &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "nfs-pv"}, Spec: corev1.ServiceSpec{
+			ClusterIP: "10.0.0.7", Selector: map[string]string{naming.LabelServer: "nfs-pv"}, Ports: []corev1.ServicePort{{Port: 2049, TargetPort: intstr.FromInt32(2049)}},
+		}},
 		Pods: []*corev1.Pod{{
 			ObjectMeta: metav1.ObjectMeta{UID: "pod"},
 			Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: naming.ServerContainer}}},
@@ -70,6 +73,18 @@ func warned(uid types.UID, reason, message string, second int64) edit {
 	}
 }
 
+func claimIs(phase corev1.PersistentVolumeClaimPhase) edit {
+	return func(o *Objects) {
+		o.Claim = &corev1.PersistentVolumeClaim{Status: corev1.PersistentVolumeClaimStatus{Phase: phase}}
+	}
+}
+
+func told(reason string) edit {
+	return func(o *Objects) { o.ClaimWarnings = []*corev1.Event{{Reason: reason, Message: "as told"}} }
+}
+
+func byUs(o *Objects) { o.Warnings[0].Source.Component = naming.Component }
+
 func TestState(t *testing.T) {
 	for name, test := range map[string]struct {
 		edits  []edit
@@ -88,11 +103,22 @@ func TestState(t *testing.T) {
 		"waits for its predecessor":    {[]edit{unschedulable("anti-affinity"), withPredecessor}, Starting, ""},
 		"unschedulable":                {[]edit{unschedulable("Insufficient cpu")}, ServerUnschedulable, "Insufficient cpu"},
 		"placed, and then tried again": {[]edit{unschedulable("anti-affinity"), placed}, Starting, "is starting"},
-		"backend error before the pod": {[]edit{unbound, withoutServer, warned("backend", "X", "full", 1)}, BackendFailed, ": full"},
+		"backend error before the pod": {[]edit{claimIs(corev1.ClaimPending), unbound, withoutServer, warned("backend", "X", "full", 1)}, BackendFailed, ": full"},
 		"termination message":          {[]edit{ended("Error", "no nfsd\n")}, ServerFailed, "no nfsd"},
 		"no message":                   {[]edit{ended("Error", "")}, ServerFailed, "exit code 1"},
 		"out of memory":                {[]edit{ended("OOMKilled", "")}, ServerFailed, "serverResources"},
 		"disk cannot be attached":      {[]edit{warned("pod", "FailedAttachVolume", "limit reached", 1)}, ServerStuck, "limit reached"},
+		"nor is our own report":        {[]edit{unbound, warned("backend", naming.EventOrphaned, "x", 1), byUs}, Starting, "no disk"},
+		"an object is missing":         {[]edit{withoutServer}, Damaged, "is missing"},
+		"and cannot be made":           {[]edit{withoutServer, told(naming.EventRepairBlocked)}, Damaged, "as told"},
+		"another selector":             {[]edit{ready, func(o *Objects) { o.Service.Spec.Selector = nil }}, Damaged, "selector"},
+		"another port":                 {[]edit{ready, func(o *Objects) { o.Service.Spec.Ports[0].Port = 80 }}, Damaged, "port"},
+		"no address":                   {[]edit{ready, func(o *Objects) { o.Service.Spec.ClusterIP = "None" }}, Damaged, "address"},
+		"scaled to nothing":            {[]edit{func(o *Objects) { o.Deployment.Spec.Replicas = new(int32(0)) }}, Stopped, "kubectl scale"},
+		"its node is lost":             {[]edit{told(naming.EventNodeLost)}, NodeLost, "as told"},
+		"its claim has lost the PV":    {[]edit{ready, claimIs(corev1.ClaimLost)}, Damaged, "is gone"},
+		"its claim cannot bind":        {[]edit{ready, claimIs(corev1.ClaimPending), told(naming.EventProvisioningFailed)}, Blocked, "as told"},
+		"its claim has yet to bind":    {[]edit{ready, claimIs(corev1.ClaimPending)}, Starting, "not bound yet"},
 		"a failed probe is no fault":   {[]edit{warned("pod", "Unhealthy", "refused", 1)}, Starting, ""},
 	} {
 		objects := starting()

@@ -92,7 +92,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 	d.Reader.AddUsage(ctx, volumes)
 	well := 0
 	for _, v := range volumes {
-		report, t := v.Report(), d.about("volume", survey.NameOf(v.Claim).String())
+		report, t := v.Report(), d.about("volume", volume.NameOf(v.Claim).String())
 		switch usage := report.Usage; {
 		case report.Fault:
 			t.addf(Problem, "%s: %s", report.State, report.Message)

@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 const (
@@ -38,7 +38,7 @@ func (d *Doctor) checkInstall(ctx context.Context) {
 
 func (d *Doctor) checkReplicas() {
 	deployment := d.install.Deployment
-	t := d.about("daemon", survey.NameOf(deployment).String())
+	t := d.about("daemon", volume.NameOf(deployment).String())
 	switch ready, wanted := deployment.Status.ReadyReplicas, *deployment.Spec.Replicas; {
 	case wanted == 0:
 		t.addf(Problem, "it is scaled to 0, so nothing is provisioned, repaired or failed over. Start it: kubectl scale -n %s deployment/%s --replicas=2", deployment.Namespace, deployment.Name)

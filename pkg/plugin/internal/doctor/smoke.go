@@ -61,14 +61,14 @@ func (d *Doctor) Smoke(ctx context.Context, smoke Smoke) error {
 	if err := s.chooseNodes(ctx); err != nil {
 		return err
 	}
-	plan := fmt.Sprintf("claim %s, of class %s, and a pod on each of %d nodes", survey.NameOf(s.claim), class.Name, len(s.nodes))
+	plan := fmt.Sprintf("claim %s, of class %s, and a pod on each of %d nodes", volume.NameOf(s.claim), class.Name, len(s.nodes))
 	if smoke.DryRun {
 		d.about("smoke", "").addf(Skipped, "it would create %s (dry run)", plan)
 		return nil
 	}
 	smoke.Console.Notef("Creating %s", plan)
 	if _, err := d.Reader.Client.CoreV1().PersistentVolumeClaims(s.Namespace).Create(ctx, s.claim, metav1.CreateOptions{}); err != nil && ctx.Err() == nil {
-		return errors.Wrapf(err, "create claim %s", survey.NameOf(s.claim))
+		return errors.Wrapf(err, "create claim %s", volume.NameOf(s.claim))
 	}
 	if err := s.try(ctx, settings); err != nil && ctx.Err() == nil {
 		d.about("smoke", "").addf(Problem, "%v", err)
@@ -121,7 +121,7 @@ func (s *smokeRun) podName(node int) string { return fmt.Sprint(s.claim.Name, "-
 func (s *smokeRun) podsHaveEnded(ctx context.Context) (string, error) {
 	claim, err := s.Reader.Client.CoreV1().PersistentVolumeClaims(s.Namespace).Get(ctx, s.claim.Name, metav1.GetOptions{})
 	if err != nil {
-		return "", errors.Wrapf(err, "read claim %s", survey.NameOf(s.claim))
+		return "", errors.Wrapf(err, "read claim %s", volume.NameOf(s.claim))
 	}
 	warnings, err := s.Reader.Events(ctx, s.Namespace, "type="+corev1.EventTypeWarning)
 	if err != nil {
@@ -212,7 +212,7 @@ func (s *smokeRun) cleanUp(ctx context.Context) error {
 	}
 	// Under a class that retains, each run would leave a disk.
 	pv, err := core.PersistentVolumes().Get(ctx, naming.VolumeOfClaim(claim.UID), metav1.GetOptions{})
-	if err == nil && survey.Holds(claim, pv) && pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
+	if err == nil && volume.Holds(claim, pv) && pv.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
 		change := patch.Of(pv)
 		change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimDelete
 		if _, err := patch.Send(ctx, core.PersistentVolumes(), change); err != nil {

@@ -106,14 +106,14 @@ func (im *Import) chooseTarget(context.Context) error {
 	existing := im.storage.Claims[im.Claim()]
 	// An import that has bound its claim and then been cut short still has its journal to remove.
 	if user := im.storage.UserOf(name); user != nil && user.Status.Phase == corev1.ClaimLost {
-		return errors.Errorf("claim %s has lost its PV, and its pods may still have this disk mounted; delete them and that claim first", survey.NameOf(user))
+		return errors.Errorf("claim %s has lost its PV, and its pods may still have this disk mounted; delete them and that claim first", volume.NameOf(user))
 	} else if user != nil && (user != existing || !im.asksForVolume(user) || (user.Status.Phase == corev1.ClaimBound && !im.resumed)) {
-		return errors.Errorf("this disk is the backend of the shared claim %s, so it is left alone", survey.NameOf(user))
+		return errors.Errorf("this disk is the backend of the shared claim %s, so it is left alone", volume.NameOf(user))
 	}
 	switch {
-	case pv != nil && (pv.DeletionTimestamp != nil || volume.IsDoomed(pv)), im.backend != nil && im.backend.DeletionTimestamp != nil:
+	case pv != nil && (pv.DeletionTimestamp != nil || volume.IsReleasedForDeletion(pv)), im.backend != nil && im.backend.DeletionTimestamp != nil:
 		return errors.Errorf("volume %s is being deleted, so its disk cannot be imported", name)
-	case im.backend != nil && volume.IsUnused(im.backend):
+	case im.backend != nil && (volume.Objects{Backend: im.backend}).IsUnused():
 		return errors.Errorf("backend claim %s was never handed to a user, so it holds no data; create a new claim instead", im.Server)
 	case im.asksForVolume(existing):
 		im.shared, im.Class = existing, storagehelpers.GetPersistentVolumeClaimClass(existing)
@@ -125,12 +125,12 @@ func (im *Import) chooseTarget(context.Context) error {
 
 // checkUsers counts a pod that has ended too, as that keeps its claim from being deleted.
 func (im *Import) checkUsers(ctx context.Context) error {
-	if im.disk == nil || im.disk.Spec.ClaimRef == nil || volume.IsDiskOf(im.disk, im.Server.key()) {
+	if im.disk == nil || im.disk.Spec.ClaimRef == nil || volume.HolderOf(im.disk) == im.Server.key() {
 		return nil
 	}
-	holder := survey.HolderOf(im.disk)
+	holder := volume.HolderOf(im.disk)
 	claim := im.storage.Claims[holder]
-	if claim != nil && !survey.Holds(claim, im.disk) {
+	if claim != nil && !volume.Holds(claim, im.disk) {
 		return nil
 	}
 	pods, err := im.reader.PodsUsing(ctx, holder)
@@ -234,7 +234,7 @@ func (im *Import) checkAdmission(ctx context.Context) error {
 		// The old claim still takes up its name, and its share of a quota.
 		replaces := im.Doomed() != nil && im.Source.Namespace == claim.Namespace
 		if err != nil && (!replaces || (!apierrors.IsAlreadyExists(err) && !freesQuota(im.Doomed(), claim, err))) {
-			return errors.Wrapf(err, "claim %s could not be created", survey.NameOf(claim))
+			return errors.Wrapf(err, "claim %s could not be created", volume.NameOf(claim))
 		}
 	}
 	return nil
@@ -273,7 +273,7 @@ func (im *Import) checkPlacement(ctx context.Context) error {
 // checkDaemon keeps a claim from being deleted while nothing could bring up its successor.
 func (im *Import) checkDaemon(context.Context) error {
 	if daemon := im.install.Deployment; im.Doomed() != nil && (*daemon.Spec.Replicas == 0 || daemon.Status.ReadyReplicas == 0) {
-		return errors.Errorf("the daemon, %s, is not running, so the shared claim could not bind; see kubectl nfsrwx doctor", survey.NameOf(daemon))
+		return errors.Errorf("the daemon, %s, is not running, so the shared claim could not bind; see kubectl nfsrwx doctor", volume.NameOf(daemon))
 	}
 	return nil
 }

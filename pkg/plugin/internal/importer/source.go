@@ -14,7 +14,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 // errShared means that there is nothing to do, as after an import that has finished.
@@ -57,7 +56,7 @@ func (im *Import) fromClaim(source types.NamespacedName) error {
 	}
 	pv := im.storage.PVs[claim.Spec.VolumeName]
 	switch {
-	case !survey.Holds(claim, pv):
+	case !volume.Holds(claim, pv):
 		return errors.Errorf("claim %s is %s, so it has no disk to import. To go on with the import of a PV, name that PV", source, claim.Status.Phase)
 	case !volume.IsOurs(pv):
 		return im.fromDisk(pv)
@@ -68,7 +67,7 @@ func (im *Import) fromClaim(source types.NamespacedName) error {
 }
 
 func (im *Import) fromBackend(backend *corev1.PersistentVolumeClaim) error {
-	server := survey.NameOf(backend)
+	server := volume.NameOf(backend)
 	pv := im.storage.PVs[backend.Spec.VolumeName]
 	switch {
 	case hasJournal(pv):
@@ -80,7 +79,7 @@ func (im *Import) fromBackend(backend *corev1.PersistentVolumeClaim) error {
 	}
 	im.backend, im.Server, im.Target = backend, name(server), name(volume.ClaimOf(backend).NamespacedName)
 	if shared := im.storage.PVs[im.volumeName()]; shared != nil {
-		im.Target, im.Class = name(survey.HolderOf(shared)), shared.Spec.StorageClassName
+		im.Target, im.Class = name(volume.HolderOf(shared)), shared.Spec.StorageClassName
 	}
 	return errors.Wrap(volume.CheckFormat(backend), "use the plugin of the release that made it")
 }
@@ -89,7 +88,7 @@ func (im *Import) fromDisk(pv *corev1.PersistentVolume) error {
 	if hasJournal(pv) {
 		return im.resume(pv)
 	}
-	holder := survey.HolderOf(pv)
+	holder := volume.HolderOf(pv)
 	claim := im.storage.Claims[holder]
 	former := im.formerServer(pv)
 	if claim != nil && claim.Spec.VolumeName == pv.Name && (former.Name == claim.Name || volume.IsBackend(claim)) {
@@ -105,7 +104,7 @@ func (im *Import) fromDisk(pv *corev1.PersistentVolume) error {
 	if pv.Spec.ClaimRef != nil {
 		im.Holder = cmp.Or(pv.Spec.ClaimRef.UID, im.Holder)
 	}
-	if survey.Holds(claim, pv) {
+	if volume.Holds(claim, pv) {
 		im.Source, im.Labels = name(holder), maps.Clone(claim.Labels)
 		// It would make the new claim wait for a restore.
 		delete(im.Labels, naming.LabelRestore)
@@ -126,7 +125,7 @@ func (im *Import) formerServer(pv *corev1.PersistentVolume) types.NamespacedName
 		return types.NamespacedName{Namespace: namespace, Name: server}
 	}
 	// The mark goes when a volume is deleted, and OpenEBS set none.
-	holder := survey.HolderOf(pv)
+	holder := volume.HolderOf(pv)
 	if shared := im.storage.PVs[naming.Volume(holder)]; identityIn(holder) != "" || (shared != nil && volume.IsOurs(shared)) {
 		return holder
 	}
@@ -162,7 +161,7 @@ func (im *Import) asFormerDisk(former types.NamespacedName) error {
 // checkDisk takes the claim that has the name in the PV's claimRef, or nil.
 func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
 	s := pv.Spec
-	released := s.ClaimRef != nil && s.ClaimRef.UID != "" && !survey.Holds(claim, pv)
+	released := s.ClaimRef != nil && s.ClaimRef.UID != "" && !volume.Holds(claim, pv)
 	switch {
 	case pv.DeletionTimestamp != nil:
 		return errors.Errorf("PV %s is being deleted; copy its files instead", pv.Name)
@@ -177,7 +176,7 @@ func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim)
 	case released && s.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain:
 		return errors.Errorf("PV %s was released under the policy %s, so its backend may be erasing it. Set it to Retain, check that the disk still exists, and try again", pv.Name, s.PersistentVolumeReclaimPolicy)
 	case claim != nil && s.ClaimRef.UID == "":
-		return errors.Errorf("PV %s is reserved for claim %s; try again once that is bound", pv.Name, survey.NameOf(claim))
+		return errors.Errorf("PV %s is reserved for claim %s; try again once that is bound", pv.Name, volume.NameOf(claim))
 	}
 	return nil
 }
@@ -201,7 +200,7 @@ func (im *Import) resume(pv *corev1.PersistentVolume) error {
 
 // checkHolder refuses a disk that someone has given away since the import began.
 func (im *Import) checkHolder(pv *corev1.PersistentVolume) error {
-	if volume.IsDiskOf(pv, im.Server.key()) || (pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == im.Holder) {
+	if volume.HolderOf(pv) == im.Server.key() || (pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == im.Holder) {
 		return nil
 	}
 	return errors.Errorf("the claimRef of PV %s was changed after its import began, so it is left alone. To start again: kubectl annotate pv %[1]s %s- %s-",

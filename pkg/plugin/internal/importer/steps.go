@@ -13,13 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
 // Step is one write, or one wait.
@@ -42,11 +39,11 @@ func (im *Import) Steps(out console.Console, timeout time.Duration) []Step {
 		return func(ctx context.Context) error { return out.Await(ctx, timeout, check) }
 	}
 	if pv := im.disk; pv != nil {
-		add(!disk.Retained(pv, im.Server.key()) || pv.Annotations[naming.AnnotationImport] != im.String(), im.retain, "Set PV "+pv.Name+" to Retain, and note the import on it")
+		add(!volume.IsRetainedFor(pv, im.Server.key()) || pv.Annotations[naming.AnnotationImport] != im.String(), im.retain, "Set PV "+pv.Name+" to Retain, and note the import on it")
 		add(im.Doomed() != nil, im.deleteSource, "Delete claim "+im.Source.String())
 		add(im.Doomed() != nil, await(im.sourceIsGone), "")
 		add(im.backend.UID == "", im.create(&im.backend), fmt.Sprintf("Create backend claim %s, with the layout %s", im.Server, im.Layout))
-		add(!survey.Holds(im.backend, pv), im.giveDisk, "Give the PV to the backend claim")
+		add(!volume.Holds(im.backend, pv), im.giveDisk, "Give the PV to the backend claim")
 	}
 	add(im.shared.UID == "", im.create(&im.shared), fmt.Sprintf("Create shared claim %s, of class %s", im.Target, im.Class))
 	add(im.shared.Status.Phase != corev1.ClaimBound, im.attach, "Have the daemon attach the disk to it")
@@ -97,7 +94,7 @@ func (im *Import) readDisk(ctx context.Context) (*corev1.PersistentVolume, error
 	if err != nil {
 		return nil, errors.Wrapf(err, "read PV %s", im.disk.Name)
 	}
-	if !disk.Retained(pv, im.Server.key()) || pv.DeletionTimestamp != nil {
+	if !volume.IsRetainedFor(pv, im.Server.key()) || pv.DeletionTimestamp != nil {
 		return nil, errors.Errorf("PV %s is being deleted, or something has taken it off Retain; stop whatever manages it", pv.Name)
 	}
 	return pv, im.checkHolder(pv)
@@ -137,7 +134,7 @@ func (im *Import) create(claim **corev1.PersistentVolumeClaim) func(context.Cont
 		if err == nil {
 			*claim = made
 		}
-		return errors.Wrapf(err, "create claim %s", survey.NameOf(draft))
+		return errors.Wrapf(err, "create claim %s", volume.NameOf(draft))
 	}
 }
 
@@ -186,7 +183,7 @@ func (im *Import) isBound(ctx context.Context) (string, error) {
 		return state.Message, nil
 	}
 	warnings, err := im.reader.Events(ctx, claim.Namespace, "type="+corev1.EventTypeWarning+",involvedObject.uid="+string(claim.UID))
-	if cause := (volume.Objects{Warnings: warnings}).WarningSince(time.Time{}, events.RestoreWaiting); cause != "" {
+	if cause := volume.LatestMessage(warnings, time.Time{}, naming.EventRestoreWaiting); cause != "" {
 		return cause, nil
 	}
 	return "the daemon has yet to make the server", err

@@ -39,11 +39,11 @@ func (r *Reader) Install(ctx context.Context) (*Install, error) {
 		return nil, errors.Errorf("no Deployment sets %s, so the daemon does not seem to be installed; install the chart or the manifests", settings.VariableServerImage)
 	}
 	if len(found) > 1 {
-		return nil, errors.Errorf("Deployments %s and %s both look like the daemon; remove one", NameOf(found[0]), NameOf(found[1]))
+		return nil, errors.Errorf("Deployments %s and %s both look like the daemon; remove one", volume.NameOf(found[0]), volume.NameOf(found[1]))
 	}
 	env, err := environmentOf(found[0])
 	if err != nil {
-		return nil, errors.Wrapf(err, "Deployment %s", NameOf(found[0]))
+		return nil, errors.Wrapf(err, "Deployment %s", volume.NameOf(found[0]))
 	}
 	return &Install{Deployment: found[0], Environment: env}, nil
 }

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/disk"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -71,26 +70,26 @@ func (r *Reader) Orphans(ctx context.Context) ([]Orphan, error) {
 }
 
 func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan, bool) {
-	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil || volume.IsUnused(backend) {
+	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil || (volume.Objects{Backend: backend}).IsUnused() {
 		return Orphan{}, false
 	}
-	name := naming.Volume(NameOf(backend))
+	name := naming.Volume(volume.NameOf(backend))
 	pv, user, itsDisk := s.PVs[name], s.UserOf(name), s.PVs[backend.Spec.VolumeName]
-	if (user != nil && user.Status.Phase != corev1.ClaimLost) || (pv != nil && volume.IsDoomed(pv)) {
+	if (user != nil && user.Status.Phase != corev1.ClaimLost) || (pv != nil && volume.IsReleasedForDeletion(pv)) {
 		return Orphan{}, false
 	}
 	orphan := Orphan{Reason: VolumeGone, FormerClaim: volume.ClaimOf(backend).String(), Created: backend.CreationTimestamp.UTC(), Backend: backendOf(backend), Disk: diskOf(itsDisk)}
 	if itsDisk != nil && itsDisk.Annotations[naming.AnnotationImport] != "" {
 		orphan.Reason, orphan.FormerClaim = ImportUnfinished, ""
 	} else if pv != nil {
-		orphan.Reason, orphan.FormerClaim = ClaimGone, HolderOf(pv).String()
+		orphan.Reason, orphan.FormerClaim = ClaimGone, volume.HolderOf(pv).String()
 	}
 	return orphan, true
 }
 
 // whyBare returns "" unless a disk is ours to keep and has no backend claim.
 func (s *Storage) whyBare(pv *corev1.PersistentVolume) string {
-	holder := HolderOf(pv)
+	holder := volume.HolderOf(pv)
 	if pv.Annotations[naming.AnnotationImport] != "" {
 		for _, claim := range s.Claims {
 			if claim.Spec.VolumeName == pv.Name && s.IsBackend(claim) {
@@ -99,7 +98,8 @@ func (s *Storage) whyBare(pv *corev1.PersistentVolume) string {
 		}
 		return ImportUnfinished
 	}
-	if disk.Retained(pv, holder) && s.Claims[holder] == nil && s.PVs[naming.Volume(holder)] == nil {
+	o := volume.Objects{Server: holder, PV: s.PVs[naming.Volume(holder)], Backend: s.Claims[holder], Disks: s.disks[holder]}
+	if s.serverNamespaces.Has(holder.Namespace) && slices.Contains(o.KeptDisks(), pv) {
 		return BackendGone
 	}
 	return ""

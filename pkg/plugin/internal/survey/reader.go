@@ -11,7 +11,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 )
 
@@ -35,24 +34,6 @@ func (r *Reader) tolerate(err error, note string) error {
 		return nil
 	}
 	return err
-}
-
-// NameOf returns an object's namespace and name.
-func NameOf(object metav1.Object) types.NamespacedName {
-	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-// HolderOf returns the name in a PV's claimRef, or the zero value.
-func HolderOf(pv *corev1.PersistentVolume) types.NamespacedName {
-	if pv.Spec.ClaimRef == nil {
-		return types.NamespacedName{}
-	}
-	return types.NamespacedName{Namespace: pv.Spec.ClaimRef.Namespace, Name: pv.Spec.ClaimRef.Name}
-}
-
-// Holds reports whether a PV's claimRef is to this very claim. Either may be nil.
-func Holds(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) bool {
-	return claim != nil && pv != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == claim.UID
 }
 
 func pointers[T any](items []T) []*T {

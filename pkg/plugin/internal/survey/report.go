@@ -117,7 +117,7 @@ func (r *Reader) Describe(ctx context.Context, v *Volume) (Report, error) {
 	for _, event := range v.Events {
 		report.Events = append(report.Events, Event{Type: event.Type, Reason: event.Reason, Message: event.Message, LastSeen: volume.LastSeen(event).UTC()})
 	}
-	pods, err := r.PodsUsing(ctx, NameOf(v.Claim))
+	pods, err := r.PodsUsing(ctx, volume.NameOf(v.Claim))
 	if err != nil {
 		return report, r.tolerate(err, "You may not list pods, so those that mount the claim are not shown")
 	}

@@ -20,6 +20,8 @@ type Storage struct {
 	serverNamespaces sets.Set[string]
 	// users has, by a PV's name, the claim that has it, has lost it, or is being provisioned with it.
 	users map[string]*corev1.PersistentVolumeClaim
+	// disks has the PVs by the name in their claimRef.
+	disks map[types.NamespacedName][]*corev1.PersistentVolume
 }
 
 // Storage needs an administrator's rights. home is the daemon's server namespace, if that is known.
@@ -34,10 +36,10 @@ func (r *Reader) Storage(ctx context.Context, home string) (*Storage, error) {
 	}
 	s := &Storage{
 		Claims: map[types.NamespacedName]*corev1.PersistentVolumeClaim{}, PVs: pvs,
-		serverNamespaces: sets.New(home), users: map[string]*corev1.PersistentVolumeClaim{},
+		serverNamespaces: sets.New(home), users: map[string]*corev1.PersistentVolumeClaim{}, disks: map[types.NamespacedName][]*corev1.PersistentVolume{},
 	}
 	for _, claim := range claims {
-		s.Claims[NameOf(claim)] = claim
+		s.Claims[volume.NameOf(claim)] = claim
 		if claim.Spec.VolumeName == "" {
 			s.users[naming.VolumeOfClaim(claim.UID)] = claim
 		} else if claim.Status.Phase != corev1.ClaimPending {
@@ -45,13 +47,14 @@ func (r *Reader) Storage(ctx context.Context, home string) (*Storage, error) {
 		}
 	}
 	for _, pv := range pvs {
-		holder := HolderOf(pv)
-		if Holds(s.Claims[holder], pv) {
+		holder := volume.HolderOf(pv)
+		s.disks[holder] = append(s.disks[holder], pv)
+		if volume.Holds(s.Claims[holder], pv) {
 			s.users[pv.Name] = s.Claims[holder]
 		}
 		if volume.IsOurs(pv) {
 			s.serverNamespaces.Insert(volume.ServerOf(pv, home).Namespace)
-		} else if volume.IsRetainedFor(pv, holder) {
+		} else if volume.IsMarked(pv) {
 			s.serverNamespaces.Insert(holder.Namespace)
 		}
 	}

@@ -31,13 +31,13 @@ func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
 	group.SetLimit(requestsAtOnce)
 	for _, v := range volumes {
 		switch {
-		case v.Objects == nil || v.Objects.State().Reason != volume.Serving:
+		case v.Objects == nil || !v.Objects.Serves():
 		case volume.RunsLegacyServer(v.Objects.Deployment):
 			r.miss("Usage is not shown for servers that are still OpenEBS's, which do not report it")
 		default:
 			group.Go(func() (err error) {
 				v.Status, err = r.status(ctx, v.Objects.Pod())
-				return errors.Wrapf(err, "the server of %s does not answer through the API server on port %d", NameOf(v.Claim), serverapi.StatusPort)
+				return errors.Wrapf(err, "the server of %s does not answer through the API server on port %d", volume.NameOf(v.Claim), serverapi.StatusPort)
 			})
 		}
 	}

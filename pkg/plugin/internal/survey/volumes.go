@@ -91,7 +91,7 @@ func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVol
 		v := &Volume{Claim: claim}
 		shared := looksShared(claim) || ours[storagehelpers.GetPersistentVolumeClaimClass(claim)] != nil
 		// The PV's own word counts: a tenant can put any volume's name in a claim.
-		if pv := pvs[claim.Spec.VolumeName]; Holds(claim, pv) {
+		if pv := pvs[claim.Spec.VolumeName]; volume.Holds(claim, pv) {
 			v.PV, shared = pv, volume.IsOurs(pv)
 		}
 		if shared {
@@ -133,10 +133,12 @@ func (r *Reader) addServers(ctx context.Context, volumes []*Volume, pvs map[stri
 		if found == nil {
 			continue
 		}
-		v.Objects = new(found.objects(server))
-		if v.Objects.Backend != nil {
-			v.Disk = pvs[v.Objects.Backend.Spec.VolumeName]
+		o := found.objects(server)
+		if o.PV = v.PV; o.Backend != nil && pvs[o.Backend.Spec.VolumeName] != nil {
+			v.Disk = pvs[o.Backend.Spec.VolumeName]
+			o.Disks = []*corev1.PersistentVolume{v.Disk}
 		}
+		v.Objects = new(o.WithoutStrangers())
 	}
 	return nil
 }

@@ -8,20 +8,22 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
 // Metrics are the daemon's series.
 type Metrics struct {
 	Created                  prometheus.Counter
 	ProvisionSeconds         prometheus.Histogram
-	Deleted, DeleteFailed    prometheus.Counter
+	Deleted                  prometheus.Counter
 	Failovers                prometheus.Counter
 	Leader, Orphans          prometheus.Gauge
 	Outdated, RolloutStopped prometheus.Gauge
 
-	createFailed prometheus.Counter
-	failures     *prometheus.CounterVec
-	registry     *prometheus.Registry
+	createFailed, deleteFailed prometheus.Counter
+	failures                   *prometheus.CounterVec
+	registry                   *prometheus.Registry
 }
 
 // New registers the series.
@@ -41,7 +43,7 @@ func New() *Metrics {
 		Created:        counter("create", "_total", "Volumes provisioned."),
 		createFailed:   counter("create", "_failed_total", "Failures to provision that were reported on a claim."),
 		Deleted:        counter("delete", "_total", "Volumes deleted."),
-		DeleteFailed:   counter("delete", "_failed_total", "Attempts to delete a volume that failed."),
+		deleteFailed:   counter("delete", "_failed_total", "Failures to delete that were reported."),
 		Leader:         factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_leader", Help: "1 on the replica that does the work."}),
 		Orphans:        factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_orphaned_disks", Help: "Disks that are kept although their PV is gone."}),
 		Outdated:       factory.NewGauge(prometheus.GaugeOpts{Name: "nfsrwx_outdated_servers", Help: "Servers that need a restart to get the present image and settings."}),
@@ -56,10 +58,23 @@ func New() *Metrics {
 	}
 }
 
-// FailedToCreate counts a failure that a claim was told of.
-func (m *Metrics) FailedToCreate(reason string) {
-	m.createFailed.Inc()
-	m.failures.WithLabelValues(reason).Inc()
+// Reported counts an event that tells of a failure to provision, for some cause, or to delete.
+func (m *Metrics) Reported(reason, cause string) {
+	switch reason {
+	case naming.EventProvisioningFailed:
+		m.createFailed.Inc()
+		m.failures.WithLabelValues(cause).Inc()
+	case naming.EventVolumeFailedDelete:
+		m.deleteFailed.Inc()
+	}
+}
+
+// OneIf returns a condition as a sample.
+func OneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // Add registers further series.

@@ -1,95 +1,109 @@
-// Package upgrade is the pre-upgrade phase, whose ordered tasks bring stored objects to this release
-// before any controller starts, and its reverse, for going back to OpenEBS 0.11.
+// Package upgrade is the pre-upgrade phase, which brings stored objects to this release before any controller starts.
 package upgrade
 
 import (
 	"context"
-	"time"
 
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/klog/v2"
 
-	config "github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/plan"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
 )
-
-const phaseTimeout = 30 * time.Minute
 
 // Phase is what the tasks work with.
 type Phase struct {
-	Client      kubernetes.Interface
-	Environment config.Environment
-	Executor    Executor
+	Client  kubernetes.Interface
+	Cache   *cache.Cache
+	Servers *servers.Reconciler
+	// Home is the daemon's server namespace.
+	Home string
 }
 
-// Run runs the tasks in order, and stops at the first that fails. A task plans from what it finds,
-// so it resumes after a crash and writes nothing when there is nothing to do.
-// Run returns the namespaces whose servers the daemon can manage.
-func (p Phase) Run(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, phaseTimeout)
-	defer cancel()
-	found, err := takeSurvey(ctx, p.Client)
-	if err != nil {
-		return nil, errors.Wrap(err, "pre-upgrade")
+// Run fills the caches and migrates every volume. It starts from the objects, so it resumes after a crash and writes nothing when there is nothing to do.
+func (p Phase) Run(ctx context.Context) error {
+	if err := p.prepare(ctx); err != nil {
+		return errors.Wrap(err, "pre-upgrade")
 	}
-	a := &adoption{Phase: p, survey: found, managed: map[string]bool{p.Environment.ServerNamespace: true}}
-	for _, task := range []struct {
-		name string
-		plan func(context.Context) ([]Work, error)
-	}{
-		{"check formats", a.checkFormats},
-		{"adopt volumes", a.planVolumes},
-		{"adopt disks that have no volume", a.planLeftovers},
-	} {
-		work, err := task.plan(ctx)
-		if err == nil {
-			err = p.Executor.Execute(ctx, work)
-		}
-		if err != nil {
-			return nil, errors.Wrapf(err, "pre-upgrade task %q", task.name)
-		}
-		klog.FromContext(ctx).V(1).Info("Pre-upgrade task done", "task", task.name, "objects", len(work))
-	}
-	return a.managedNamespaces(), nil
+	p.Servers.Upgrade(ctx)
+	return nil
 }
 
-// Adopt adopts one volume that has appeared since the start. Its backend claim is in a namespace that the daemon manages,
-// and disk is nil until that claim is bound.
-func (p Phase) Adopt(ctx context.Context, pv *corev1.PersistentVolume, backend *corev1.PersistentVolumeClaim, disk *corev1.PersistentVolume) error {
-	found := survey{
-		ours:       []*corev1.PersistentVolume{pv},
-		volumes:    map[string]*corev1.PersistentVolume{backend.Spec.VolumeName: disk},
-		backendsOf: map[string][]*corev1.PersistentVolumeClaim{pv.Name: {backend}},
+// Print shows what Run would do.
+func (p Phase) Print(ctx context.Context, out *plan.Plan) error {
+	if err := p.prepare(ctx); err != nil {
+		return err
 	}
-	a := &adoption{Phase: p, survey: found, managed: map[string]bool{backend.Namespace: true}}
-	work, err := a.planVolumes(ctx)
+	for _, server := range p.Cache.Servers() {
+		preview := p.Servers.Preview(server)
+		out.About(preview.Subject)
+		for _, step := range preview.Steps {
+			out.Do(step, nil)
+		}
+		if preview.Problem != "" {
+			out.Skip(preview.Problem)
+		}
+		for _, warning := range preview.Warnings {
+			out.Warn(warning)
+		}
+		// Whoever asks for a dry run may have rights that the daemon lacks.
+		if server.Namespace != p.Home && len(preview.Steps) > 0 {
+			out.Warn("unless that is its server namespace, " + volume.AdviseRights(server.Namespace))
+		}
+	}
+	return out.Finish()
+}
+
+func (p Phase) prepare(ctx context.Context) error {
+	if err := p.Cache.Start(ctx); err != nil {
+		return err
+	}
+	if err := openebs.Locate(ctx, p.Client, p.Cache, p.Home); err != nil {
+		return err
+	}
+	namespaces, err := p.managedNamespaces(ctx)
 	if err != nil {
 		return err
 	}
-	return p.Executor.Execute(ctx, work)
+	if err := p.Cache.WatchServers(ctx, namespaces...); err != nil {
+		return err
+	}
+	return p.checkFormats()
+}
+
+// managedNamespaces returns the daemon's own, and each other that a PV leads to and in which it has rights.
+func (p Phase) managedNamespaces(ctx context.Context) ([]string, error) {
+	asked, managed := sets.New(p.Home), []string{p.Home}
+	for _, server := range p.Cache.Servers() {
+		if asked.Has(server.Namespace) {
+			continue
+		}
+		asked.Insert(server.Namespace)
+		if allowed, err := p.Cache.MayManage(ctx, server.Namespace); err != nil {
+			return nil, err
+		} else if allowed {
+			managed = append(managed, server.Namespace)
+		}
+	}
+	return managed, nil
 }
 
 // checkFormats refuses to run over volumes that a later release has written. It reads no tenant's claim,
 // or any tenant could stop the daemon with an annotation.
-func (a *adoption) checkFormats(context.Context) ([]Work, error) {
+func (p Phase) checkFormats() error {
 	const advice = "; run the release that wrote it, or a later one"
-	for _, pv := range a.ours {
-		if volume.IsNewer(pv) {
-			return nil, errors.Errorf("PV %v%s", volume.CheckFormat(pv), advice)
+	for _, server := range p.Cache.Servers() {
+		o := p.Cache.Objects(server)
+		if o.PV != nil && volume.IsNewer(o.PV) {
+			return errors.Errorf("PV %v%s", volume.CheckFormat(o.PV), advice)
+		}
+		if o.Backend != nil && volume.IsNewer(o.Backend) && (o.PV != nil || server.Namespace == p.Home) {
+			return errors.Errorf("PVC %s/%v%s", server.Namespace, volume.CheckFormat(o.Backend), advice)
 		}
 	}
-	for _, backend := range a.backends {
-		if a.vouchesFor(backend) && volume.IsNewer(backend) {
-			return nil, errors.Errorf("PVC %s/%v%s", backend.Namespace, volume.CheckFormat(backend), advice)
-		}
-	}
-	return nil, nil
-}
-
-// vouchesFor reports whether a backend claim is where only the daemon would have put it.
-func (a *adoption) vouchesFor(backend *corev1.PersistentVolumeClaim) bool {
-	pv := a.volumeOf(backend)
-	return backend.Namespace == a.Environment.ServerNamespace || (pv != nil && volume.ServerOf(pv, "") == nameOf(backend))
+	return nil
 }

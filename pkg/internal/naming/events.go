@@ -1,0 +1,33 @@
+package naming
+
+// The reasons of our events. People alert on them, so they do not change.
+const (
+	EventProvisioningFailed     = "ProvisioningFailed"
+	EventProvisioningSlow       = "ProvisioningSlow"
+	EventSettingIgnored         = "SettingIgnored"
+	EventVolumeInUse            = "VolumeInUse"
+	EventDeletionHeld           = "DeletionHeld"
+	EventNotAdopted             = "NotAdopted"
+	EventServerOutdated         = "ServerOutdated"
+	EventServerRestarting       = "ServerRestarting"
+	EventServerRestarted        = "ServerRestarted"
+	EventRestartRefused         = "RestartRefused"
+	EventRolloutStopped         = "RolloutStopped"
+	EventRepaired               = "Repaired"
+	EventRepairBlocked          = "RepairBlocked"
+	EventNotServing             = "NotServing"
+	EventNodeLost               = "NodeLost"
+	EventResizing               = "Resizing"
+	EventVolumeResizeFailed     = "VolumeResizeFailed"
+	EventVolumeResizeSuccessful = "VolumeResizeSuccessful"
+	EventParked                 = "Parked"
+	EventWoken                  = "Woken"
+	EventNotParked              = "NotParked"
+	EventAlmostFull             = "AlmostFull"
+	EventClientRefused          = "ClientRefused"
+	EventFailover               = "Failover"
+	EventOrphaned               = "Orphaned"
+	EventRestoreWaiting         = "RestoreWaiting"
+	EventRestored               = "Restored"
+	EventVolumeFailedDelete     = "VolumeFailedDelete"
+)

@@ -1,0 +1,49 @@
+package volume
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+// FixedAddress returns the ClusterIP in the PV, which cannot change, or "" if there is no PV or it has the Service's name.
+func (o Objects) FixedAddress() string {
+	if o.PV == nil || o.PV.Spec.NFS == nil {
+		return ""
+	}
+	return ifAddress(o.PV.Spec.NFS.Server)
+}
+
+// AddressOfVolume returns the address that a PV's clients mount, or "".
+func AddressOfVolume(pv *corev1.PersistentVolume) string {
+	return cmp.Or(Objects{PV: pv}.FixedAddress(), pv.Annotations[naming.AnnotationAddress])
+}
+
+// AddressOf returns a Service's ClusterIP, or "" if it is nil, headless or of the type ExternalName.
+func AddressOf(service *corev1.Service) string {
+	if service == nil {
+		return ""
+	}
+	return ifAddress(service.Spec.ClusterIP)
+}
+
+func ifAddress(text string) string {
+	if _, err := netip.ParseAddr(text); err != nil {
+		return ""
+	}
+	return text
+}
+
+// LeadsToServer reports whether a Service passes NFS on to the server that its name points to.
+func LeadsToServer(service *corev1.Service) bool {
+	return AddressOf(service) != "" && len(service.Spec.Selector) == 1 && service.Spec.Selector[naming.LabelServer] == service.Name &&
+		slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
+			return port.Port == serverapi.NFSPort && port.Protocol != corev1.ProtocolUDP && port.Protocol != corev1.ProtocolSCTP &&
+				(port.TargetPort.IntVal == serverapi.NFSPort || port.TargetPort.StrVal == naming.NFSPort)
+		})
+}

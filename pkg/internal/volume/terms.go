@@ -1,0 +1,73 @@
+package volume
+
+import (
+	"cmp"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+)
+
+// The JSON form of these types is stored, so a field may be added but never renamed.
+
+// Metadata holds the labels and annotations that others have put on an object.
+type Metadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// Terms are all that a PV has beyond its record and its size.
+type Terms struct {
+	Metadata
+	Class         string                               `json:"class,omitempty"`
+	AccessModes   []corev1.PersistentVolumeAccessMode  `json:"accessModes,omitempty"`
+	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy,omitempty"`
+	MountOptions  []string                             `json:"mountOptions,omitempty"`
+	NodeAffinity  *corev1.VolumeNodeAffinity           `json:"nodeAffinity,omitempty"`
+	// Host is the Service's name, if the PV has that in place of its address.
+	Host string `json:"host,omitempty"`
+}
+
+// MetadataOf returns what others have put on an object.
+func MetadataOf(object metav1.Object) Metadata {
+	ofOthers := func(entries map[string]string) map[string]string {
+		var kept map[string]string
+		for key, value := range entries {
+			if naming.SetByOthers(key) {
+				if kept == nil {
+					kept = map[string]string{}
+				}
+				kept[key] = value
+			}
+		}
+		return kept
+	}
+	return Metadata{Labels: ofOthers(object.GetLabels()), Annotations: ofOthers(object.GetAnnotations())}
+}
+
+// TermsOf returns the terms that a PV has, or will have once its restore is over.
+func TermsOf(pv *corev1.PersistentVolume) Terms {
+	terms := Terms{
+		Metadata: MetadataOf(pv), Class: pv.Spec.StorageClassName, AccessModes: pv.Spec.AccessModes, MountOptions: pv.Spec.MountOptions, NodeAffinity: pv.Spec.NodeAffinity,
+		ReclaimPolicy: cmp.Or(corev1.PersistentVolumeReclaimPolicy(pv.Annotations[naming.AnnotationReclaimPolicy]), pv.Spec.PersistentVolumeReclaimPolicy),
+	}
+	if pv.Spec.NFS != nil && ifAddress(pv.Spec.NFS.Server) == "" {
+		terms.Host = pv.Spec.NFS.Server
+	}
+	return terms
+}
+
+// NewTerms returns the terms that a claim gets under a class.
+func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, useClusterIP bool) (Terms, error) {
+	terms := Terms{Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy}
+	if !useClusterIP {
+		terms.Host = r.Server.Name + "." + r.Server.Namespace + ".svc.cluster.local"
+	}
+	var err error
+	terms.MountOptions, err = settings.MountOptions(class.MountOptions, r.Settings)
+	return terms, errors.Wrapf(err, "StorageClass %s", class.Name)
+}

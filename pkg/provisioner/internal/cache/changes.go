@@ -1,0 +1,91 @@
+package cache
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// Announce calls the listeners with every server's name, and again whenever something changes that Objects or InUse
+// shows of it, or its class or its node. It must come after WatchServers, and a listener must not block.
+func (c *Cache) Announce(listeners ...func(types.NamespacedName)) {
+	c.listeners = listeners
+	c.Volumes.Watch(eachVersion(c.volumeChanged))
+	c.Claims.Watch(eachVersion(c.claimChanged))
+	c.Classes.Watch(func(before, after *storagev1.StorageClass) {
+		for _, pv := range c.Volumes.List() {
+			if pv.Spec.StorageClassName == cmp.Or(after, before).Name && volume.IsOurs(pv) {
+				c.changed(c.ServerOf(pv))
+			}
+		}
+	})
+	c.Nodes.Watch(func(before, after *corev1.Node) {
+		if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) || !after.DeletionTimestamp.Equal(before.DeletionTimestamp) {
+			c.changed(c.ServersOn(cmp.Or(after, before).Name)...)
+		}
+	})
+	for namespace, n := range c.Namespaces {
+		named := func(name string) { c.nameChanged(types.NamespacedName{Namespace: namespace, Name: name}) }
+		n.Deployments.Watch(func(before, after *appsv1.Deployment) { named(cmp.Or(after, before).Name) })
+		n.services.Watch(func(before, after *corev1.Service) { named(cmp.Or(after, before).Name) })
+		n.pods.Watch(eachVersion(func(pod *corev1.Pod) { named(volume.ServerOfPod(pod)) }))
+		n.warnings.Watch(func(before, after *corev1.Event) {
+			name := cmp.Or(after, before).InvolvedObject.Name
+			if pod := n.pods.Get(namespace, name); pod != nil {
+				name = volume.ServerOfPod(pod)
+			}
+			named(name)
+		})
+	}
+}
+
+// eachVersion is for objects that can pass from one server to another.
+func eachVersion[T any](changed func(*T)) func(before, after *T) {
+	return func(before, after *T) {
+		for _, version := range []*T{before, after} {
+			if version != nil {
+				changed(version)
+			}
+		}
+	}
+}
+
+func (c *Cache) changed(servers ...types.NamespacedName) {
+	for _, server := range servers {
+		for _, listener := range c.listeners {
+			listener(server)
+		}
+	}
+}
+
+func (c *Cache) nameChanged(name types.NamespacedName) {
+	if c.couldBeServer(name) {
+		c.changed(name)
+	}
+}
+
+func (c *Cache) volumeChanged(pv *corev1.PersistentVolume) {
+	if volume.IsOurs(pv) {
+		c.changed(c.ServerOf(pv))
+	} else {
+		c.nameChanged(volume.HolderOf(pv))
+	}
+}
+
+func (c *Cache) claimChanged(claim *corev1.PersistentVolumeClaim) {
+	c.nameChanged(volume.NameOf(claim))
+	if pv := c.Volumes.Get("", claim.Spec.VolumeName); pv != nil && volume.IsOurs(pv) {
+		c.changed(c.ServerOf(pv))
+	}
+	c.changed(c.ServersNaming(volume.NameOf(claim))...)
+	if !isTrimmed(claim) && !volume.IsBackend(claim) {
+		c.changed(naming.Server(c.home, cmp.Or(claim.Spec.VolumeName, naming.VolumeOfClaim(claim.UID))))
+	}
+}

@@ -1,0 +1,134 @@
+package cache
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// Place notes in which namespace a PV of 0.11, which does not say, has its server. It must come before WatchServers.
+func (c *Cache) Place(pv, namespace string) { c.placed[pv] = namespace }
+
+// ServerOf returns the name of a PV's server.
+func (c *Cache) ServerOf(pv *corev1.PersistentVolume) types.NamespacedName {
+	server := volume.ServerOf(pv, c.placed[pv.Name])
+	if server.Namespace != "" {
+		return server
+	}
+	for _, server.Namespace = range append([]string{c.home}, slices.Sorted(maps.Keys(c.Namespaces))...) {
+		if c.Claim(server) != nil {
+			return server
+		}
+	}
+	return naming.Server(c.home, pv.Name)
+}
+
+// Objects returns what exists of a volume. Outside the namespaces that are watched, that is only claims and PVs.
+func (c *Cache) Objects(server types.NamespacedName) volume.Objects {
+	o := volume.Objects{Server: server, Backend: c.Claim(server), Disks: c.Volumes.indexed(byServer, server.String())}
+	slices.SortFunc(o.Disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
+	if pv := c.Volumes.Get("", naming.Volume(server)); pv != nil && volume.IsOurs(pv) && c.ServerOf(pv) == server {
+		o.PV = pv
+	}
+	if n := c.Namespaces[server.Namespace]; n != nil {
+		o.Deployment, o.Service = n.Deployments.Get(server.Namespace, server.Name), n.services.Get(server.Namespace, server.Name)
+		o.Pods = n.pods.indexed(byServer, server.Name)
+		if o.Backend != nil {
+			o.Warnings = n.warnings.indexed(byObject, string(o.Backend.UID))
+		}
+		for _, pod := range o.Pods {
+			o.Warnings = append(o.Warnings, n.warnings.indexed(byObject, string(pod.UID))...)
+		}
+	}
+	o = o.WithoutStrangers()
+	c.addClaims(&o)
+	return o
+}
+
+func (c *Cache) addClaims(o *volume.Objects) {
+	name := naming.Volume(o.Server)
+	claims := c.Claims.indexed(byVolume, name)
+	var owner types.UID
+	if o.Backend != nil {
+		owner = volume.ClaimOf(o.Backend).UID
+		for _, named := range volume.ClaimsNamedBy(o.Backend) {
+			claims = append(claims, c.Claim(named))
+		}
+	}
+	if o.PV != nil {
+		claims = append(claims, c.Claim(volume.HolderOf(o.PV)))
+	}
+	for i, claim := range claims {
+		switch {
+		case claim == nil || slices.ContainsFunc(claims[:i], func(seen *corev1.PersistentVolumeClaim) bool { return seen != nil && seen.UID == claim.UID }):
+		case claim.Spec.VolumeName != "" && claim.Spec.VolumeName != name:
+		case volume.Holds(claim, o.PV), o.PV == nil && claim.UID == owner:
+			o.Claim = claim
+		default:
+			o.Others = append(o.Others, claim)
+		}
+	}
+}
+
+// ServersNaming returns the servers whose backend claim names a user's claim. Only the namespaces
+// that are watched count, as a tenant can make anything in its own.
+func (c *Cache) ServersNaming(claim types.NamespacedName) []types.NamespacedName {
+	var servers []types.NamespacedName
+	for _, backend := range c.Claims.indexed(byNamedClaim, claim.String()) {
+		if c.Namespaces[backend.Namespace] != nil {
+			servers = append(servers, volume.NameOf(backend))
+		}
+	}
+	return servers
+}
+
+// VolumesAt returns our PVs whose clients mount an address.
+func (c *Cache) VolumesAt(address string) []*corev1.PersistentVolume {
+	return c.Volumes.indexed(byAddress, address)
+}
+
+// PodsOf returns a server's pods.
+func (c *Cache) PodsOf(server types.NamespacedName) []*corev1.Pod {
+	if n := c.Namespaces[server.Namespace]; n != nil {
+		return n.pods.indexed(byServer, server.Name)
+	}
+	return nil
+}
+
+// ServersOn returns the servers that have a pod on a node.
+func (c *Cache) ServersOn(node string) []types.NamespacedName {
+	var servers []types.NamespacedName
+	for _, n := range c.Namespaces {
+		for _, pod := range n.pods.indexed(byNode, node) {
+			servers = append(servers, types.NamespacedName{Namespace: pod.Namespace, Name: volume.ServerOfPod(pod)})
+		}
+	}
+	return servers
+}
+
+// Servers returns every server that has a PV, or a backend claim in a namespace that is watched, in order.
+func (c *Cache) Servers() []types.NamespacedName {
+	found := sets.New[types.NamespacedName]()
+	for _, pv := range c.Volumes.List() {
+		if volume.IsOurs(pv) {
+			found.Insert(c.ServerOf(pv))
+		}
+	}
+	for _, claim := range c.Claims.List() {
+		if c.couldBeServer(volume.NameOf(claim)) {
+			found.Insert(volume.NameOf(claim))
+		}
+	}
+	return slices.SortedFunc(maps.Keys(found), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) })
+}
+
+func (c *Cache) couldBeServer(name types.NamespacedName) bool {
+	return naming.IsServerName(name.Name) && c.Namespaces[name.Namespace] != nil
+}

@@ -1,0 +1,93 @@
+package cache
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// user is all that is kept of a pod: a fifth of the size of an empty one.
+type user struct {
+	metav1.ObjectMeta
+	claims []string
+}
+
+func (*user) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+func (u *user) DeepCopyObject() runtime.Object {
+	return &user{ObjectMeta: *u.DeepCopy(), claims: slices.Clone(u.claims)}
+}
+
+// users counts the pods that use each claim. That means watching every pod, so it starts only when it is first needed.
+type users struct {
+	start  func()
+	synced func() bool
+	// changed is called for a claim that gets its first user or loses its last.
+	changed func(types.NamespacedName)
+
+	mutex  sync.Mutex
+	counts map[types.NamespacedName]int
+}
+
+func (u *users) prepare(ctx context.Context, c *Cache) {
+	pods := newKind[*user](&corev1.Pod{}, source{
+		client: c.client.CoreV1().RESTClient(), resource: "pods", fields: "status.phase!=Succeeded,status.phase!=Failed", labels: "!" + naming.LabelServer,
+	}, trimUser)
+	u.counts = map[types.NamespacedName]int{}
+	u.changed = func(name types.NamespacedName) {
+		if claim := c.Claim(name); claim != nil {
+			c.claimChanged(claim)
+		}
+	}
+	u.synced = pods.Watch(func(before, after *user) {
+		u.count(after, 1)
+		u.count(before, -1)
+	}).HasSynced
+	u.start = sync.OnceFunc(func() { go pods.Informer.RunWithContext(ctx) })
+}
+
+func (u *users) count(pod *user, change int) {
+	if pod == nil {
+		return
+	}
+	for _, name := range pod.claims {
+		claim := types.NamespacedName{Namespace: pod.Namespace, Name: name}
+		u.mutex.Lock()
+		before := u.counts[claim]
+		if u.counts[claim] += change; before+change <= 0 {
+			delete(u.counts, claim)
+		}
+		u.mutex.Unlock()
+		if before == 0 || before+change == 0 {
+			u.changed(claim)
+		}
+	}
+}
+
+// CountUsers starts the count that InUse reads.
+func (c *Cache) CountUsers() { c.users.start() }
+
+// InUse reports whether a pod that has not ended names a claim. known is false until the count has started and caught up.
+func (c *Cache) InUse(claim types.NamespacedName) (used, known bool) {
+	known = c.users.synced()
+	c.users.mutex.Lock()
+	defer c.users.mutex.Unlock()
+	return c.users.counts[claim] > 0, known
+}
+
+func trimUser(object any) (any, error) {
+	pod, ok := object.(*corev1.Pod)
+	if !ok {
+		return object, nil
+	}
+	return &user{ObjectMeta: metav1.ObjectMeta{Namespace: shared(pod.Namespace, pod.Namespace), Name: pod.Name, ResourceVersion: pod.ResourceVersion}, claims: volume.ClaimsOf(pod)}, nil
+}

@@ -1,0 +1,131 @@
+package claims
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+)
+
+// planner turns one claim into a request.
+type planner struct {
+	*Provisioner
+	servers.Request
+	claim *corev1.PersistentVolumeClaim
+	class *storagev1.StorageClass
+	// backend is nil until it has been made.
+	backend *corev1.PersistentVolumeClaim
+}
+
+// obstacleError is an error that already is a cause with its fix.
+type obstacleError volume.State
+
+func (o obstacleError) Error() string { return o.Message }
+
+func blocked(reason volume.Reason, format string, args ...any) error {
+	return obstacleError{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// plan returns the volume that a claim should get as things stand, or why it can get none.
+func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *servers.Request {
+	server := naming.Server(p.Environment.ServerNamespace, naming.VolumeOfClaim(claim.UID))
+	pl := &planner{Provisioner: p, claim: claim, class: class}
+	if backend := p.Cache.Claim(server); backend != nil && volume.IsRecorded(backend) && backend.DeletionTimestamp == nil {
+		pl.backend = backend
+	}
+	pl.Request = servers.Request{ClassVersion: class.ResourceVersion, Size: *claim.Spec.Resources.Requests.Storage(), Record: volume.Record{
+		Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: string(claim.UID),
+	}}
+	var known obstacleError
+	if err := pl.plan(ctx); errors.As(err, &known) {
+		pl.Obstacle = volume.State(known)
+	} else if err != nil {
+		pl.Obstacle = volume.State{Reason: volume.CreateFailed, Message: err.Error()}
+	}
+	return new(pl.Request)
+}
+
+func (p *planner) plan(ctx context.Context) error {
+	if err := checkClaim(p.claim); err != nil {
+		return err
+	}
+	if p.backend != nil && !volume.IsProvisional(p.backend) {
+		// The disk has been handed over, so its settings are final.
+		stored, err := volume.ReadRecord(p.backend)
+		if err = cmp.Or(volume.CheckFormat(p.backend), err); err != nil {
+			return blocked(volume.Refused, "%v; run the release that made it", err)
+		}
+		p.Record.Settings = stored.Settings
+	} else if err := p.planAfresh(ctx); err != nil {
+		return err
+	}
+	var err error
+	if p.Record.Terms, err = volume.NewTerms(p.Record, p.claim, p.class, p.Environment.UseClusterIP); err != nil {
+		return blocked(volume.Refused, "%v", err)
+	}
+	p.Record.Terms.Metadata = volume.MetadataOf(hook.Born(p.Hooks, hook.NFSPV, &corev1.PersistentVolume{}))
+	return nil
+}
+
+func (p *planner) planAfresh(ctx context.Context) error {
+	s := &p.Record.Settings
+	var err error
+	if *s, p.Ignored, err = settings.Resolve(p.Environment.Defaults, p.class, p.claim.Annotations); err != nil {
+		return blocked(volume.Refused, "%v", err)
+	}
+	if p.BackendClass, err = p.findBackendClass(s.BackendClass); err != nil {
+		return err
+	}
+	if p.BackendClass != nil {
+		s.BackendClass = p.BackendClass.Name
+	}
+	s.CopyLabelsOf(p.claim.Labels)
+	return p.planCopy(ctx)
+}
+
+// checkClaim refuses what we cannot do, rather than hand over a volume that is not what was asked for.
+func checkClaim(claim *corev1.PersistentVolumeClaim) error {
+	s := claim.Spec
+	switch {
+	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
+		return blocked(volume.Refused, "volumeMode Block is not possible over NFS; create the claim again with volumeMode Filesystem")
+	case s.Selector != nil && len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) > 0:
+		return blocked(volume.Refused, "a selector picks among existing volumes, so none is provisioned; create the claim again without spec.selector")
+	case s.VolumeAttributesClassName != nil && *s.VolumeAttributesClassName != "":
+		return blocked(volume.Refused, "volumeAttributesClassName %s applies only to CSI volumes; create the claim again without it", *s.VolumeAttributesClassName)
+	case volume.IsBackend(claim):
+		return blocked(volume.Refused, "this is the backend claim of another volume, and its class leads back to %s; give that volume's class another backendStorageClass", naming.Provisioner)
+	}
+	return nil
+}
+
+func (p *planner) findBackendClass(name string) (*storagev1.StorageClass, error) {
+	const setIt = "set backendStorageClass on StorageClass %s to a class of ReadWriteOnce disks"
+	class, role := p.Cache.Classes.Get("", name), "the backend class"
+	if name == "" {
+		class, role = volume.DefaultClass(p.Cache.Classes.List()), "the cluster's default class"
+	}
+	switch {
+	case class != nil && class.Provisioner == naming.Provisioner:
+		return nil, blocked(volume.Refused, "%s, %s, leads back to %s; "+setIt, role, class.Name, naming.Provisioner, p.class.Name)
+	case class != nil:
+		return class, nil
+	case p.Cache.HasFreeDisk(name), p.backend != nil && storagehelpers.GetPersistentVolumeClaimClass(p.backend) == name:
+		return nil, nil
+	case name == "":
+		return nil, blocked(volume.NoBackendClass, "no backend class is set and the cluster has no default StorageClass; "+setIt, p.class.Name)
+	}
+	return nil, blocked(volume.NoBackendClass, "the backend StorageClass %s does not exist; create it, or correct backendStorageClass", yamltext.Quote(name))
+}

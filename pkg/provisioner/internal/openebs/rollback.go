@@ -1,0 +1,139 @@
+package openebs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/plan"
+)
+
+// Rollback undoes what 0.11 would trip over, in every namespace. Records stay, as 0.11 ignores them and a later return needs them.
+type Rollback struct {
+	Client kubernetes.Interface
+	Cache  *cache.Cache
+	// Home is the daemon's server namespace.
+	Home string
+	// Discard removes a server that no user has had.
+	Discard func(context.Context, types.NamespacedName) error
+	Plan    *plan.Plan
+}
+
+// checkStopped refuses to go on while a daemon leads, as it would put back what the rollback takes away.
+func (r Rollback) checkStopped(ctx context.Context) error {
+	if r.Plan.DryRun {
+		return nil
+	}
+	leases, err := r.Client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + naming.Lock})
+	if err != nil {
+		return errors.Wrap(err, "look for a running daemon")
+	}
+	for i := range leases.Items {
+		// A minute allows for clocks that differ.
+		if lock := leases.Items[i].Spec; ptr.Deref(lock.HolderIdentity, "") != "" && lock.RenewTime != nil && time.Since(lock.RenewTime.Time) < time.Minute {
+			return errors.Errorf("nfsrwx is still running in namespace %s; scale its Deployment to 0, wait until its pods are gone, and try again", leases.Items[i].Namespace)
+		}
+	}
+	return nil
+}
+
+// Run takes orphans first: if the rollback is cut short, they are what 0.11 would destroy.
+func (r Rollback) Run(ctx context.Context) error {
+	if err := r.checkStopped(ctx); err != nil {
+		return err
+	}
+	if err := r.Cache.Start(ctx); err != nil {
+		return err
+	}
+	if err := Locate(ctx, r.Client, r.Cache, r.Home); err != nil {
+		return err
+	}
+	namespaces := sets.New[string]()
+	for _, claim := range r.Cache.Claims.List() {
+		if volume.IsBackend(claim) {
+			namespaces.Insert(claim.Namespace)
+		}
+	}
+	if err := r.Cache.WatchServers(ctx, sets.List(namespaces)...); err != nil {
+		return err
+	}
+	var volumes []volume.Objects
+	for _, server := range r.Cache.Servers() {
+		if o := r.Cache.Objects(server); o.PV != nil {
+			volumes = append(volumes, o)
+		} else if o.Backend != nil && r.Cache.Volumes.Get("", naming.Volume(server)) == nil {
+			r.handleLeftover(ctx, o)
+		}
+	}
+	for _, o := range volumes {
+		r.handleVolume(ctx, o)
+	}
+	return nil
+}
+
+func (r Rollback) handleLeftover(ctx context.Context, o volume.Objects) {
+	backend := o.Backend
+	r.Plan.About("PVC " + o.Server.String())
+	switch {
+	case backend.DeletionTimestamp != nil && volume.HasDeletionOrder(backend):
+	case volume.CheckFormat(backend) == nil && volume.IsRecorded(backend) && (o.ClaimWaits() || (o.Claim == nil && o.IsUnused())):
+		// 0.11 would take these objects over by name, and hand out a path that our server does not export.
+		r.Plan.Do("remove it and its server, which no user has had", func() error { return r.Discard(ctx, o.Server) })
+		return
+	case backend.Labels[naming.LabelCASType] != "":
+		change := patch.Of(backend).Unlabel(naming.LabelCASType).Annotate(naming.AnnotationHidden, "true")
+		send(ctx, r.Plan, "remove the label "+naming.LabelCASType+", or 0.11 would delete this orphan as it starts", r.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)
+	}
+	r.wake(ctx, o)
+}
+
+func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
+	pv, volumes := o.PV, r.Client.CoreV1().PersistentVolumes()
+	r.Plan.About("PV " + pv.Name)
+	if slices.Contains(pv.Finalizers, naming.LibraryFinalizer) {
+		change := patch.Of(pv)
+		change.Metadata.RemoveFinalizers = []string{naming.LibraryFinalizer}
+		send(ctx, r.Plan, "remove the finalizer that 0.11 never would", volumes, change)
+	}
+	switch disk := o.Disk(); {
+	case disk == nil || !volume.IsMarked(disk):
+	// With its own policy back, a disk that has lost its claim would be deleted at once.
+	case o.Backend == nil || o.Backend.DeletionTimestamp != nil || disk.Status.Phase != corev1.VolumeBound:
+		r.Plan.Warn("its disk, " + disk.Name + ", stays at Retain, as it is losing its backend claim")
+	case o.Phase() == volume.Orphaned || o.Phase() == volume.Restored:
+		r.Plan.Warn("its disk, " + disk.Name + ", stays at Retain, as its claim has not come back")
+	default:
+		send(ctx, r.Plan, fmt.Sprintf("give its disk, %s, the policy %s back", disk.Name, volume.OwnPolicy(disk)), volumes, objects.Release(disk))
+	}
+	if volume.LooksReleasedForDeletion(pv) {
+		r.Plan.Warn("it is released under the Delete policy, so 0.11 deletes it as it starts; set it to Retain to keep it")
+	}
+	r.wake(ctx, o)
+}
+
+func (r Rollback) wake(ctx context.Context, o volume.Objects) {
+	if volume.ParkedFor(o.Deployment) != "" {
+		send(ctx, r.Plan, "start its server, which 0.11 would never wake", r.Client.AppsV1().Deployments(o.Server.Namespace), objects.Wake(o.Deployment))
+	}
+}
+
+func send[T metav1.Object](ctx context.Context, p *plan.Plan, what string, client patch.Client[T], change *patch.Patch) {
+	p.Do(what, func() error {
+		_, err := patch.Send(ctx, client, change)
+		return err
+	})
+}

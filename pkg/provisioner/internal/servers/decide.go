@@ -1,0 +1,99 @@
+package servers
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+)
+
+// steps is all that can happen to a server, in order. Each step looks at the same facts, and returns the actions that it wants.
+// The first step that wants any gets them, and then the server is looked at afresh.
+var steps = []step{
+	// A dead node and an unguarded disk come first, whatever else is going on.
+	{name: "probe", decide: (*pass).probeServer},
+	{name: "fence", decide: (*pass).fence, failure: naming.EventNodeLost},
+	{name: "protect", decide: (*pass).protectDisk, atUpgrade: true},
+	{name: "witness", decide: (*pass).witnessBinding, atUpgrade: true},
+	// These two end the look at a server that is out of reach, or on its way out.
+	{name: "rights", decide: (*pass).checkRights},
+	{name: "delete", decide: (*pass).delete, failure: naming.EventVolumeFailedDelete},
+
+	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},
+	{name: "key", decide: (*pass).giveKey},
+	{name: "address", decide: (*pass).yieldAddress, atUpgrade: true},
+	// The steps that make a server also mend it.
+	{name: "disk", decide: (*pass).ensureBackend, mends: true},
+	{name: "service", decide: (*pass).ensureService, mends: true, atUpgrade: true},
+	{name: "deployment", decide: (*pass).ensureDeployment, mends: true},
+	{name: "pods", decide: (*pass).tendPods},
+	// A claim gets the volume only once it serves.
+	{name: "hand-over", decide: (*pass).handOver},
+	{name: "attach", decide: (*pass).attach},
+	// These stop and start a server that is in use.
+	{name: "grow", decide: (*pass).grow, failure: naming.EventVolumeResizeFailed},
+	{name: "size", decide: (*pass).publishSize, failure: naming.EventVolumeResizeFailed},
+	{name: "idle", decide: (*pass).parkOrWake, failure: naming.EventNotParked},
+	{name: "rollout", decide: (*pass).rollOut, failure: naming.EventRestartRefused},
+
+	{name: "status", decide: (*pass).reportStatus},
+}
+
+type step struct {
+	name   string
+	decide func(*pass) []action
+	// failure is the reason of the event that tells why the step cannot go on. The default is RepairBlocked.
+	failure string
+	// mends marks a step that waits for damage to settle, and that pause-repair stops.
+	mends bool
+	// atUpgrade marks a step that also runs in the pre-upgrade phase, and so restarts no server.
+	atUpgrade bool
+}
+
+// decision is what follows from one look at a server.
+type decision struct {
+	work    []work
+	notices []notice
+	// next is how soon to look again if nothing changes, or 0.
+	next time.Duration
+	// timers hold since when each condition that still holds has done so.
+	timers map[string]time.Time
+	outcome
+}
+
+// work is what one step wants done, in order.
+type work struct {
+	*step
+	actions []action
+}
+
+// outcome is what the rest of the daemon learns of a server.
+type outcome struct {
+	// ready is the PV to give to the library, and removed the UID of one that it may delete.
+	ready   *corev1.PersistentVolume
+	removed types.UID
+	// stage counts how far a new server has come.
+	stage   int
+	orphans int
+	// One server at a time has the turn to restart. One that fails keeps it, which stops the rollout.
+	outdated, hasTurn, wantsTurn, rolloutStopped bool
+}
+
+// decide is pure: it reads nothing but its arguments, and changes nothing.
+func decide(o observed, now time.Time) decision {
+	p := newPass(o, now)
+	for i := 0; i < len(steps) && !p.ended; i++ {
+		p.step = &steps[i]
+		told := len(p.notices)
+		actions := p.step.decide(p)
+		if p.step.mends && (len(actions) > 0 || len(p.notices) > told) && !p.mayMend() {
+			p.notices = p.notices[:told]
+		} else if len(actions) > 0 {
+			p.work = append(p.work, work{p.step, actions})
+			p.reportFailure()
+		}
+	}
+	return p.decision
+}

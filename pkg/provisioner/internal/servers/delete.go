@@ -1,0 +1,292 @@
+package servers
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+)
+
+// This file holds every delete of a disk. There are two reasons for one: the volume's PV was seen bound and is now released under
+// the Delete policy, or no user has ever had the disk. Either is confirmed live, stored as an order that names the disks, and confirmed again.
+
+const (
+	// unmountAllowance is for pods that were force-deleted, which leave the API before their node has unmounted.
+	// Without its server that unmount hangs until the node reboots.
+	unmountAllowance = 15 * time.Second
+	// useCheckInterval applies only while a pod outlives its claim, which takes a finalizer removed by hand.
+	useCheckInterval = 3 * time.Second
+)
+
+// users is the last look for a pod that may have a released volume mounted.
+type users struct {
+	claim types.UID
+	pod   string
+	at    time.Time
+}
+
+func (p *pass) delete() []action {
+	switch {
+	case p.PV != nil:
+		return p.deleteVolume()
+	case p.Backend != nil && (p.phase == volume.Deleting || p.isUnwanted()):
+		p.ended = true
+		return p.discard()
+	case p.Backend == nil && p.Claim == nil && len(p.Others) == 0:
+		return p.removeLeftovers()
+	}
+	return nil
+}
+
+func (p *pass) deleteVolume() []action {
+	pv := p.PV
+	if !volume.IsReleasedForDeletion(pv) || p.isAskedFor() {
+		if p.phase == volume.Deleting {
+			p.phase = volume.InUse
+		}
+		withdrawal := patch.OfVersion(pv).Ensure(pv, map[string]string{naming.AnnotationPhase: "", naming.AnnotationUID: "", naming.AnnotationRelease: ""}, nil)
+		if withdrawal.IsEmpty() {
+			return nil
+		}
+		return []action{note("forget the removal", func(a *actor) { a.removedFor = "" }), update("withdraw the order to delete", pv, withdrawal)}
+	}
+	if err := p.checkFormats(); err != nil {
+		return p.blocked("the disk is kept: %v", err)
+	}
+	if p.phase != volume.Deleting {
+		if wait, actions := p.awaitUnmount(); wait {
+			p.ended = !p.podOutlivesClaim
+			return actions
+		}
+	}
+	p.ended = true
+	// Only the very disk that the claim had goes. A backend claim that has another has come from a backup since.
+	var disks []*corev1.PersistentVolume
+	if i := slices.IndexFunc(p.Disks, func(disk *corev1.PersistentVolume) bool { return volume.IDOf(disk) == p.RecordedDisk() }); i >= 0 {
+		disks = p.Disks[i : i+1]
+	}
+	if p.phase != volume.Deleting {
+		return append(p.confirmReleased(), order(pv, disks))
+	}
+	backend := p.Backend
+	if backend != nil && (backend.Spec.VolumeName != p.RecordedDisk().Name || backend.Spec.VolumeName == "" || (p.Disk() != nil && len(disks) == 0)) {
+		backend = nil
+	}
+	if p.removedFor == pv.UID {
+		p.removed = pv.UID
+		return nil
+	}
+	return slices.Concat(p.confirmReleased(), p.removeServer(), p.release(pv, disks), p.removeBackend(backend), []action{
+		write("run the PV's delete hooks", func(ctx context.Context, a *actor) error {
+			if _, err := a.runDeleteHooks(ctx, hook.NFSPV, pv, patch.Of(pv), pv); err != nil {
+				return err
+			}
+			a.removedFor = pv.UID
+			a.Metrics.Deleted.Inc()
+			return nil
+		}),
+	})
+}
+
+// isAskedFor reports whether some claim wants a released volume. So it is when saved objects are applied again, or a claim
+// that was deleted by mistake is put back. A claim of another namespace cannot hold the deletion up by naming the PV alone.
+func (p *pass) isAskedFor() bool {
+	asked := p.suitor != nil
+	for _, claim := range p.Others {
+		if claim != p.suitor && p.asksFor(claim) {
+			asked = true
+			p.warn(claim, naming.EventVolumeInUse, "PV %s belonged to another claim, and is kept as long as this one asks for it. To bind them, an administrator runs: %s",
+				p.PV.Name, volume.AttachCommand(p.Server, claim))
+		}
+	}
+	return asked
+}
+
+func (p *pass) asksFor(claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && claim.DeletionTimestamp == nil && (volume.IsGivenTo(p.Backend, claim) ||
+		(claim.Spec.VolumeName == p.PV.Name && (claim.Namespace == p.PV.Spec.ClaimRef.Namespace || claim.Status.Phase != corev1.ClaimPending)))
+}
+
+// confirmReleased reads live all that could have saved the volume: its policy, an administrator's mark, and the claims that it names.
+func (p *pass) confirmReleased() []action {
+	actions, names := []action{confirmUnchanged(p.PV)}, sets.New(volume.HolderOf(p.PV))
+	if p.Backend != nil {
+		names.Insert(volume.ClaimsNamedBy(p.Backend)...)
+		actions = append(actions, confirm(describe(p.Backend)+" is unchanged or gone", p.Backend, func(live *corev1.PersistentVolumeClaim) bool {
+			return live == nil || live.ResourceVersion == p.Backend.ResourceVersion || live.DeletionTimestamp != nil
+		}))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(names), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
+		actions = append(actions, confirmClaim(name, "does not ask for the volume", func(live *corev1.PersistentVolumeClaim) bool {
+			return !p.asksFor(live) && (live == nil || live.UID != p.PV.Spec.ClaimRef.UID || live.Spec.VolumeName != p.PV.Name)
+		})...)
+	}
+	return actions
+}
+
+// confirmClaim takes a name from a label or an annotation, which no claim may be able to have.
+func confirmClaim(name types.NamespacedName, what string, test func(live *corev1.PersistentVolumeClaim) bool) []action {
+	if len(validation.IsDNS1123Label(name.Namespace))+len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
+		return nil
+	}
+	return []action{confirm("PVC "+name.String()+" "+what, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}, test)}
+}
+
+// awaitUnmount reports whether a node may still have the volume mounted. No pod can start to use a claim that is gone,
+// so once there is none, only the allowance is left.
+func (p *pass) awaitUnmount() (bool, []action) {
+	holder, last := p.PV.Spec.ClaimRef, p.users
+	if p.podOutlivesClaim = last.claim == holder.UID && last.pod != ""; p.podOutlivesClaim {
+		p.inform(p.PV, naming.EventVolumeInUse, "the server stays up until pod %s, which still uses the volume, is gone", last.pod)
+	} else if last.claim == holder.UID {
+		return !p.lasted("unused", unmountAllowance), nil
+	}
+	if p.podOutlivesClaim && !p.elapsed(last.at, useCheckInterval) {
+		return true, nil
+	}
+	return true, []action{check("look for pods that use the volume", func(ctx context.Context, a *actor) error {
+		pod, err := a.findUser(ctx, holder)
+		if err == nil {
+			a.users = users{holder.UID, pod, a.Clock.Now()}
+		}
+		return err
+	})}
+}
+
+// isUnwanted reports whether a server that no user has had is to go: its claim has stopped waiting, or needs another disk.
+func (p *pass) isUnwanted() bool {
+	switch {
+	case p.checkFormats() != nil:
+		return false
+	case p.discarding:
+		return p.phase == volume.Preparing || p.ClaimWaits()
+	case p.phase != volume.Preparing:
+		return false
+	case !p.ClaimWaits():
+		return p.environment.GarbageCollection
+	case p.Backend.DeletionTimestamp != nil || !volume.IsRecorded(p.Backend):
+		return true
+	}
+	stored, err := volume.ReadRecord(p.Backend)
+	return p.provisioning() && (err != nil || stored.DiskRevision() != p.record.DiskRevision() || p.isMisplaced())
+}
+
+func (p *pass) discard() []action {
+	backend := p.Backend
+	disks := slices.DeleteFunc(slices.Clone(p.Disks), func(disk *corev1.PersistentVolume) bool { return !volume.Holds(backend, disk) })
+	guards := slices.Concat([]action{confirmUnchanged(backend), p.confirmNoVolume()},
+		confirmClaim(volume.ClaimOf(backend).NamespacedName, "has not had the volume", func(live *corev1.PersistentVolumeClaim) bool {
+			return live == nil || live.Spec.VolumeName != naming.Volume(p.Server)
+		}))
+	if p.phase != volume.Deleting || backend.Annotations[naming.AnnotationRelease] != uidsOf(disks) {
+		actions := append(guards, order(backend, disks))
+		if p.provisioning() && p.isMisplaced() {
+			actions = append(actions, note("try the next node", func(a *actor) { a.placements++ }))
+		}
+		return actions
+	}
+	if p.removedFor == backend.UID {
+		p.reportHeldBackend()
+		return nil
+	}
+	return slices.Concat(guards, p.removeServer(), p.release(backend, disks), p.removeBackend(backend),
+		[]action{note("note the removal", func(a *actor) { a.removedFor = backend.UID })})
+}
+
+func (p *pass) confirmNoVolume() action {
+	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: naming.Volume(p.Server)}}
+	return confirm("there is no "+describe(pv), pv, func(live *corev1.PersistentVolume) bool { return live == nil })
+}
+
+// order stores the phase Deleting on the object that goes last, with that object's own UID, so that no copy of it carries the order.
+func order(last cache.Object, disks []*corev1.PersistentVolume) action {
+	annotations := map[string]string{naming.AnnotationPhase: string(volume.Deleting), naming.AnnotationUID: string(last.GetUID()), naming.AnnotationRelease: uidsOf(disks)}
+	if _, isBackend := last.(*corev1.PersistentVolumeClaim); isBackend {
+		annotations[naming.AnnotationAddress] = ""
+	}
+	return update("store the order to delete on "+describe(last), last, patch.OfVersion(last).Ensure(last, annotations, nil))
+}
+
+func uidsOf(disks []*corev1.PersistentVolume) string {
+	var uids []string
+	for _, disk := range disks {
+		uids = append(uids, string(disk.UID))
+	}
+	return strings.Join(uids, ",")
+}
+
+func (p *pass) removeServer() (actions []action) {
+	if p.Deployment != nil {
+		actions = append(actions, p.remove(hook.NFSDeployment, p.Deployment))
+	}
+	if p.Service != nil {
+		actions = append(actions, p.remove(hook.NFSService, p.Service))
+	}
+	for _, pod := range p.Pods {
+		// A pod that has lost a label has left its ReplicaSet, and would hold the backend claim for ever.
+		if len(pod.OwnerReferences) == 0 && pod.DeletionTimestamp == nil {
+			actions = append(actions, stop(pod))
+		}
+	}
+	return actions
+}
+
+// release gives the disks that an order names their own policy back. One that stays at Retain is reported as an orphan.
+func (p *pass) release(ordered cache.Object, disks []*corev1.PersistentVolume) (actions []action) {
+	for _, disk := range disks {
+		if !slices.Contains(strings.Split(ordered.GetAnnotations()[naming.AnnotationRelease], ","), string(disk.UID)) {
+			continue
+		}
+		what, change := "release disk "+disk.Name, objects.Release(disk).Annotate(naming.AnnotationReleased, string(disk.UID))
+		switch {
+		// A backend's Retain is there for users' data, and this disk has held none.
+		case p.PV == nil && volume.WasMadeFor(disk.Name, p.Backend):
+			change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimDelete
+		case volume.NeverBound(disk) || volume.OwnPolicy(disk) == corev1.PersistentVolumeReclaimRetain:
+			what, change = "keep disk "+disk.Name, patch.Of(disk)
+		}
+		actions = append(actions, write(what, func(ctx context.Context, a *actor) error {
+			_, err := a.runDeleteHooks(ctx, hook.BackendPV, disk, change, p.PV)
+			return err
+		}))
+	}
+	return actions
+}
+
+func (p *pass) removeBackend(backend *corev1.PersistentVolumeClaim) []action {
+	if backend == nil {
+		return nil
+	}
+	return []action{p.remove(hook.BackendPVC, backend)}
+}
+
+// removeLeftovers removes a Deployment and a Service that have no volume left. They hold nothing that the record did not, unless 0.11 made them.
+func (p *pass) removeLeftovers() []action {
+	alive := (p.Deployment != nil && p.Deployment.DeletionTimestamp == nil) ||
+		(p.Service != nil && p.Service.DeletionTimestamp == nil && p.Service.Labels[naming.LabelServer] != "")
+	if !alive || slices.Contains(p.Strangers, "PVC") || !p.lasted("left over", unclaimedPatience) {
+		return nil
+	}
+	if p.Deployment != nil && (volume.RunsLegacyServer(p.Deployment) || !p.environment.GarbageCollection) {
+		p.warn(p.Deployment, naming.EventOrphaned, "this server has neither a backend claim nor a PV. Restore them, or delete it: kubectl delete -n %s deployment,service %s",
+			p.Server.Namespace, p.Server.Name)
+		return nil
+	}
+	p.ended = true
+	return slices.Concat([]action{p.confirmNoVolume()},
+		confirmClaim(p.Server, "is gone", func(live *corev1.PersistentVolumeClaim) bool { return live == nil }), p.removeServer())
+}

@@ -1,0 +1,113 @@
+package servers
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+const (
+	confirmsUnused = "confirm that PVC is unchanged; confirm that there is no PV pvc-c; confirm that PVC team/data has not had the volume; "
+	ordersDiscard  = confirmsUnused + "store the order to delete on PVC"
+)
+
+func TestDecisionsToDeleteAVolume(t *testing.T) {
+	const (
+		confirms       = "confirm that PV pvc-c is unchanged; confirm that PVC is unchanged or gone; confirm that PVC team/data does not ask for the volume; "
+		confirmsAlone  = "confirm that PV pvc-c is unchanged; confirm that PVC team/data does not ask for the volume; "
+		removesServer  = "delete Deployment; delete Service; "
+		finishes       = "run the PV's delete hooks"
+		withdrawsOrder = "forget the removal; withdraw the order to delete"
+	)
+	usedBy := func(pod string) edit { return func(o *observed) { o.users = users{claim: "c", pod: pod, at: start} } }
+	ordered := all(released, onPV(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "v", naming.AnnotationRelease, "disk-b-uid"))
+	olderDisk := func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }
+	copied := all(func(o *observed) { o.PV.UID = "copy" }, recorded)
+	decideEach(t, inUse, map[string]row{
+		"a healthy volume needs nothing":           {after: time.Hour},
+		"a release starts with a look for pods":    {given: when(released), does: "look for pods that use the volume"},
+		"a pod holds it up":                        {given: when(released, usedBy("team/app")), says: says("VolumeInUse: until pod team/app"), next: 3 * time.Second},
+		"and the server is mended meanwhile":       {given: when(released, usedBy("team/app"), noDeployment), after: time.Second, does: remakes("Deployment"), says: says("VolumeInUse: team/app")},
+		"then comes the allowance":                 {given: when(released, usedBy(""), noDeployment), after: 14 * time.Second, next: time.Second},
+		"then the order":                           {given: when(released, usedBy("")), after: 15 * time.Second, does: confirms + "store the order to delete on PV pvc-c"},
+		"which is carried out":                     {given: when(ordered), does: confirms + removesServer + "release disk disk-b; delete PVC; " + finishes},
+		"then the library may remove the PV":       {given: when(ordered, func(o *observed) { o.removedFor = "v" }), outcome: func(o outcome) bool { return o.removed == "v" }},
+		"a pod that left its ReplicaSet goes too":  {given: when(ordered, func(o *observed) { o.Pods[0].OwnerReferences = nil }), does: confirms + removesServer + "stop pod server; release disk disk-b; delete PVC; " + finishes},
+		"a disk that outlived its claim goes":      {given: when(ordered, noBackend), does: confirmsAlone + removesServer + "release disk disk-b; " + finishes},
+		"an older disk stays on the second try":    {given: when(ordered, noBackend, noDeployment, noService, func(o *observed) { o.Disks = nil }, olderDisk), does: confirmsAlone + finishes},
+		"so does one that the order does not name": {given: when(ordered, onPV(naming.AnnotationRelease, "other")), does: confirms + removesServer + "delete PVC; " + finishes},
+		"and one restored since, with its claim":   {given: when(ordered, func(o *observed) { o.Disks[0].UID = "restored" }), does: confirms + removesServer + finishes},
+		"and one that never bound":                 {given: when(ordered, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
+		"and one whose backend retains":            {given: when(ordered, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReclaimPolicy] = "Retain" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
+		"Retain keeps everything":                  {given: when(released, underRetain), after: time.Hour},
+		"and withdraws an order":                   {given: when(ordered, underRetain), does: withdrawsOrder},
+		"a later format is kept":                   {given: when(released, onBackend(naming.AnnotationFormat, "9")), says: says("VolumeFailedDelete: the disk is kept")},
+		"a PV that was never seen bound is kept":   {given: when(released, onPV(naming.AnnotationBound, ""), recorded), after: time.Hour, says: says("Orphaned: nfsrwx.io/bound=v/c nfsrwx.io/disk=disk-b/disk-b-uid")},
+		"so is a copy of one that was":             {given: when(released, copied), after: time.Hour, says: says("Orphaned: its claim has not come back")},
+		"even with an order":                       {given: when(ordered, copied), after: time.Hour, does: withdrawsOrder, says: says("Orphaned: its claim has not come back")},
+		"and one bound to another claim since":     {given: when(released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, says: says("Orphaned: bound=v/other")},
+		"a PV that we have just made is known":     {given: when(released, onPV(naming.AnnotationBound, ""), recorded, func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
+		"an attachment holds the delete up":        {given: when(ordered, notReady, other("next", "pvc-c"), givenToOther), does: withdrawsOrder, says: says("RestoreWaiting: once it serves")},
+		"so does a neighbour that asks for the PV": {given: when(released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: attach-to=team/next/n")},
+		"but not another namespace's claim":        {given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace = "stranger" }), does: "look for pods that use the volume"},
+		"no rights, no delete":                     {given: when(released, func(o *observed) { o.unwatched = true }), after: time.Hour, says: says("NotAdopted: needs rights in namespace servers")},
+	})
+}
+
+func TestDecisionsToDiscardWhatNoUserHad(t *testing.T) {
+	ordered := func(disks string) edit {
+		return onBackend(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "b", naming.AnnotationRelease, disks)
+	}
+	const (
+		removes   = confirmsUnused + "delete Deployment; delete Service; %s; delete PVC; note the removal"
+		retains   = "set its disk, disk-b, to Retain; record format, phase and settings on PVC"
+		leftovers = "confirm that there is no PV pvc-c; confirm that PVC is gone; delete Deployment; delete Service"
+	)
+	gone := all(noClaim, func(o *observed) { o.request = nil })
+	decideEach(t, asked, map[string]row{
+		"its claim has gone":                    {given: when(starting, gone), does: ordersDiscard},
+		"or is going":                           {given: when(starting, func(o *observed) { o.Claim.DeletionTimestamp = &metav1.Time{} }), does: ordersDiscard},
+		"its backend claim is going":            {given: when(starting, backendGoing), does: ordersDiscard},
+		"0.11 left it half made":                {given: when(starting, func(o *observed) { o.Backend.Annotations = nil }), does: ordersDiscard},
+		"the order is carried out":              {given: when(starting, gone, ordered("disk-b-uid")), does: fmt.Sprintf(removes, "release disk disk-b")},
+		"a disk that came later is named first": {given: when(starting, gone, ordered("")), does: ordersDiscard},
+		"a disk made by hand is kept":           {given: when(starting, byHand, gone, ordered("by-hand-uid")), does: fmt.Sprintf(removes, "keep disk by-hand")},
+		"a claim that stays is reported":        {given: when(starting, gone, ordered("disk-b-uid"), backendGoing, func(o *observed) { o.removedFor = "b" }), after: 2 * time.Minute, says: says("DeletionHeld: stays while a pod uses it")},
+		"collection can be off":                 {given: when(starting, gone, func(o *observed) { o.environment.GarbageCollection = false }), after: time.Minute, says: says("Orphaned: garbage collection is off")},
+		"a restored record collects nothing":    {given: when(starting, gone, func(o *observed) { o.Backend.UID = "restored" }), does: retains},
+		"nor does a restored order":             {given: when(starting, gone, ordered("disk-b-uid"), func(o *observed) { o.Backend.UID = "restored" }), does: retains},
+		"nor one whose disk has a source":       {given: when(starting, gone, func(o *observed) { o.Backend.Spec.DataSourceRef = &corev1.TypedObjectReference{} }), does: retains},
+		"unless it names this very claim":       {given: when(starting, byHand, gone, onBackend(naming.AnnotationUID, "b")), does: ordersDiscard},
+		"an old phase applied again is no mark": {given: when(serving, handedOver, gone, onBackend(naming.AnnotationPhase, "Preparing")), does: "record format, phase and settings on PVC"},
+		"a server with no volume waits":         {given: when(starting, gone, noBackend), after: 29 * time.Second},
+		"and then goes":                         {given: when(starting, gone, noBackend), after: 30 * time.Second, does: leftovers},
+		"unless 0.11 made it":                   {given: when(starting, ofOpenEBS, gone, noBackend), after: time.Hour, says: says("Orphaned: neither a backend claim nor a PV")},
+	})
+}
+
+func TestDecisionsForOrphans(t *testing.T) {
+	orphaned := all(noClaim, noPV, recorded)
+	unguarded := func(o *observed) { o.Disks[0] = newDisk("disk-b", "b") }
+	bare := all(noClaim, noPV, noBackend, noDeployment, noService)
+	counted := func(o outcome) bool { return o.orphans == 1 }
+	decideEach(t, inUse, map[string]row{
+		"the phase is stored":                    {given: when(noClaim, noPV), does: "record format, phase and settings on PVC"},
+		"a backend claim is reported":            {given: when(orphaned), after: time.Hour, says: says("Orphaned: may hold data"), outcome: counted},
+		"and not repaired":                       {given: when(orphaned, noService, noDeployment), after: time.Hour, says: says("Orphaned: may hold data")},
+		"a restored disk is guarded":             {given: when(orphaned, unguarded), does: "set its disk, disk-b, to Retain"},
+		"even if its claim is being deleted":     {given: when(orphaned, unguarded, backendGoing), does: "set its disk, disk-b, to Retain"},
+		"but not if we have released it":         {given: when(orphaned, unguarded, backendGoing, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReleased] = "disk-b-uid" })},
+		"or an administrator has":                {given: when(orphaned, func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" })},
+		"a bare disk is reported":                {given: when(bare), after: time.Hour, says: says("Orphaned: are both gone"), outcome: counted},
+		"with or without our mark":               {given: when(bare, func(o *observed) { o.Disks[0].Annotations = nil }), after: time.Hour, says: says("Orphaned: are both gone")},
+		"one that never bound gets a command":    {given: when(bare, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), after: time.Hour, says: says("Orphaned: kubectl patch pv disk-b")},
+		"a disk that has given way is reported":  {given: when(func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }), after: time.Hour, says: says("Orphaned: has another disk now")},
+		"so is a restore that has been given up": {given: when(released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: a claim that has gone")},
+	})
+}

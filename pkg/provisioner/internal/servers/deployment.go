@@ -1,0 +1,99 @@
+package servers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+)
+
+// restartIntervals hold the faults for which Kubernetes backs off for many minutes, and how often we cut that short for a new volume.
+var restartIntervals = map[volume.Reason]time.Duration{
+	volume.ServerRefused:     8 * time.Second,
+	volume.ServerImageFailed: 35 * time.Second,
+	volume.ServerFailed:      35 * time.Second,
+}
+
+// ensureDeployment makes one that is missing. Edits by hand to one that exists stay.
+func (p *pass) ensureDeployment() []action {
+	deployment := p.Deployment
+	switch needed := p.handedOver() || (p.provisioning() && p.needsServer()); {
+	case !needed || p.nameTaken("Deployment"):
+		return nil
+	case deployment == nil && p.PV != nil:
+		return p.remakeDeployment()
+	case deployment == nil && p.hasOwnAddress():
+		return p.remake(hook.NFSDeployment, objects.Deployment(p.record, p.environment.Image))
+	case deployment == nil || deployment.DeletionTimestamp != nil:
+		return nil
+	// The settings were mended while the claim waited. The disk stays: one that was made by hand never binds again.
+	case p.phase == volume.Preparing && !p.record.HasRevision(volume.RevisionOf(deployment), p.environment.Image):
+		return append(p.validateServer(), p.remove(hook.NFSDeployment, deployment))
+	case deployment.Labels[naming.LabelServer] != deployment.Name:
+		return []action{update("label "+describe(deployment), deployment, patch.Of(deployment).Label(naming.LabelServer, deployment.Name))}
+	case p.PV == nil:
+		return p.cutBackoffShort()
+	}
+	return nil
+}
+
+func (p *pass) remakeDeployment() []action {
+	record, backend := p.record, p.Backend
+	if limits := record.Settings.LegacyLimits; len(limits) > 0 {
+		return p.blocked("Deployment %s is gone, and it limited access with %s, which nfsrwx's server cannot read; restore it from a backup", p.Server, strings.Join(limits, " and "))
+	}
+	// A disk of 0.11 need not carry an identity, so its server would take a blank one for the volume's.
+	if record.Layout == serverapi.LayoutRoot && (backend == nil || p.DisplacedDisk() != "" || (backend.Spec.VolumeName == "" && backend.Spec.DataSourceRef == nil)) {
+		return p.blocked("Deployment %s is made again once its PVC is bound to the volume's own disk", p.Server)
+	}
+	// Only the rollout's last step gives an adopted Service this field.
+	replacesLegacy := record.Layout == serverapi.LayoutRoot && p.Service != nil && !p.Service.Spec.PublishNotReadyAddresses
+	if replacesLegacy {
+		record.Settings.Durability = settings.Sync
+	}
+	deployment := objects.Deployment(record, p.environment.Image)
+	// The rollout then sees this server through, and stays stopped if it fails as the last one did.
+	if replacesLegacy || record.Backend.Annotations[naming.AnnotationFailedRevision] != "" {
+		deployment.Annotations[naming.AnnotationRestarting] = volume.RevisionOf(deployment)
+	}
+	return p.remake(hook.NFSDeployment, deployment)
+}
+
+// validateServer has the API server check the settings that we pass through unread, before anything is made.
+func (p *pass) validateServer() []action {
+	if s := p.record.Settings; s.Affinity == nil && len(s.Tolerations) == 0 {
+		return nil
+	}
+	return []action{check("check Deployment "+p.Server.String(), func(ctx context.Context, a *actor) error {
+		err := a.tryCreating(ctx, objects.Deployment(p.record, p.environment.Image))
+		if apierrors.IsInvalid(err) {
+			return refusalError{volume.Refused, fmt.Sprintf("correct serverAffinity or serverTolerations of StorageClass %s: %v", p.record.Terms.Class, err)}
+		}
+		return err
+	})}
+}
+
+// cutBackoffShort deletes the ReplicaSet, which the Deployment makes again at once.
+// So the claim goes on soon after the cause is mended, and a changed cause is seen.
+func (p *pass) cutBackoffShort() []action {
+	interval, backsOff := restartIntervals[p.State().Reason]
+	if !backsOff || !p.lasted("backing off", reportDelay) || !p.elapsed(cmp.Or(p.restartedAt, p.askedAt), interval) {
+		return nil
+	}
+	return []action{write("restart the server", func(ctx context.Context, a *actor) error {
+		a.restartedAt = a.Clock.Now()
+		return a.Client.AppsV1().ReplicaSets(p.Server.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: naming.LabelServer + "=" + p.Server.Name})
+	})}
+}

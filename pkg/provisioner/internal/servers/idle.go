@@ -1,0 +1,116 @@
+package servers
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+)
+
+const (
+	// An unused server is asked this many times within its idleAfter, or once in longestIdleCheck if that is more often.
+	idleChecks       = 5
+	longestIdleCheck = time.Minute
+)
+
+// status is what a server last said of its clients.
+type status struct {
+	// active is when it last had one, or could not be asked.
+	at, active time.Time
+	unknown    bool
+}
+
+// parkOrWake stops the server of a volume that nothing uses, and starts it for the next pod.
+func (p *pass) parkOrWake() []action {
+	if p.PV == nil || p.Deployment == nil {
+		return nil
+	}
+	after := time.Duration(p.live.IdleSeconds) * time.Second
+	if after > 0 && !p.useKnown {
+		return p.countUsers()
+	}
+	// A filesystem grows only while it is mounted, and a claim is attached only to a server that serves.
+	wanted := after == 0 || p.inUse || p.Growing() || p.suitor != nil
+	switch parked := volume.ParkedFor(p.Deployment); {
+	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
+	case wanted && parked == volume.Idle, parked == "" && p.Deployment.Annotations[naming.AnnotationParked] != "":
+		return []action{p.wake(), event(p.subject(), false, naming.EventWoken, "starting the server")}
+	case wanted || !p.Serves() || volume.IsRestarting(p.Deployment):
+		return nil
+	}
+	return p.parkIfDue(after)
+}
+
+// parkIfDue asks the server itself, because a client that no pod accounts for would hang without it.
+func (p *pass) parkIfDue(after time.Duration) []action {
+	unused, last := p.since("no pod"), p.status
+	if last.active.After(unused) {
+		unused = last.active
+	}
+	if last.unknown && p.lasted("unknown clients", after) {
+		p.blocked("the server is left running, as it cannot be asked whether it has clients. It must be nfsrwx's, and the daemon must reach its port %d", serverapi.StatusPort)
+	}
+	due := p.elapsed(unused, after)
+	if due && last.at.Sub(unused) >= after && p.now.Sub(last.at) < probeLifetime {
+		return []action{
+			p.park(volume.Idle, patch.OfVersion(p.Deployment), ""),
+			event(p.subject(), false, naming.EventParked, "nothing has used the volume for %s, so its server is stopped until a pod needs it", after),
+		}
+	}
+	if failure := p.failures[p.step.name]; failure.refused {
+		p.blocked("%s", failure.message)
+	}
+	if !due && !p.elapsed(last.at, min(after/idleChecks, longestIdleCheck)) {
+		return nil
+	}
+	pod := p.Pod()
+	return p.ask("ask the server for its clients", func(ctx context.Context) func(*memory, time.Time) {
+		answer, err := serverpod.Status(ctx, pod)
+		return func(m *memory, now time.Time) {
+			if m.status.at, m.status.unknown = now, err != nil; err != nil || answer.Clients > 0 {
+				m.status.active = now
+			}
+		}
+	})
+}
+
+// park stops a server and keeps its address, if it could start again. prefix starts the message that says why not.
+func (p *pass) park(purpose volume.Purpose, change *patch.Patch, prefix string) action {
+	change.Annotate(naming.AnnotationParked, string(purpose)).Spec.Replicas = new(int32(0))
+	return write("park the server for "+string(purpose), func(ctx context.Context, a *actor) error {
+		err := placement.Refuse("it is still OpenEBS's; replace it first by annotating this claim with %s=auto", naming.AnnotationRollout)
+		if !volume.RunsLegacyServer(p.Deployment) {
+			var whole *appsv1.Deployment
+			if whole, err = a.readWhole(ctx, p.Deployment); err == nil {
+				err = placement.Check(ctx, a.Client, whole.Spec.Template.Spec, p.Backend, p.Disk(), p.nodes)
+			}
+		}
+		if isRefusal(err) {
+			return refuse("%s%v", prefix, err)
+		} else if err == nil {
+			_, err = a.patch(ctx, p.Deployment, change.JSON())
+		}
+		return err
+	})
+}
+
+func (p *pass) wake() action {
+	return update("wake the server", p.Deployment, objects.Wake(p.Deployment))
+}
+
+// readWhole returns what the cache has trimmed.
+func (a *actor) readWhole(ctx context.Context, cached *appsv1.Deployment) (*appsv1.Deployment, error) {
+	live, err := read(ctx, a, cached)
+	if err == nil && (live == nil || live.ResourceVersion != cached.ResourceVersion) {
+		return nil, errStale
+	}
+	return live, err
+}

@@ -1,0 +1,48 @@
+package servers
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// memory is what the daemon knows of a server beyond its objects. Losing it lengthens a wait, repeats an event, or keeps a disk.
+type memory struct {
+	began    map[string]time.Time
+	failures map[string]failure
+	// asking holds the questions to the server's pod that are under way.
+	asking sets.Set[string]
+
+	provisionMemory
+	probe  probe
+	status status
+	users  users
+	// hurry is the last try to end a stopping pod's wait.
+	hurry hurry
+	// briefed and abandoned are pods of a dead node: the one whose successor has been told of that node, and the one that was removed.
+	briefed, abandoned types.UID
+	attachment         attachment
+	// counting says that the count of its claim's pods has been started.
+	counting bool
+	// removedFor is the PV, or the backend claim, whose order to delete has been carried out.
+	removedFor types.UID
+	// discarding makes a server that is not bound go although its claim waits.
+	discarding bool
+	// replaced is a Service whose edits by hand its successor takes over.
+	replaced *corev1.Service
+	// addressLost says that the recorded address cannot be had, and yielded when the Service last gave up another volume's.
+	addressLost bool
+	yielded     time.Time
+}
+
+// failure is an error of a step's actions, which lasts until the step wants none.
+type failure struct {
+	message        string
+	obstacle       volume.State
+	refused        bool
+	since, retryAt time.Time
+}

@@ -1,0 +1,107 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+)
+
+// recheckInterval is for what no watch tells of: that a server has been signalled, or that the count of a claim's pods has caught up.
+const recheckInterval = 500 * time.Millisecond
+
+var shieldAnnotations = map[string]string{naming.AnnotationShielded: "true", naming.AnnotationSafeToEvict: "false", naming.AnnotationDoNotDisrupt: "true"}
+
+// hurry is the last try to end a stopping pod's wait. early says that the pod had not been signalled yet.
+type hurry struct {
+	pod   types.UID
+	early bool
+	at    time.Time
+}
+
+// tendPods changes live pods and never their template, so it restarts nothing that should run.
+func (p *pass) tendPods() (actions []action) {
+	for _, pod := range p.Pods {
+		switch granted := pod.Annotations[naming.AnnotationInitialise] != ""; {
+		case volume.Ended(pod):
+		case pod.DeletionTimestamp != nil:
+			actions = append(actions, p.hurryPod(pod)...)
+		// Without its label nothing keeps a second server off the disk, and its ReplicaSet is starting one.
+		case pod.Labels[naming.LabelServer] != p.Server.Name && !p.paused():
+			actions = append(actions, stop(pod), p.repaired(pod, "had lost its label, and has been replaced"))
+		case granted && p.phase != volume.Preparing:
+			actions = append(actions, withdrawGrant(pod))
+		case !granted && p.phase == volume.Preparing && p.provisioning() && pod == p.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
+			actions = append(actions, update("permit "+describe(pod)+" to initialise its disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, p.record.Identity)))
+		}
+	}
+	return append(actions, p.shield()...)
+}
+
+// withdrawGrant makes a blank disk a replaced disk from now on, which the server refuses.
+func withdrawGrant(pod *corev1.Pod) action {
+	return update("withdraw the permission to initialise from "+describe(pod), pod, patch.Of(pod).Unannotate(naming.AnnotationInitialise))
+}
+
+// hurryPod spares a stopping server the wait for its node's clients, if its replacement can run on that very node.
+// A server that cannot be reached merely serves a little longer.
+func (p *pass) hurryPod(pod *corev1.Pod) []action {
+	stays := func(health nodes.Health) bool {
+		return !health.Leaving() && volume.Admits(health.Node, pod.Spec.Tolerations)
+	}
+	if p.PV == nil || pod.Status.PodIP == "" || p.now.After(pod.DeletionTimestamp.Time) || !stays(p.health[pod.Spec.NodeName]) ||
+		(p.hurry.pod == pod.UID && (!p.hurry.early || !p.elapsed(p.hurry.at, recheckInterval))) {
+		return nil
+	}
+	question := p.ask("hurry the stopping server", func(ctx context.Context) func(*memory, time.Time) {
+		early := errors.Is(serverpod.Hurry(ctx, pod), serverpod.ErrNotStopping)
+		return func(m *memory, now time.Time) { m.hurry = hurry{pod.UID, early, now} }
+	})
+	if question == nil {
+		return nil
+	}
+	// A drain cordons the node only a moment before it evicts.
+	return append([]action{confirmNode(pod, "stays", stays)}, question...)
+}
+
+// shield keeps autoscalers off a server that is in use. It is lifted from a node that is leaving anyway, or Karpenter would wait for the pod for ever.
+func (p *pass) shield() []action {
+	pod := p.Pod()
+	if !p.handedOver() || pod == nil || p.Deployment == nil || (!p.live.Shield && pod.Annotations[naming.AnnotationShielded] == "") {
+		return nil
+	}
+	if p.live.Shield && !p.useKnown {
+		return p.countUsers()
+	}
+	wanted, change := p.live.Shield && p.inUse && !p.health[pod.Spec.NodeName].Leaving(), patch.Of(pod)
+	for key, value := range shieldAnnotations {
+		_, byOperator := p.Deployment.Spec.Template.Annotations[key]
+		switch _, present := pod.Annotations[key]; {
+		case byOperator || present == wanted:
+		case wanted:
+			change.Annotate(key, value)
+		default:
+			change.Unannotate(key)
+		}
+	}
+	return updateIfChanged(fmt.Sprintf("set the shield of %s to %t", describe(pod), wanted), pod, change)
+}
+
+func (p *pass) countUsers() []action {
+	if p.lookAgain(recheckInterval); p.counting {
+		return nil
+	}
+	return []action{note("count the pods of each claim", func(a *actor) {
+		a.counting = true
+		a.Cache.CountUsers()
+	})}
+}

@@ -1,0 +1,249 @@
+package servers
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
+)
+
+// readRecord takes the record from the request for a new volume, else from the backend claim, else from the PV, else from what 0.11 made.
+func (p *pass) readRecord() {
+	backend, pv := p.Backend, p.PV
+	if p.DisplacedDisk() != "" {
+		backend = nil
+	}
+	p.record, p.recordErr = volume.Record{Server: p.Server, Layout: serverapi.LayoutRoot}, p.checkFormats()
+	switch {
+	case p.recordErr != nil:
+		return
+	case p.phase == volume.Preparing && p.request != nil && p.request.Obstacle.Reason == "":
+		p.record = p.request.Record
+	case backend != nil && volume.IsRecorded(backend):
+		if p.record, p.recordErr = volume.ReadRecord(backend); p.recordErr != nil && pv != nil && volume.IsRecorded(pv) {
+			p.record, p.recordErr = volume.ReadVolumeRecord(pv)
+		}
+	case pv != nil && volume.IsRecorded(pv):
+		p.record, p.recordErr = volume.ReadVolumeRecord(pv)
+	default:
+		var adopted volume.Record
+		if adopted, p.recordErr = openebs.Adopt(p.Objects, p.class, p.environment.Defaults); p.recordErr == nil {
+			p.record = adopted
+		}
+	}
+	p.followObjects(backend)
+}
+
+func (p *pass) checkFormats() error {
+	if p.PV != nil {
+		if err := volume.CheckFormat(p.PV); err != nil {
+			return errors.Errorf("PV %v; correct the annotation, or run the release that made it", err)
+		}
+	}
+	if p.Backend != nil {
+		if err := volume.CheckFormat(p.Backend); err != nil {
+			return errors.Errorf("PVC %v; correct the annotation, or run the release that made it", err)
+		}
+	}
+	return nil
+}
+
+// followObjects brings the record up to date with what only the objects can say.
+func (p *pass) followObjects(backend *corev1.PersistentVolumeClaim) {
+	r := &p.record
+	if backend != nil {
+		r.Backend, r.Claim = volume.MetadataOf(backend), cmp.Or(r.Claim, volume.ClaimOf(backend))
+		r.KeyDigest = cmp.Or(volume.KeyOf(backend).Digest(), r.KeyDigest)
+	}
+	if p.PV == nil {
+		return
+	}
+	if holder := p.PV.Spec.ClaimRef; holder != nil && (p.claimIsBound() || r.Claim.Namespace == "") {
+		r.Claim = volume.Claim{NamespacedName: volume.HolderOf(p.PV), UID: holder.UID}
+	}
+	r.Terms, r.Address = volume.TermsOf(p.PV), cmp.Or(volume.AddressOfVolume(p.PV), r.Address)
+	// Clients resolve a name once, so the Service must return where it is now.
+	if address := volume.AddressOf(p.Service); p.FixedAddress() == "" && address != "" && p.rivalAt(address) == nil {
+		r.Address = address
+	}
+}
+
+func (p *pass) claimIsBound() bool {
+	return p.PV != nil && p.Claim != nil && p.Claim.Status.Phase == corev1.ClaimBound && p.Claim.Spec.VolumeName == p.PV.Name
+}
+
+// readSettings finds what the class says now. What only the daemon reads applies at once, and the rest with a rollout.
+func (p *pass) readSettings() {
+	running := p.runningSettings()
+	p.ofClass = running
+	if p.handedOver() && p.class != nil && p.class.Provisioner == naming.Provisioner {
+		if refreshed, err := settings.Refresh(running, p.environment.Defaults, p.class); err == nil {
+			p.ofClass, p.followsClass = refreshed, true
+		} else {
+			p.ofClass.Policy = settings.PolicyOf(p.class)
+			p.warn(p.subject(), naming.EventSettingIgnored, "the volume keeps its settings, as its class's cannot be used: %v", err)
+		}
+	}
+	p.live = p.ofClass
+	// A server of 0.11 has nothing that would keep its replacement off the dead node.
+	if p.Deployment != nil && volume.RunsLegacyServer(p.Deployment) {
+		p.live.Failover = ""
+	}
+	p.record.Settings.Failover = p.live.Failover
+	if p.Backend != nil {
+		var err error
+		if p.live, err = p.live.Overrule(p.Backend.Annotations); err != nil {
+			p.warn(p.subject(), naming.EventSettingIgnored, "%v", err)
+		}
+	}
+}
+
+// checkRights ends the look at a server whose Deployment and Service the daemon may not see.
+func (p *pass) checkRights() []action {
+	if p.ended = p.unwatched; p.unwatched && p.PV != nil {
+		p.warn(p.PV, naming.EventNotAdopted, "its disk is protected, but its server cannot be managed: %s", volume.AdviseRights(p.Server.Namespace))
+	}
+	return nil
+}
+
+// witnessBinding stores on the PV the one thing that will allow its deletion: that this very PV was bound to that very claim, and on which disk.
+// It also ends a restore.
+func (p *pass) witnessBinding() []action {
+	pv := p.PV
+	// A PV of 0.11 whose backend claim was not found may have its server anywhere.
+	if pv == nil || p.checkFormats() != nil || (p.Backend == nil && !volume.IsRecorded(pv)) {
+		return nil
+	}
+	// A claim can go before we see it bound. For a PV that we have just made, we know whose it was.
+	justMade := pv.UID == p.saved && pv.Spec.ClaimRef != nil && naming.VolumeOfClaim(pv.Spec.ClaimRef.UID) == pv.Name
+	evidence := map[string]string{naming.AnnotationServerNamespace: p.Server.Namespace}
+	if !p.claimIsBound() && (!justMade || pv.Status.Phase != corev1.VolumeReleased) {
+		return updateIfChanged("note on the PV where its server is", pv, patch.Of(pv).Ensure(pv, evidence, nil))
+	}
+	evidence[naming.AnnotationBound], evidence[naming.AnnotationReclaimPolicy] = volume.Binding(pv), ""
+	if disk := p.Disk(); disk != nil && p.DisplacedDisk() == "" {
+		evidence[naming.AnnotationDisk] = volume.IDOf(disk).String()
+	}
+	const what = "note on the PV that it is bound"
+	if justMade {
+		return updateIfChanged(what, pv, patch.Of(pv).Ensure(pv, evidence, nil))
+	}
+	change := patch.OfVersion(pv).Ensure(pv, evidence, nil)
+	if change.IsEmpty() {
+		return nil
+	}
+	change.Spec.ReclaimPolicy = volume.TermsOf(pv).ReclaimPolicy
+	// A PV that was saved with its claim's UID looks bound for as long as the cache has that claim.
+	return []action{
+		confirm(describe(p.Claim)+" exists", p.Claim, func(live *corev1.PersistentVolumeClaim) bool { return volume.Holds(live, pv) }),
+		update(what, pv, change),
+	}
+}
+
+// storeRecord writes the record and the phase on the backend claim, and then the PV's copy. That is also how 0.11's volumes
+// are adopted, older formats migrated, and lost labels put back.
+func (p *pass) storeRecord() []action {
+	if p.recordErr != nil && p.PV != nil && p.lasted("no record", reportDelay) {
+		p.warn(p.PV, naming.EventNotAdopted, "%v", p.recordErr)
+	}
+	if p.checkFormats() != nil {
+		return nil
+	}
+	var actions []action
+	if backend := p.Backend; backend != nil && backend.DeletionTimestamp == nil && p.DisplacedDisk() == "" {
+		actions = p.storeOnBackend(backend)
+	}
+	if p.handedOver() {
+		annotations := p.record.VolumeAnnotations()
+		migrateMade(p.PV, annotations, naming.AnnotationBound)
+		actions = append(actions, updateIfChanged("record format, address and settings on the PV", p.PV, patch.OfVersion(p.PV).Ensure(p.PV, annotations, nil))...)
+	}
+	return actions
+}
+
+// migrateMade replaces the time by which format 1 knew a restored object.
+func migrateMade(object metav1.Object, annotations map[string]string, successor string) {
+	if annotations[naming.AnnotationMade] = ""; object.GetAnnotations()[successor] == "" && volume.WasRestored(object) {
+		annotations[successor] = volume.Elsewhere
+	}
+}
+
+func (p *pass) storeOnBackend(backend *corev1.PersistentVolumeClaim) []action {
+	change := patch.OfVersion(backend)
+	switch {
+	case p.recordErr != nil:
+		change.Ensure(backend, map[string]string{naming.AnnotationHidden: ""}, map[string]string{naming.LabelCASType: naming.CASType, naming.LabelVolume: naming.Volume(p.Server)})
+	case p.phase == volume.Preparing:
+		return p.storePreparing(backend)
+	case p.PV == nil && p.ClaimWaits():
+		// The hand-over step has the terms.
+	default:
+		change = p.recordOn(backend, p.phase)
+	}
+	return updateIfChanged("record format, phase and settings on "+describe(backend), backend, change)
+}
+
+// storePreparing notes the claim's UID only where nothing else would show that no user has had its disk, which spares most volumes a write.
+func (p *pass) storePreparing(backend *corev1.PersistentVolumeClaim) []action {
+	annotations := map[string]string{
+		naming.AnnotationFormat: strconv.Itoa(volume.Format), naming.AnnotationPhase: string(volume.Preparing), naming.AnnotationProvisional: "", naming.AnnotationMade: "",
+	}
+	var actions []action
+	if !p.IsUnused() {
+		annotations[naming.AnnotationUID], actions = string(backend.UID), []action{confirmUnchanged(p.Claim)}
+	}
+	change := patch.OfVersion(backend).Ensure(backend, annotations, objects.BackendLabels(p.record))
+	return append(actions, updateIfChanged("record the phase on "+describe(backend), backend, change)...)
+}
+
+// recordOn returns the patch that gives a backend claim the record, in some phase.
+func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phase) *patch.Patch {
+	key := p.key()
+	p.record.KeyDigest = cmp.Or(key.Digest(), p.record.KeyDigest)
+	annotations := p.record.BackendAnnotations()
+	annotations[naming.AnnotationPhase], annotations[naming.AnnotationRelease] = string(phase), ""
+	annotations[naming.AnnotationProvisional], annotations[naming.AnnotationHidden] = "", ""
+	if key.Digest() != "" {
+		annotations[naming.AnnotationKey] = key.String()
+	}
+	if migrateMade(backend, annotations, naming.AnnotationUID); phase == volume.InUse {
+		annotations[naming.AnnotationUID] = string(backend.UID)
+	}
+	if p.claimIsBound() && volume.IsGivenTo(backend, p.Claim) {
+		annotations[naming.AnnotationAttachTo] = ""
+	}
+	return patch.OfVersion(backend).Ensure(backend, annotations, objects.BackendLabels(p.record))
+}
+
+// key keeps one that either side still has, so that earlier backups go on matching.
+func (p *pass) key() volume.Key {
+	if !p.claimIsBound() {
+		return volume.KeyOf(p.Backend)
+	}
+	name := volume.NameOf(p.Claim)
+	for _, key := range []volume.Key{volume.KeyOf(p.Backend), volume.KeyOf(p.Claim)} {
+		if key.IsFor(name, p.PV.Name) {
+			return key
+		}
+	}
+	return volume.NewKey(name, p.PV.Name, p.newSecret())
+}
+
+// giveKey readies a bound claim for its next restore, which must not inherit the choice of an empty volume.
+func (p *pass) giveKey() []action {
+	if !p.claimIsBound() || p.Backend == nil || !volume.KeyOf(p.Backend).IsFor(volume.NameOf(p.Claim), p.PV.Name) {
+		return nil
+	}
+	annotations := map[string]string{naming.AnnotationKey: volume.KeyOf(p.Backend).String(), naming.AnnotationStartEmpty: ""}
+	return updateIfChanged("give "+describe(p.Claim)+" its key", p.Claim, patch.Of(p.Claim).Ensure(p.Claim, annotations, nil))
+}

@@ -1,0 +1,150 @@
+package servers
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+// startPatience is how long a restarted server, or the preparation of 0.11's for its stop, may take with no fault to show.
+const startPatience = 5 * time.Minute
+
+// appliedSettings returns those that the Deployment's template was made with. They count only as the base from which edits by hand are told.
+func (p *pass) appliedSettings() settings.Settings {
+	var applied settings.Settings
+	if json.Unmarshal([]byte(p.Deployment.Annotations[naming.AnnotationSettings]), &applied) != nil {
+		return p.record.Settings
+	}
+	applied.Failover = p.record.Settings.Failover
+	return applied
+}
+
+// runningSettings returns the record's, unless a restart is under way: the record follows only once the new server serves.
+func (p *pass) runningSettings() settings.Settings {
+	if p.Deployment != nil && volume.IsRestarting(p.Deployment) {
+		return p.appliedSettings()
+	}
+	return p.record.Settings
+}
+
+// rollOut reports a server whose image or settings are outdated and, where the operator allows it, restarts it in its turn.
+func (p *pass) rollOut() []action {
+	deployment := p.Deployment
+	if !p.handedOver() || p.Backend == nil || deployment == nil || deployment.DeletionTimestamp != nil {
+		return nil
+	}
+	wanted, image := p.record, p.environment.Image
+	// 0.11 was async by accident, not by choice.
+	if wanted.Settings = p.ofClass; volume.RunsLegacyServer(deployment) && !p.followsClass {
+		wanted.Settings.Durability, wanted.Settings.LegacyLimits = settings.Sync, nil
+	}
+	allowed, excluded := p.mayRestart()
+	failed, restarting, state := p.Backend.Annotations[naming.AnnotationFailedRevision], volume.IsRestarting(deployment), p.State()
+	p.outdated = !wanted.HasRevision(volume.RevisionOf(deployment), image)
+	// The wanted revision failed here, and someone has put the old server back.
+	undone := p.outdated && wanted.HasRevision(failed, image)
+	p.hasTurn = !excluded && (restarting || undone)
+	p.rolloutStopped = p.hasTurn && failed != ""
+
+	switch {
+	case restarting && p.Serves():
+		return p.finishRestart(undone)
+	case undone:
+		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, so no other is restarted. Correct the image or the class, or try again: kubectl annotate -n %s pvc %s %s-",
+			p.Server.Namespace, p.Server.Name, naming.AnnotationFailedRevision)
+	// A server that is not ready for no known reason is left alone: its node may be cut off, and still serving.
+	case p.outdated && allowed && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged)):
+		return p.restart(wanted)
+	case restarting && !excluded:
+		return p.watchRestart(state)
+	case p.outdated:
+		p.reportOutdated(wanted.Settings, allowed, excluded)
+	}
+	return nil
+}
+
+// mayRestart reports whether the operator allows a restart, and whether they have taken the volume out of rollouts.
+func (p *pass) mayRestart() (allowed, excluded bool) {
+	allowed = p.environment.AutoRollout
+	if p.Claim != nil && metav1.HasAnnotation(p.Claim.ObjectMeta, naming.AnnotationRollout) {
+		text := p.Claim.Annotations[naming.AnnotationRollout]
+		auto, err := settings.ParseRollout(text)
+		if allowed = allowed || auto; err != nil {
+			p.warn(p.Claim, naming.EventSettingIgnored, "annotation %s is %.40q; write auto", naming.AnnotationRollout, text)
+		}
+	}
+	if text, given := p.Backend.Annotations[naming.AnnotationRollout]; given {
+		allowed, _ = settings.ParseRollout(text)
+		excluded = !allowed
+	}
+	if ptr.Deref(p.Deployment.Spec.Replicas, 1) == 0 || p.Deployment.Spec.Paused {
+		return false, true
+	}
+	return allowed, excluded
+}
+
+func (p *pass) reportOutdated(wanted settings.Settings, allowed, excluded bool) {
+	message, running := "the server's image or settings are outdated", p.record.Settings
+	if volume.RunsLegacyServer(p.Deployment) {
+		if message = "the server is still OpenEBS's"; running.Durability == settings.Async {
+			message += ", which is async: a power cut loses acknowledged writes"
+		}
+	}
+	switch {
+	case allowed:
+		message += ". It is restarted once it is ready"
+	case excluded:
+		message += ". It is stopped, paused or excluded from rollouts"
+	default:
+		message += fmt.Sprintf(". To restart it, annotate this claim with %s=auto, or set the daemon's %s to auto", naming.AnnotationRollout, settings.VariableRollout)
+	}
+	if wanted.AllowedClients != running.AllowedClients || wanted.RootSquash != running.RootSquash {
+		p.warn(p.subject(), naming.EventServerOutdated, "the class's access rules do not apply yet: %s", message)
+	} else {
+		p.inform(p.subject(), naming.EventServerOutdated, "%s", message)
+	}
+}
+
+// watchRestart reports a new server that does not come up. It keeps the turn, so the rollout stops.
+func (p *pass) watchRestart(state volume.State) []action {
+	revision := volume.RevisionOf(p.Deployment)
+	late := p.lasted("starting "+revision, startPatience)
+	if failing := state.Fault() && p.lasted("failing "+revision, faultPatience); !late && !failing {
+		return nil
+	}
+	p.warn(p.subject(), naming.EventRolloutStopped, "the new server does not serve, so no other is restarted: %s. Mend that, or go back: kubectl rollout undo -n %s deployment/%s --to-revision=%s. "+
+		"To go on without this volume: kubectl annotate -n %[2]s pvc %[3]s %[5]s=manual",
+		state.Message, p.Server.Namespace, p.Server.Name, cmp.Or(p.Deployment.Annotations[naming.AnnotationUndoTo], "0"), naming.AnnotationRollout)
+	return updateIfChanged("mark the failed restart", p.Backend, patch.Of(p.Backend).Ensure(p.Backend, map[string]string{naming.AnnotationFailedRevision: revision}, nil))
+}
+
+// finishRestart records the settings that now serve, and gives the turn up last.
+func (p *pass) finishRestart(undone bool) []action {
+	// Only now: 0.11's pod is not fenced, and one left on a dead node would stay among the endpoints beside its replacement.
+	if !p.Service.Spec.PublishNotReadyAddresses && !volume.RunsLegacyServer(p.Deployment) {
+		change := patch.Of(p.Service)
+		change.Spec.PublishNotReadyAddresses = true
+		return []action{update("keep not-ready endpoints in "+describe(p.Service), p.Service, change)}
+	}
+	annotations := map[string]string{naming.AnnotationSettings: volume.Record{Settings: p.appliedSettings()}.SettingsJSON()}
+	// After `kubectl rollout undo` the server that serves is not the one that failed, and the mark must stay.
+	if !undone {
+		annotations[naming.AnnotationFailedRevision] = ""
+	}
+	if actions := updateIfChanged("record the new settings", p.Backend, patch.OfVersion(p.Backend).Ensure(p.Backend, annotations, nil)); actions != nil {
+		return actions
+	}
+	return []action{
+		update("end the restart", p.Deployment, patch.OfVersion(p.Deployment).Unannotate(naming.AnnotationRestarting)),
+		event(p.subject(), false, naming.EventServerRestarted, "the server is serving again"),
+	}
+}

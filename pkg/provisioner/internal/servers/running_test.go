@@ -1,0 +1,145 @@
+package servers
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
+)
+
+func parked(purpose volume.Purpose) edit {
+	return all(noPods, onDeployment(naming.AnnotationParked, string(purpose)), func(o *observed) { *o.Deployment.Spec.Replicas = 0 })
+}
+
+func used(o *observed) { o.inUse = true }
+
+func TestDecisionsToPark(t *testing.T) {
+	const asks, parks = "ask the server for its clients", "park the server for idle; event Parked"
+	idle := classSays("idleAfter", "10")
+	answered := func(at, active time.Duration, unknown bool) edit {
+		return func(o *observed) { o.status = status{at: start.Add(at), active: start.Add(active), unknown: unknown} }
+	}
+	const due = 10 * time.Second
+	decideEach(t, inUse, map[string]row{
+		"pods are counted first":             {given: when(idle, func(o *observed) { o.useKnown = false }), does: "count the pods of each claim"},
+		"a volume with a pod runs":           {given: when(idle, used), after: time.Hour},
+		"an unused one is asked":             {given: when(idle), does: asks},
+		"now and then":                       {given: when(idle, answered(0, 0, false)), after: time.Second, next: time.Second},
+		"and once more at the end":           {given: when(idle, answered(9*time.Second, 0, false)), after: due, does: asks},
+		"then it is parked":                  {given: when(idle, answered(due, 0, false)), after: due, does: parks},
+		"by the backend claim's word too":    {given: when(onBackend(naming.AnnotationIdleAfter, "10s"), recorded, answered(due, 0, false)), after: due, does: parks},
+		"not with a client":                  {given: when(idle, answered(due, due, false)), after: due},
+		"nor if it cannot be asked":          {given: when(idle, answered(due, due, true)), after: due, says: says("NotParked: cannot be asked")},
+		"a refusal is reported":              {given: when(idle, answered(due, 0, false), failed("idle", "no node", true)), after: due, does: parks, says: says("NotParked: no node")},
+		"it stays parked":                    {given: when(idle, parked(volume.Idle)), after: time.Hour},
+		"until a pod comes":                  {given: when(idle, parked(volume.Idle), used), does: "wake the server; event Woken"},
+		"or the setting goes":                {given: when(parked(volume.Idle)), does: "wake the server; event Woken"},
+		"one started by hand loses its mark": {given: when(onDeployment(naming.AnnotationParked, "idle")), does: "wake the server; event Woken"},
+	})
+}
+
+func TestDecisionsForEvictions(t *testing.T) {
+	shield := classSays("autoscalerShield", "true")
+	raised := onPod(naming.AnnotationShielded, "true", naming.AnnotationSafeToEvict, "false", naming.AnnotationDoNotDisrupt, "true")
+	cordoned := func(o *observed) { o.nodes[0].Spec.Unschedulable = true }
+	const hurries = "confirm that node a stays; hurry the stopping server"
+	decideEach(t, inUse, map[string]row{
+		"use raises the shield":             {given: when(shield, used), does: "set the shield of pod server to true"},
+		"once":                              {given: when(shield, used, raised)},
+		"it goes with the last pod":         {given: when(shield, raised), does: "set the shield of pod server to false"},
+		"with a cordon":                     {given: when(shield, used, raised, cordoned), does: "set the shield of pod server to false"},
+		"and with the setting":              {given: when(used, raised), does: "set the shield of pod server to false"},
+		"a stopping server is hurried":      {given: when(podGoing), does: hurries},
+		"once only":                         {given: when(podGoing, func(o *observed) { o.hurry = hurry{pod: "p", at: start} }), after: time.Second},
+		"unless it had not been signalled":  {given: when(podGoing, func(o *observed) { o.hurry = hurry{"p", true, start} }), after: time.Second, does: hurries},
+		"and not while its node is drained": {given: when(podGoing, cordoned)},
+	})
+}
+
+func TestDecisionsToGrow(t *testing.T) {
+	const showsGrowth, restarts = "update the status of PVC team/data", "park the server for resize; event Resizing"
+	asks := func(o *observed) { o.Claim.Spec.Resources.Requests = size("2Gi") }
+	passedOn := all(asks, func(o *observed) {
+		o.Backend.Spec.Resources.Requests = size("2Gi")
+		o.Claim.Status.Conditions = []corev1.PersistentVolumeClaimCondition{{Type: corev1.PersistentVolumeClaimResizing, Status: corev1.ConditionTrue}}
+	})
+	backendHas := func(kind corev1.PersistentVolumeClaimConditionType, message string) edit {
+		return func(o *observed) {
+			o.Backend.Status.Conditions = []corev1.PersistentVolumeClaimCondition{{Type: kind, Status: corev1.ConditionTrue, Message: message}}
+		}
+	}
+	pending, nudged := backendHas(corev1.PersistentVolumeClaimFileSystemResizePending, ""), onPod(naming.AnnotationGrowingTo, "2Gi")
+	offline := backendHas(corev1.PersistentVolumeClaimControllerResizeError, "code = FailedPrecondition")
+	grown := all(passedOn, func(o *observed) { o.Backend.Status.Capacity = size("2Gi") })
+	decideEach(t, inUse, map[string]row{
+		"the backend is asked":            {given: when(asks), does: "enlarge PVC; event Resizing; " + showsGrowth},
+		"and waited for":                  {given: when(passedOn), after: 59 * time.Second},
+		"but not for ever":                {given: when(passedOn), after: time.Minute, does: showsGrowth, says: says("VolumeResizeFailed: has not begun")},
+		"its error is passed on":          {given: when(passedOn, backendHas(corev1.PersistentVolumeClaimControllerResizeError, "full")), does: showsGrowth, says: says("VolumeResizeFailed: full")},
+		"the kubelet is nudged":           {given: when(passedOn, pending), does: "nudge the kubelet"},
+		"and has its time":                {given: when(passedOn, pending, nudged), after: 44 * time.Second},
+		"then the server restarts":        {given: when(passedOn, pending, nudged), after: 45 * time.Second, does: restarts},
+		"once for each size":              {given: when(passedOn, pending, nudged, onDeployment(naming.AnnotationRestartedFor, "2Gi")), after: time.Hour},
+		"an offline backend gets a stop":  {given: when(passedOn, offline), does: restarts},
+		"which lasts":                     {given: when(passedOn, offline, parked(volume.Resize)), after: 5 * time.Minute},
+		"until the filesystem is left":    {given: when(passedOn, pending, parked(volume.Resize)), does: "wake the server"},
+		"or for six minutes":              {given: when(passedOn, offline, parked(volume.Resize)), after: 6 * time.Minute, does: "wake the server"},
+		"or until there is no more need":  {given: when(parked(volume.Resize)), does: "wake the server"},
+		"the real size goes to the PV":    {given: when(grown), does: "enlarge PV pvc-c"},
+		"and then to the claim's status ": {given: when(grown, func(o *observed) { o.PV.Spec.Capacity = size("2Gi") }), does: showsGrowth + "; event VolumeResizeSuccessful"},
+	})
+}
+
+func TestDecisionsToRollOut(t *testing.T) {
+	const restarts = "restart the server; event ServerRestarting"
+	newImage := func(o *observed) { o.environment.Image.Name = "server:2" }
+	auto := func(o *observed) { o.environment.AutoRollout = true }
+	restarting := onDeployment(naming.AnnotationRestarting, "x")
+	manual := all(onBackend(naming.AnnotationRollout, "manual"), recorded)
+	hasTurn := func(want bool) func(outcome) bool { return func(o outcome) bool { return o.hasTurn == want } }
+	ownTurn := func(o *observed) { o.ownTurn, o.freeTurn = true, false }
+	disarmer := func(state corev1.ContainerState) edit {
+		return all(ofOpenEBS, auto, ownTurn, func(o *observed) {
+			o.Pods[0] = openebs.WithDisarmer(o.Pods[0], image)
+			o.Pods[0].Status.EphemeralContainerStatuses = []corev1.ContainerStatus{{Name: o.Pods[0].Spec.EphemeralContainers[0].Name, State: state}}
+		})
+	}
+	undone := all(newImage, func(o *observed) {
+		record, _ := volume.ReadRecord(o.Backend)
+		o.Backend.Annotations[naming.AnnotationFailedRevision] = record.Revision(o.environment.Image)
+	}, recorded)
+	decideEach(t, inUse, map[string]row{
+		"an outdated server is reported":       {given: when(newImage), says: says("ServerOutdated: To restart it"), outcome: func(o outcome) bool { return o.outdated }},
+		"so are access rules that wait":        {given: when(classSays("rootSquash", "true")), says: says("ServerOutdated: access rules do not apply yet")},
+		"failover needs no restart":            {given: when(auto, classSays("failover", "fast"), recorded), outcome: func(o outcome) bool { return !o.outdated }},
+		"a class that is gone changes nothing": {given: when(auto, func(o *observed) { o.class = nil })},
+		"nor one that cannot be read":          {given: when(auto, classSays("leaseTime", "soon")), says: says("SettingIgnored: keeps its settings")},
+		"auto restarts it":                     {given: when(newImage, auto), does: "take the turn to restart; " + restarts},
+		"so does its claim":                    {given: when(newImage, func(o *observed) { o.Claim.Annotations[naming.AnnotationRollout] = "Auto" }), does: "take the turn to restart; " + restarts},
+		"in its turn":                          {given: when(newImage, auto, func(o *observed) { o.freeTurn = false }), outcome: func(o outcome) bool { return o.wantsTurn }},
+		"not if it is excluded":                {given: when(newImage, auto, manual), says: says("ServerOutdated: excluded from rollouts")},
+		"nor while it may be cut off":          {given: when(newImage, auto, notReady), says: says("ServerOutdated: once it is ready")},
+		"a lost reply keeps the turn":          {given: when(newImage, auto, ownTurn, failed("rollout", "EOF", false)), does: restarts, outcome: hasTurn(true)},
+		"a refusal gives it up": {
+			given: when(newImage, auto, ownTurn, failed("rollout", "no node", true)), after: 2 * time.Second,
+			does: "take the turn to restart; " + restarts, says: says("RestartRefused: no node"), outcome: hasTurn(false),
+		},
+		"a new server keeps the turn": {given: when(restarting, notReady), after: 4 * time.Minute, outcome: hasTurn(true)},
+		"one that never serves stops": {given: when(restarting, notReady), after: 5 * time.Minute, does: "mark the failed restart", says: says("RolloutStopped: kubectl rollout undo")},
+		"one that fails, sooner":      {given: when(restarting, failing), after: 10 * time.Second, does: "mark the failed restart", says: says("RolloutStopped: no nfsd", "NotServing: no nfsd")},
+		"manual lets the others on":   {given: when(restarting, notReady, manual), outcome: hasTurn(false)},
+		"an undo leaves it stopped":   {given: when(auto, undone), says: says("RolloutStopped: failed here"), outcome: func(o outcome) bool { return o.rolloutStopped }},
+		"what serves is recorded":     {given: when(restarting, onDeployment(naming.AnnotationSettings, `{"leaseTime":20}`)), does: "record the new settings"},
+		"and the restart ends":        {given: when(restarting), does: "end the restart; event ServerRestarted"},
+		"0.11's Service comes first":  {given: when(restarting, func(o *observed) { o.Service.Spec.PublishNotReadyAddresses = false }), does: "keep not-ready endpoints in Service"},
+		"0.11's server is disarmed":   {given: when(ofOpenEBS, auto), does: "take the turn to restart; prepare pod server for its stop"},
+		"which is waited for":         {given: when(disarmer(corev1.ContainerState{})), says: says("ServerRestarting: being prepared"), outcome: hasTurn(true)},
+		"for five minutes":            {given: when(disarmer(corev1.ContainerState{})), after: 5 * time.Minute, says: says("RestartRefused: still being prepared"), outcome: hasTurn(false)},
+		"and may fail":                {given: when(disarmer(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})), says: says("RestartRefused: cannot be run there")},
+		"then it is replaced":         {given: when(disarmer(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})), does: restarts},
+	})
+}

@@ -1,0 +1,75 @@
+package usage
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
+)
+
+// sample is one volume at one moment.
+type sample struct {
+	labels []string
+	state  volume.Reason
+	// pod and its restartCount are as last seen. restarts adds up those of every pod.
+	pod                    types.UID
+	restartCount, restarts int32
+	// status is nil unless the server has answered. The next question is due then.
+	status   *serverapi.Status
+	due      time.Time
+	reminder events.Reminder
+}
+
+func describe(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc("nfsrwx_volume_"+name, help, []string{"claim_namespace", "claim", "volume"}, nil)
+}
+
+var (
+	serving    = describe("serving", "1 while the volume's server is ready.")
+	parked     = describe("parked", "1 while the server is stopped because the volume is idle.")
+	restarts   = describe("restarts_total", "Restarts and moves of the server that this daemon has seen.")
+	usedBytes  = describe("used_bytes", "Space in use.")
+	freeBytes  = describe("free_bytes", "Space that users can still fill.")
+	usedInodes = describe("used_inodes", "Inodes in use.")
+	freeInodes = describe("free_inodes", "Inodes that are free.")
+	clients    = describe("clients", "Addresses that are connected. The pods of a node share one.")
+	inGrace    = describe("in_grace", "1 while the server waits for clients to reclaim their locks.")
+	readBytes  = describe("read_bytes_total", "Bytes that the server pod has sent, with NFS's overhead.")
+	wroteBytes = describe("written_bytes_total", "Bytes that the server pod has received, with NFS's overhead.")
+)
+
+// Describe sends nothing, which tells the registry that the series come and go.
+func (*Collector) Describe(chan<- *prometheus.Desc) {}
+
+// Collect sends every volume's series.
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	c.mutex.Lock()
+	samples := slices.Collect(maps.Values(c.samples))
+	c.mutex.Unlock()
+	for _, s := range samples {
+		send := func(series *prometheus.Desc, kind prometheus.ValueType, value float64) {
+			out <- prometheus.MustNewConstMetric(series, kind, value, s.labels...)
+		}
+		send(serving, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Serving))
+		send(parked, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Parked))
+		send(restarts, prometheus.CounterValue, float64(s.restarts))
+		if s.status == nil {
+			continue
+		}
+		send(usedBytes, prometheus.GaugeValue, float64(s.status.BytesUsed))
+		send(freeBytes, prometheus.GaugeValue, float64(s.status.BytesFree))
+		send(usedInodes, prometheus.GaugeValue, float64(s.status.InodesUsed))
+		send(freeInodes, prometheus.GaugeValue, float64(s.status.InodesFree))
+		send(clients, prometheus.GaugeValue, float64(s.status.Clients))
+		send(inGrace, prometheus.GaugeValue, metrics.OneIf(s.status.InGrace))
+		send(readBytes, prometheus.CounterValue, float64(s.status.BytesRead))
+		send(wroteBytes, prometheus.CounterValue, float64(s.status.BytesWritten))
+	}
+}

@@ -1,0 +1,149 @@
+// Package usage asks each server how its volume is, and makes metrics and events of the answers.
+package usage
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+)
+
+const (
+	// workers is large because a server that cannot be reached holds one for seconds.
+	workers  = 32
+	interval = time.Minute
+	// guardedInterval applies to a volume that admits only some clients, so that a refusal is soon explained.
+	guardedInterval = 15 * time.Second
+	// Among many volumes each is asked less often: the interval is at least this much for every one.
+	intervalPerVolume = 120 * time.Millisecond
+	// Questions are put in batches this far apart, as waking up costs more than asking.
+	batchInterval = 2 * time.Second
+	fullPercent   = 90
+)
+
+// Collector is the loop, and the collector of the volumes' series.
+type Collector struct {
+	cache  *cache.Cache
+	events events.Sender
+	queue  loop.Queue[types.NamespacedName]
+
+	mutex   sync.Mutex
+	samples map[types.NamespacedName]sample
+}
+
+// New returns a Collector that has no series until Run.
+func New(c *cache.Cache, sender events.Sender) *Collector {
+	return &Collector{cache: c, events: sender, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+}
+
+// Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
+func (c *Collector) Changed(server types.NamespacedName) {
+	if _, known := c.load(server); known || c.cache.Volumes.Get("", naming.Volume(server)) != nil {
+		c.queue.Add(server)
+	}
+}
+
+// Run works until ctx ends.
+func (c *Collector) Run(ctx context.Context) { c.queue.Run(ctx, "usage", workers, c.sync) }
+
+func (c *Collector) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
+	o := c.cache.Objects(server)
+	if o.PV == nil || o.Claim == nil || c.cache.Namespaces[server.Namespace] == nil {
+		c.store(server, nil)
+		return 0, nil
+	}
+	s, _ := c.load(server)
+	s.labels, s.state = []string{o.Claim.Namespace, o.Claim.Name, o.PV.Name}, o.State().Reason
+	s.countRestarts(o.Pod(), s.state)
+	if s.state != volume.Serving {
+		s.status, s.due = nil, time.Time{}
+		c.store(server, &s)
+		return 0, nil
+	}
+	if volumes := c.store(server, &s); !time.Now().Before(s.due) {
+		c.ask(ctx, o, &s, volumes)
+		c.store(server, &s)
+	}
+	return max(time.Until(s.due), time.Millisecond), nil
+}
+
+func (c *Collector) load(server types.NamespacedName) (sample, bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	s, known := c.samples[server]
+	return s, known
+}
+
+// store returns how many volumes there are. nil removes one.
+func (c *Collector) store(server types.NamespacedName, s *sample) int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if s == nil {
+		delete(c.samples, server)
+	} else {
+		c.samples[server] = *s
+	}
+	return len(c.samples)
+}
+
+// countRestarts does not count waking as one.
+func (r *sample) countRestarts(pod *corev1.Pod, state volume.Reason) {
+	if state == volume.Parked {
+		r.pod = ""
+	}
+	if pod == nil || state == volume.Parked {
+		return
+	}
+	if r.pod != pod.UID {
+		if r.pod != "" {
+			r.restarts++
+		}
+		r.pod, r.restartCount = pod.UID, 0
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name == naming.ServerContainer && container.RestartCount > r.restartCount {
+			r.restarts, r.restartCount = r.restarts+container.RestartCount-r.restartCount, container.RestartCount
+		}
+	}
+}
+
+func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volumes int) {
+	status, err := serverpod.Status(ctx, o.Pod())
+	wait := interval
+	if record, _ := volume.ReadRecord(o.Backend); record.Settings.AllowedClients != "" || status.InGrace {
+		wait = guardedInterval
+	}
+	wait = max(wait, time.Duration(volumes)*intervalPerVolume)
+	s.due, s.status = time.Now().Add(wait).Round(batchInterval), nil
+	if err != nil {
+		klog.FromContext(ctx).V(2).Info("No usage is known", "cause", err.Error())
+		return
+	}
+	s.status = &status
+
+	warn := func(reason, format string, args ...any) {
+		s.reminder.Warn(c.events, o.Claim, reason, fmt.Sprintf(format, args...))
+	}
+	for what, full := range map[string]bool{"space": almostFull(status.BytesUsed, status.BytesFree), "inodes": almostFull(status.InodesUsed, status.InodesFree)} {
+		if full {
+			warn(naming.EventAlmostFull, "more than %d%% of the volume's %s is used; delete files, or raise this claim's request", fullPercent, what)
+		}
+	}
+	for _, address := range status.Refused {
+		warn(naming.EventClientRefused, "the server has refused %s, which the class's allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s",
+			address, naming.AnnotationAddresses)
+	}
+}
+
+func almostFull(used, free uint64) bool { return 100*float64(used) > fullPercent*float64(used+free) }
