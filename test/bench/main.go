@@ -25,10 +25,11 @@ const (
 
 // bench is one run of the command.
 type bench struct {
-	program     program
-	runs, large int
-	blueprint   blueprint
-	report      report
+	program       program
+	runs, large   int
+	failoverBurst int
+	blueprint     blueprint
+	report        report
 	// alone holds the trials of a small burst, with which later measures are compared.
 	alone []trial
 }
@@ -42,6 +43,7 @@ var measures = []struct {
 	{"stuck", (*bench).measureStuck},
 	{"thousand", (*bench).measureLarge},
 	{"strangers", (*bench).measureStrangers},
+	{"failover", (*bench).measureFailover},
 }
 
 func main() {
@@ -60,6 +62,7 @@ func run(ctx context.Context) error {
 	flag.BoolVar(&b.program.admin, "admin", false, "give it an administrator's rights, not those of nfsrwx's manifests")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measure, of which the median is printed")
 	flag.IntVar(&b.large, "volumes", defaultLarge, "volumes in the measure named thousand")
+	flag.IntVar(&b.failoverBurst, "burst", defaultFailoverBurst, "new claims in the measure named failover")
 	only := flag.String("only", strings.Join(measureNames(), ","), "measures to take")
 	chart := flag.String("chart", "", "SVG file to draw the results in")
 	flag.Parse()
@@ -96,6 +99,9 @@ func (b *bench) check() error {
 	}
 	if b.large < small || b.large > maxLarge {
 		return errors.Errorf("-volumes is %d; give %d to %d", b.large, small, maxLarge)
+	}
+	if b.failoverBurst < 1 || b.failoverBurst > maxLarge {
+		return errors.Errorf("-burst is %d; give 1 to %d", b.failoverBurst, maxLarge)
 	}
 	return b.program.locate()
 }

@@ -36,8 +36,9 @@ const (
 // stage is a fresh control plane, so that no run inherits another's events and history.
 type stage struct {
 	*cluster.ControlPlane
-	census *census
-	audit  auditLog
+	kubelet *standin.Kubelet
+	census  *census
+	audit   auditLog
 	// made numbers the claims.
 	made int
 }
@@ -73,16 +74,12 @@ func onStage[T any](ctx context.Context, use func(context.Context, *stage) (T, e
 	return use(ctx, s)
 }
 
-func (s *stage) playNodes(ctx context.Context) error {
-	kubelet, err := standin.StartKubelet(ctx, s.Client)
-	if err != nil {
+func (s *stage) playNodes(ctx context.Context) (err error) {
+	if s.kubelet, err = standin.StartKubelet(ctx, s.Client); err != nil {
 		return err
 	}
 	for _, node := range []string{"node-1", "node-2"} {
-		if err := kubelet.AddNode(ctx, node, map[string]string{corev1.LabelTopologyZone: standin.DefaultZone}); err != nil {
-			return err
-		}
-		if err := kubelet.Heartbeat(ctx, node); err != nil {
+		if err := s.addNode(ctx, node); err != nil {
 			return err
 		}
 	}
@@ -90,9 +87,16 @@ func (s *stage) playNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kubelet.GiveAddress(address)
+	s.kubelet.GiveAddress(address)
 	_, err = standin.StartBackend(ctx, s.Client)
 	return err
+}
+
+func (s *stage) addNode(ctx context.Context, name string) error {
+	if err := s.kubelet.AddNode(ctx, name, map[string]string{corev1.LabelTopologyZone: standin.DefaultZone}); err != nil {
+		return err
+	}
+	return s.kubelet.Heartbeat(ctx, name)
 }
 
 // playStatusPort answers for every server, so that the daemon pays for asking them.
