@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sync/errgroup"
@@ -41,6 +42,9 @@ type builtImage struct {
 	id      string
 	builder images.Builder
 }
+
+// fileName tells apart the images that two commits build from one target.
+func (i builtImage) fileName() string { return strings.NewReplacer("/", "-", ":", "-").Replace(i.Name) }
 
 func (c *Cluster) build(ctx context.Context, builder images.Builder, wanted ...images.Image) ([]builtImage, error) {
 	built := make([]builtImage, len(wanted))
@@ -105,6 +109,6 @@ func (c *Cluster) markLoaded(image builtImage) error {
 	return errors.WithStack(os.WriteFile(c.markOf(image), []byte(image.id), 0o600))
 }
 
-func (c *Cluster) archiveOf(image builtImage) string { return c.dir.file(image.Target + ".tar") }
+func (c *Cluster) archiveOf(image builtImage) string { return c.dir.file(image.fileName() + ".tar") }
 
-func (c *Cluster) markOf(image builtImage) string { return c.dir.file(image.Target + ".id") }
+func (c *Cluster) markOf(image builtImage) string { return c.dir.file(image.fileName() + ".id") }

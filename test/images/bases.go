@@ -11,7 +11,6 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/test/debian"
 	"github.com/nfsrwx/nfsrwx/test/proc"
-	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
 const (
@@ -43,7 +42,7 @@ func baseFlags(ctx context.Context, image Image, arch string) ([]string, error) 
 			return nil, err
 		}
 	}
-	host, err := prepareHostGo(ctx)
+	host, err := prepareHostGo(ctx, image.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +63,9 @@ type goDirs struct {
 }
 
 // prepareHostGo downloads the modules that the commands import, and says where the host keeps Go's files.
-func prepareHostGo(ctx context.Context) (goDirs, error) {
+func prepareHostGo(ctx context.Context, source string) (goDirs, error) {
 	var dirs goDirs
-	if err := proc.Run(ctx, "go", "-C", tools.RepositoryRoot(), "list", "-deps", "./cmd/..."); err != nil {
+	if err := proc.Run(ctx, "go", "-C", source, "list", "-deps", "./cmd/..."); err != nil {
 		return dirs, err
 	}
 	text, err := proc.Output(proc.Command(ctx, "go", "env", "-json", "GOROOT", "GOMODCACHE", "GOCACHE"))

@@ -11,7 +11,6 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/test/proc"
-	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
 // buildah never pulls, so it works where no registry can be reached; see bases.go.
@@ -23,7 +22,7 @@ func (buildah) Build(ctx context.Context, image Image, arch string) (string, err
 	// Chroot isolation and the host's network need neither a container runtime nor network plugins.
 	args := []string{"build", "--layers", "--pull-never", "--isolation=chroot", "--network=host",
 		"--platform=linux/" + arch, "--target=" + image.Target, "--tag=" + image.QualifiedName()}
-	if image.Dir == tools.RepositoryRoot() {
+	if image.compiles {
 		bases, err := baseFlags(ctx, image, arch)
 		if err != nil {
 			return "", err

@@ -22,6 +22,8 @@ type Image struct {
 	// Dir holds the Dockerfile and is the build's context.
 	Dir    string
 	Target string
+	// compiles says that the Dockerfile is the project's own, which needs Go and Debian.
+	compiles bool
 }
 
 // QualifiedName is what a container runtime takes Name to mean.
@@ -42,8 +44,8 @@ func Product() ([]Image, error) {
 		return nil, errors.Wrapf(err, "parse %s", path)
 	}
 	return []Image{
-		{Name: "nfsrwx/provisioner-nfs:" + chart.AppVersion, Dir: root, Target: "daemon"},
-		{Name: "nfsrwx/nfs-server:" + chart.AppVersion, Dir: root, Target: serverTarget},
+		{Name: "nfsrwx/provisioner-nfs:" + chart.AppVersion, Dir: root, Target: "daemon", compiles: true},
+		{Name: "nfsrwx/nfs-server:" + chart.AppVersion, Dir: root, Target: serverTarget, compiles: true},
 	}, nil
 }
 

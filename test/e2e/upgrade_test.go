@@ -1,0 +1,122 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pkg/errors"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/harness"
+	"github.com/nfsrwx/nfsrwx/test/images"
+	"github.com/nfsrwx/nfsrwx/test/scenario"
+)
+
+// firstRelease is the commit that stores format 1.
+const firstRelease = "2ba475b"
+
+// upgradedVolume is a volume of the first release, with a client that writes.
+type upgradedVolume struct {
+	claim    string
+	volume   *harness.Volume
+	server   *corev1.Pod
+	workload workload
+}
+
+// It must not run in parallel with another test, since it replaces the daemon.
+func TestAnUpgradeFromTheFirstReleaseUnderWritingClients(t *testing.T) {
+	s := scenario.New(t)
+	todays, err := images.Server()
+	require.NoError(t, err)
+	oldImage := installFirstRelease(t, s)
+	awaitNode1Readmitted(s)
+	var all []upgradedVolume
+	for _, kind := range []struct {
+		engine   scenario.Engine
+		failover string
+	}{{scenario.Kernel, "fast"}, {scenario.Ganesha, "safe"}} {
+		s.Engine = kind.engine
+		claim := string(kind.engine)
+		volume := volumeOnNode1(t, s, claim, kind.failover)
+		server := s.Server(volume)
+		require.Equal(t, "1", volume.PV.Annotations["nfsrwx.io/format"])
+		require.Equal(t, oldImage, server.Spec.Containers[0].Image)
+		all = append(all, upgradedVolume{claim, volume, server, startWorkload(t, s.Client(claim, scenario.Node2, claim))})
+	}
+	for _, v := range all {
+		t.Logf("%s: before the upgrade the longest step took %s", v.claim, v.workload.longestStep())
+	}
+
+	require.NoError(t, s.Cluster.Install(t.Context()))
+	patience := "--timeout=" + harness.Patience.String()
+	for _, v := range all {
+		s.Kubectl("wait", "pv/"+v.volume.PV.Name, "pvc/"+v.volume.ServerName, "--namespace="+v.volume.ServerNamespace,
+			`--for=jsonpath={.metadata.annotations.nfsrwx\.io/format}=2`, patience)
+		awaitEvent(s, v.claim, "ServerOutdated")
+	}
+	for _, v := range all {
+		stall := v.workload.holder.longestStep()
+		t.Logf("%s: during the upgrade the longest write took %s, and the longest new file %s", v.claim, stall, v.workload.creator.longestStep())
+		assert.Less(t, stall, noStall, v.claim)
+		server := s.Server(v.volume)
+		require.Equal(t, v.server.UID, server.UID, v.claim)
+		require.Zero(t, server.Status.ContainerStatuses[0].RestartCount, v.claim)
+	}
+
+	keepServersOff(t, s, scenario.Node2)
+	for _, v := range all {
+		s.Kubectl("annotate", "pvc/"+v.claim, "nfsrwx.io/rollout=auto")
+		s.Kubectl("wait", "pod", v.server.Name, "--namespace="+v.server.Namespace, "--for=delete", patience)
+		assert.Equal(t, todays.Name, s.Server(v.volume).Spec.Containers[0].Image)
+		// The holder's next write fails if its lock was lost.
+		t.Logf("%s: the rollout stalled the client for %s", v.claim, v.workload.longestStep())
+		v.workload.verify(s, v.volume)
+	}
+
+	for _, v := range all {
+		s.Kubectl("delete", "pod/"+v.claim, "pvc/"+v.claim, "--wait=false")
+	}
+	for _, v := range all {
+		awaitRemoved(s, v.volume)
+	}
+}
+
+// installFirstRelease replaces today's daemon, from that release's own manifest. It returns the name of its server image.
+func installFirstRelease(t *testing.T, s *scenario.Scenario) string {
+	t.Helper()
+	daemon, server, err := images.OfCommit(t.Context(), firstRelease)
+	require.NoError(t, err)
+	text, err := os.ReadFile(filepath.Join(daemon.Dir, "deploy/kubectl/nfsrwx.yaml"))
+	require.NoError(t, err)
+	manifest := string(text)
+	for _, image := range []images.Image{daemon, server} {
+		require.NoError(t, s.Cluster.Load(t.Context(), image))
+		shipped := strings.TrimSuffix(image.Name, firstRelease) + "1.0.0"
+		require.Contains(t, manifest, shipped)
+		manifest = strings.ReplaceAll(manifest, shipped, image.Name)
+	}
+	file := filepath.Join(t.TempDir(), "nfsrwx.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(manifest), 0o600))
+
+	s.Await("the volumes of earlier tests to go, as the first release refuses to start over a newer format", func(ctx context.Context) error {
+		left, err := s.Cluster.Kubectl(ctx, "get", "pv,pvc", "--all-namespaces", "--selector=openebs.io/cas-type=nfs-kernel", "-o=name")
+		if err == nil && left != "" {
+			return errors.Errorf("delete these, or run make down:\n%s", left)
+		}
+		return err
+	})
+	t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
+	require.NoError(t, s.Cluster.Uninstall(t.Context()))
+	// The manifest has objects in a namespace of its own, so the test's must not be named.
+	_, err = s.Cluster.Kubectl(t.Context(), "apply", "--filename="+file)
+	require.NoError(t, err)
+	s.Kubectl("rollout", "status", "deployment", harness.DaemonName, "--namespace="+harness.DaemonNamespace, "--timeout="+harness.Patience.String())
+	return server.Name
+}
