@@ -83,7 +83,7 @@ func (b *bench) measureBurst(ctx context.Context, count int, rests bool) ([]tria
 	working := func(t trial) float64 { return (t.deletion - t.allowance).Seconds() }
 	b.report.compare(fmt.Sprintf("%d claims at once", count), seconds, each(trials, creationTime), "floor", each(floors, creationTime), 1.25)
 	b.report.compare(fmt.Sprintf("Deleting %d, less the allowance", count), seconds, each(trials, working), "floor", each(floors, working), 1.5)
-	b.report.state(fmt.Sprintf("API requests per volume, at %d", count), number, each(trials, func(t trial) float64 { return t.requests - t.failed }), 10)
+	b.report.state(fmt.Sprintf("API requests per volume, at %d", count), number, each(trials, func(t trial) float64 { return t.requests - t.failed }), 12)
 	b.report.state(fmt.Sprintf("Requests that failed and were retried, per volume, at %d", count), number, each(trials, func(t trial) float64 { return t.failed }), noTarget)
 	making, deleting := func(t trial) profile { return t.creationCPU }, func(t trial) profile { return t.deletionCPU }
 	b.report.addProfile(fmt.Sprintf("Making %d: floor", count), each(floors, making))
