@@ -65,7 +65,9 @@ func (p *pass) ensureBackend() []action {
 }
 
 // isDisplaced reports whether a backend claim stands in the way of the volume's disk, and is not on its way out.
-func (p *pass) isDisplaced() bool { return p.DisplacedDisk() != "" && p.Backend.DeletionTimestamp == nil }
+func (p *pass) isDisplaced() bool {
+	return p.DisplacedDisk() != "" && p.Backend.DeletionTimestamp == nil
+}
 
 func (p *pass) diskIsGone() []action {
 	return p.blocked("the volume's disk is gone or no longer reserved for it, and an empty one is never put in its place. Restore its PV, with a claimRef to PVC %s", p.Server)
