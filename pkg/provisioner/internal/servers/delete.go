@@ -193,7 +193,7 @@ func (p *pass) discard() []action {
 			return live == nil || live.Spec.VolumeName != naming.Volume(p.Server)
 		}))
 	if p.phase != volume.Deleting || backend.Annotations[naming.AnnotationRelease] != uidsOf(disks) {
-		actions := append(guards, order(backend, disks))
+		actions := slices.Concat(guards, []action{order(backend, disks)})
 		if p.provisioning() && p.isMisplaced() {
 			actions = append(actions, note("try the next node", func(a *actor) { a.placements++ }))
 		}
