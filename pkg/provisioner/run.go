@@ -98,12 +98,12 @@ func (d *daemon) wire(ctx context.Context) {
 	client, env := d.clients.work, d.environment
 	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
 	d.nodes = nodes.NewMonitor(client, d.cache)
+	d.usage = usage.New(d.cache, d.events)
 	d.servers = servers.New(servers.Dependencies{
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
-		Library: func(object cache.Object) { d.claims.Wake(object) },
+		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },
 	})
 	d.claims = claims.New(ctx, claims.Dependencies{Client: client, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env})
-	d.usage = usage.New(d.cache, d.events)
 	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Servers: d.servers, Home: env.ServerNamespace}
 	d.metrics.Add(d.usage)
 }

@@ -38,7 +38,7 @@ func attach(config serverapi.Config, gate *gate.Gate) (engine, error) {
 func forgetDeadClient(ctx context.Context, engine engine, volume *store.Disk, records *store.Records) {
 	notice, _ := os.ReadFile(filepath.Join(serverapi.GrantDirectory, serverapi.DeadClientFile))
 	dead, told := serverapi.ParseDeadClient(string(notice))
-	if !told || !volume.IsNews(dead) {
+	if !told || !volume.IsFirstNoticeOf(dead) {
 		return
 	}
 	klog.InfoS("Not waiting for the client that died with the last server", "host", dead.Host)

@@ -222,8 +222,8 @@ func TestFaultsAtEveryWrite(t *testing.T) {
 	audit.catchUp()
 
 	for _, tr := range trials {
-		// From the hand-over until the binding is noted, nothing shows the next daemon that the disk may go.
-		inTheGap := (tr.write.name == "hand over" && tr.fault == killAfter) || (tr.write.name == "create the PV" && tr.kills()) ||
+		// From the disk's Retain until the binding is noted, nothing shows the next daemon that the disk may go.
+		inTheGap := (tr.write.name == "retain the disk" && tr.fault == killAfter) || ((tr.write.name == "hand over" || tr.write.name == "create the PV") && tr.kills()) ||
 			(tr.write.name == "note the binding" && tr.fault == killBefore)
 		// After an error the daemon may hand over before it sees that the claim is gone.
 		if tr.kills() || !tr.abandoned {

@@ -112,6 +112,10 @@ func releasedUnseenIsKept(d downtime) {
 	d.awaitReleased(b.claim)
 
 	d.start()
+	d.await("the restored Service has been replaced by one at the PV's address", func() bool {
+		service := d.serviceOf(b.claim)
+		return service != nil && service.Spec.ClusterIP == pv.Spec.NFS.Server
+	})
 	d.holds("the volume is kept", pastAnyDelete, func() bool { return d.hasServer(b.claim) })
 	assert.True(d.t, d.keeps(b.disk.Name))
 	d.awaitEvent(pv, "Orphaned")

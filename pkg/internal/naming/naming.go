@@ -62,8 +62,8 @@ const (
 	AnnotationPhase = prefix + "phase"
 	// AnnotationUID is the UID of the object that the phase was written on. A restore changes the one and not the other.
 	AnnotationUID = prefix + "uid"
-	// AnnotationRelease, beside the phase Deleting, lists the UIDs of the disks that may be released.
-	AnnotationRelease = prefix + "release"
+	// AnnotationDisksToDelete, beside the phase Deleting, lists the UIDs of the disks that may be released.
+	AnnotationDisksToDelete = prefix + "disks-to-delete"
 	// AnnotationBound, on a PV, holds its own UID and that of the claim that it was seen bound to.
 	AnnotationBound = prefix + "bound"
 	// AnnotationDisk, on a PV, holds the name and UID of the disk that its claim had.

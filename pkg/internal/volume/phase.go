@@ -77,23 +77,24 @@ func IsProvisional(backend *corev1.PersistentVolumeClaim) bool {
 // it may come from a backup that was taken just before the hand-over. So it must name this very claim, or the claim must have started blank.
 func (o Objects) IsUnused() bool {
 	backend := o.Backend
-	if !IsProvisional(backend) || backend.Labels[naming.LabelRestore] != "" {
-		return IsProvisional(backend) && speaksForItself(backend)
+	// The disk's mark is the first part of a hand-over, and outlasts an old record that is put back.
+	if disk := o.Disk(); !IsProvisional(backend) || (disk != nil && IsMarked(disk)) {
+		return false
 	}
-	startedBlank := backend.Spec.DataSourceRef == nil && backend.Spec.Selector == nil &&
+	startedBlank := backend.Labels[naming.LabelRestore] == "" && backend.Spec.DataSourceRef == nil && backend.Spec.Selector == nil &&
 		(backend.Spec.VolumeName == "" || WasMadeFor(backend.Spec.VolumeName, backend)) &&
 		!slices.ContainsFunc(o.Disks, func(disk *corev1.PersistentVolume) bool { return !WasMadeFor(disk.Name, backend) })
-	return startedBlank || speaksForItself(backend)
+	return startedBlank || hasOwnUID(backend)
 }
 
-// speaksForItself reports whether an object's phase was written on this very object.
-func speaksForItself(object metav1.Object) bool {
+// hasOwnUID reports whether an object's phase was written on this very object.
+func hasOwnUID(object metav1.Object) bool {
 	return object.GetAnnotations()[naming.AnnotationUID] == string(object.GetUID())
 }
 
 // HasDeletionOrder reports whether the phase Deleting was written on this very object.
 func HasDeletionOrder(object metav1.Object) bool {
-	return Phase(object.GetAnnotations()[naming.AnnotationPhase]) == Deleting && speaksForItself(object)
+	return Phase(object.GetAnnotations()[naming.AnnotationPhase]) == Deleting && hasOwnUID(object)
 }
 
 // Binding returns the value of naming.AnnotationBound that says that a PV was seen bound to the claim in its claimRef.

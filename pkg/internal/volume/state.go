@@ -47,6 +47,16 @@ type State struct {
 	Message string
 }
 
+// ObstacleError is an error that already is a cause with its fix.
+type ObstacleError State
+
+func (o ObstacleError) Error() string { return o.Message }
+
+// Obstacle returns an ObstacleError.
+func Obstacle(reason Reason, format string, args ...any) error {
+	return ObstacleError{reason, fmt.Sprintf(format, args...)}
+}
+
 // Fault reports whether someone has to act.
 func (s State) Fault() bool { return s.Reason != Serving && s.Reason != Starting && s.Reason != Parked }
 

@@ -74,6 +74,9 @@ func (c *Cache) nameChanged(name types.NamespacedName) {
 func (c *Cache) volumeChanged(pv *corev1.PersistentVolume) {
 	if volume.IsOurs(pv) {
 		c.changed(c.ServerOf(pv))
+		for _, rival := range c.VolumesAt(volume.AddressOfVolume(pv)) {
+			c.changed(c.ServerOf(rival))
+		}
 	} else {
 		c.nameChanged(volume.HolderOf(pv))
 	}
@@ -85,6 +88,12 @@ func (c *Cache) claimChanged(claim *corev1.PersistentVolumeClaim) {
 		c.changed(c.ServerOf(pv))
 	}
 	c.changed(c.ServersNaming(volume.NameOf(claim))...)
+	// Another disk may be marked for the same claim.
+	if claim.Annotations[naming.AnnotationAttachTo] != "" {
+		for _, named := range volume.ClaimsNamedBy(claim) {
+			c.changed(c.ServersNaming(named)...)
+		}
+	}
 	if !isTrimmed(claim) && !volume.IsBackend(claim) {
 		c.changed(naming.Server(c.home, cmp.Or(claim.Spec.VolumeName, naming.VolumeOfClaim(claim.UID))))
 	}

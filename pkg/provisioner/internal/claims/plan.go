@@ -3,7 +3,6 @@ package claims
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -29,15 +28,6 @@ type planner struct {
 	backend *corev1.PersistentVolumeClaim
 }
 
-// obstacleError is an error that already is a cause with its fix.
-type obstacleError volume.State
-
-func (o obstacleError) Error() string { return o.Message }
-
-func blocked(reason volume.Reason, format string, args ...any) error {
-	return obstacleError{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
 // plan returns the volume that a claim should get as things stand, or why it can get none.
 func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *servers.Request {
 	server := naming.Server(p.Environment.ServerNamespace, naming.VolumeOfClaim(claim.UID))
@@ -48,7 +38,7 @@ func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeCl
 	pl.Request = servers.Request{ClassVersion: class.ResourceVersion, Size: *claim.Spec.Resources.Requests.Storage(), Record: volume.Record{
 		Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: string(claim.UID),
 	}}
-	var known obstacleError
+	var known volume.ObstacleError
 	if err := pl.plan(ctx); errors.As(err, &known) {
 		pl.Obstacle = volume.State(known)
 	} else if err != nil {
@@ -65,7 +55,7 @@ func (p *planner) plan(ctx context.Context) error {
 		// The disk has been handed over, so its settings are final.
 		stored, err := volume.ReadRecord(p.backend)
 		if err = cmp.Or(volume.CheckFormat(p.backend), err); err != nil {
-			return blocked(volume.Refused, "%v; run the release that made it", err)
+			return volume.Obstacle(volume.Refused, "%v; run the release that made it", err)
 		}
 		p.Record.Settings = stored.Settings
 	} else if err := p.planAfresh(ctx); err != nil {
@@ -73,7 +63,7 @@ func (p *planner) plan(ctx context.Context) error {
 	}
 	var err error
 	if p.Record.Terms, err = volume.NewTerms(p.Record, p.claim, p.class, p.Environment.UseClusterIP); err != nil {
-		return blocked(volume.Refused, "%v", err)
+		return volume.Obstacle(volume.Refused, "%v", err)
 	}
 	p.Record.Terms.Metadata = volume.MetadataOf(hook.Born(p.Hooks, hook.NFSPV, &corev1.PersistentVolume{}))
 	return nil
@@ -83,7 +73,7 @@ func (p *planner) planAfresh(ctx context.Context) error {
 	s := &p.Record.Settings
 	var err error
 	if *s, p.Ignored, err = settings.Resolve(p.Environment.Defaults, p.class, p.claim.Annotations); err != nil {
-		return blocked(volume.Refused, "%v", err)
+		return volume.Obstacle(volume.Refused, "%v", err)
 	}
 	if p.BackendClass, err = p.findBackendClass(s.BackendClass); err != nil {
 		return err
@@ -100,13 +90,13 @@ func checkClaim(claim *corev1.PersistentVolumeClaim) error {
 	s := claim.Spec
 	switch {
 	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
-		return blocked(volume.Refused, "volumeMode Block is not possible over NFS; create the claim again with volumeMode Filesystem")
+		return volume.Obstacle(volume.Refused, "volumeMode Block is not possible over NFS; create the claim again with volumeMode Filesystem")
 	case s.Selector != nil && len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) > 0:
-		return blocked(volume.Refused, "a selector picks among existing volumes, so none is provisioned; create the claim again without spec.selector")
+		return volume.Obstacle(volume.Refused, "a selector picks among existing volumes, so none is provisioned; create the claim again without spec.selector")
 	case s.VolumeAttributesClassName != nil && *s.VolumeAttributesClassName != "":
-		return blocked(volume.Refused, "volumeAttributesClassName %s applies only to CSI volumes; create the claim again without it", *s.VolumeAttributesClassName)
+		return volume.Obstacle(volume.Refused, "volumeAttributesClassName %s applies only to CSI volumes; create the claim again without it", *s.VolumeAttributesClassName)
 	case volume.IsBackend(claim):
-		return blocked(volume.Refused, "this is the backend claim of another volume, and its class leads back to %s; give that volume's class another backendStorageClass", naming.Provisioner)
+		return volume.Obstacle(volume.Refused, "this is the backend claim of another volume, and its class leads back to %s; give that volume's class another backendStorageClass", naming.Provisioner)
 	}
 	return nil
 }
@@ -119,13 +109,13 @@ func (p *planner) findBackendClass(name string) (*storagev1.StorageClass, error)
 	}
 	switch {
 	case class != nil && class.Provisioner == naming.Provisioner:
-		return nil, blocked(volume.Refused, "%s, %s, leads back to %s; "+setIt, role, class.Name, naming.Provisioner, p.class.Name)
+		return nil, volume.Obstacle(volume.Refused, "%s, %s, leads back to %s; "+setIt, role, class.Name, naming.Provisioner, p.class.Name)
 	case class != nil:
 		return class, nil
 	case p.Cache.HasFreeDisk(name), p.backend != nil && storagehelpers.GetPersistentVolumeClaimClass(p.backend) == name:
 		return nil, nil
 	case name == "":
-		return nil, blocked(volume.NoBackendClass, "no backend class is set and the cluster has no default StorageClass; "+setIt, p.class.Name)
+		return nil, volume.Obstacle(volume.NoBackendClass, "no backend class is set and the cluster has no default StorageClass; "+setIt, p.class.Name)
 	}
-	return nil, blocked(volume.NoBackendClass, "the backend StorageClass %s does not exist; create it, or correct backendStorageClass", yamltext.Quote(name))
+	return nil, volume.Obstacle(volume.NoBackendClass, "the backend StorageClass %s does not exist; create it, or correct backendStorageClass", yamltext.Quote(name))
 }

@@ -21,12 +21,11 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
 )
 
 const (
 	restoreWorkers = 4
-	// restorePatience is how long a claim waits before it is told why, so that a quick restore gets no Warning.
-	restorePatience = 3 * time.Second
 	// No cache holds a tenant's init containers, so a claim that waits is looked at again, less often as it ages.
 	shortestRetry, longestRetry = time.Second, 30 * time.Second
 	// namedDisks is as many as fit in an event beside their commands.
@@ -66,7 +65,7 @@ func (p *Provisioner) watchRestored(ctx context.Context) {
 		}
 		memories.Set(claim.UID, w, events.ReminderInterval)
 		why, err := p.whyWaiting(ctx, claim)
-		if why != "" && time.Since(w.since) >= restorePatience {
+		if why != "" && time.Since(w.since) >= servers.RestorePatience {
 			w.reminder.Warn(p.Events, claim, naming.EventRestoreWaiting, why+volume.AdviseStartingEmpty(claim))
 		}
 		return min(max(time.Since(w.since)/10, shortestRetry), longestRetry), err

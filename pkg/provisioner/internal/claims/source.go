@@ -46,10 +46,10 @@ func (p *planner) planCopy(ctx context.Context) error {
 		return err
 	}
 	if p.Size.Cmp(from.asked) < 0 {
-		return blocked(volume.Refused, "the claim asks for %s, and its data source for %s; create the claim again with at least that", &p.Size, &from.asked)
+		return volume.Obstacle(volume.Refused, "the claim asks for %s, and its data source for %s; create the claim again with at least that", &p.Size, &from.asked)
 	}
 	if theirs := p.Cache.Classes.Get("", from.record.Settings.BackendClass); theirs != nil && p.BackendClass != nil && theirs.Provisioner != p.BackendClass.Provisioner {
-		return blocked(volume.Refused, "the data source is on the backend class %s, whose disks %s cannot copy; use a class with that backendStorageClass", theirs.Name, p.BackendClass.Name)
+		return volume.Obstacle(volume.Refused, "the data source is on the backend class %s, whose disks %s cannot copy; use a class with that backendStorageClass", theirs.Name, p.BackendClass.Name)
 	}
 	if p.Size.Cmp(from.size) < 0 {
 		p.Size = from.size
@@ -62,28 +62,28 @@ func (p *planner) findSource(ctx context.Context) (source, error) {
 	ref := p.claim.Spec.DataSourceRef
 	switch group := ptr.Deref(ref.APIGroup, ""); {
 	case ptr.Deref(ref.Namespace, p.claim.Namespace) != p.claim.Namespace:
-		return source{}, blocked(volume.Refused, "a data source in another namespace is not supported; create the claim in namespace %s", *ref.Namespace)
+		return source{}, volume.Obstacle(volume.Refused, "a data source in another namespace is not supported; create the claim in namespace %s", *ref.Namespace)
 	case group == "" && ref.Kind == "PersistentVolumeClaim":
 		return p.findClaim(ref.Name)
 	case group == snapshot.Group && ref.Kind == snapshot.Kind:
 		return p.findSnapshot(ctx, ref.Name)
 	}
-	return source{}, blocked(volume.Refused, "a data source of kind %s is not supported, and the volume would be empty; create the claim again with a claim or a VolumeSnapshot of group %s",
+	return source{}, volume.Obstacle(volume.Refused, "a data source of kind %s is not supported, and the volume would be empty; create the claim again with a claim or a VolumeSnapshot of group %s",
 		yamltext.Quote(ref.Kind), snapshot.Group)
 }
 
 func (p *planner) findClaim(name string) (source, error) {
 	claim := p.Cache.Claim(types.NamespacedName{Namespace: p.claim.Namespace, Name: name})
 	if claim == nil || claim.Status.Phase != corev1.ClaimBound || claim.DeletionTimestamp != nil {
-		return source{}, blocked(volume.NoSource, "the claim to clone, %s, does not exist or is not bound", yamltext.Quote(name))
+		return source{}, volume.Obstacle(volume.NoSource, "the claim to clone, %s, does not exist or is not bound", yamltext.Quote(name))
 	}
 	// The PV's own word counts: a tenant can put any volume's name in a claim.
 	o := p.Cache.Objects(naming.Server(p.Record.Server.Namespace, claim.Spec.VolumeName))
 	if o.PV == nil || o.Claim == nil || o.Claim.UID != claim.UID {
-		return source{}, blocked(volume.Refused, "the claim to clone, %s, is not a volume of %s with its server in namespace %s; copy its files instead", name, naming.Provisioner, p.Record.Server.Namespace)
+		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is not a volume of %s with its server in namespace %s; copy its files instead", name, naming.Provisioner, p.Record.Server.Namespace)
 	}
 	if !o.Bound() {
-		return source{}, blocked(volume.NoSource, "the claim to clone, %s, has lost its disk; see its events", name)
+		return source{}, volume.Obstacle(volume.NoSource, "the claim to clone, %s, has lost its disk; see its events", name)
 	}
 	record, err := volume.ReadRecord(o.Backend)
 	return source{
@@ -98,27 +98,27 @@ func (p *planner) findSnapshot(ctx context.Context, name string) (source, error)
 	if len(validation.IsDNS1123Subdomain(stored.Name)) == 0 {
 		var err error
 		if found, err = snapshot.Get(ctx, p.Client, stored); errors.Is(err, snapshot.ErrNoAPI) {
-			return source{}, blocked(volume.NoSource, "%v", snapshot.ErrNoAPI)
+			return source{}, volume.Obstacle(volume.NoSource, "%v", snapshot.ErrNoAPI)
 		} else if err != nil {
 			return source{}, err
 		}
 	}
 	if found == nil || volume.ClaimOf(found).Namespace != p.claim.Namespace || found.DeletionTimestamp != nil {
-		return source{}, blocked(volume.NoSource, "no snapshot named %s was taken for namespace %s. An administrator takes one with kubectl nfsrwx snapshot; a VolumeSnapshot of your own claim holds no data",
+		return source{}, volume.Obstacle(volume.NoSource, "no snapshot named %s was taken for namespace %s. An administrator takes one with kubectl nfsrwx snapshot; a VolumeSnapshot of your own claim holds no data",
 			yamltext.Quote(name), p.claim.Namespace)
 	}
 	if err := p.checkSameTenant(ctx, found); err != nil {
 		return source{}, err
 	}
 	if !found.Status.ReadyToUse {
-		return source{}, blocked(volume.NoSource, "snapshot %s is not ready: %s", name, cmp.Or(found.Status.Error.Message, "the backend is still taking it"))
+		return source{}, volume.Obstacle(volume.NoSource, "snapshot %s is not ready: %s", name, cmp.Or(found.Status.Error.Message, "the backend is still taking it"))
 	}
 	if err := volume.CheckFormat(found); err != nil {
-		return source{}, blocked(volume.Refused, "VolumeSnapshot %v", err)
+		return source{}, volume.Obstacle(volume.Refused, "VolumeSnapshot %v", err)
 	}
 	record, err := volume.ReadRecord(found)
 	if err != nil {
-		return source{}, blocked(volume.Refused, "VolumeSnapshot %s lacks its volume's record; take it again with kubectl nfsrwx snapshot", stored)
+		return source{}, volume.Obstacle(volume.Refused, "VolumeSnapshot %s lacks its volume's record; take it again with kubectl nfsrwx snapshot", stored)
 	}
 	asked, err := resource.ParseQuantity(found.Annotations[naming.AnnotationSize])
 	if err != nil {
@@ -137,7 +137,7 @@ func (p *planner) checkSameTenant(ctx context.Context, found *snapshot.Snapshot)
 		return errors.Wrapf(err, "read namespace %s", p.claim.Namespace)
 	}
 	if found.CreationTimestamp.Before(&namespace.CreationTimestamp) && found.Annotations[naming.AnnotationNamespaceUID] != string(namespace.UID) {
-		return blocked(volume.NoSource, "that snapshot was taken for an earlier namespace of this name. To allow it, an administrator runs: kubectl annotate --overwrite -n %s volumesnapshot %s %s=%s",
+		return volume.Obstacle(volume.NoSource, "that snapshot was taken for an earlier namespace of this name. To allow it, an administrator runs: kubectl annotate --overwrite -n %s volumesnapshot %s %s=%s",
 			found.Namespace, found.Name, naming.AnnotationNamespaceUID, namespace.UID)
 	}
 	return nil

@@ -35,16 +35,11 @@ type actor struct {
 	server types.NamespacedName
 }
 
-// errStale means that the facts have changed since they were observed, which is no fault.
-var errStale = errors.New("the cache is behind")
-
-// refusalError is an error that is a whole cause, with its fix.
-type refusalError volume.State
-
-func (r refusalError) Error() string { return r.Message }
+// errStale means that the facts have changed since they were observed, which is no fault unless it lasts.
+var errStale = errors.New("the API server says otherwise")
 
 func refuse(format string, args ...any) error {
-	return refusalError{Reason: volume.CreateFailed, Message: fmt.Sprintf(format, args...)}
+	return volume.Obstacle(volume.CreateFailed, format, args...)
 }
 
 // act does the work of the first step that can do it. One that fails holds up no other, and is tried again after retry.
@@ -62,11 +57,18 @@ func (a *actor) act(ctx context.Context, wanted []work, upgrading bool) (acted b
 		}
 		switch err := a.do(ctx, w.actions); {
 		case err == nil:
+			if a.failures[w.name].stale {
+				delete(a.failures, w.name)
+			}
 			return true, 0
 		case ctx.Err() != nil:
 			return false, settleTime
 		case errors.Is(err, errStale), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
-			retry = soonest(retry, settleTime)
+			// The change that is missing brings the next look, so that is not held back.
+			now := a.Clock.Now()
+			since := cmp.Or(a.failures[w.name].since, now)
+			a.remember(w.name, failure{message: err.Error(), stale: true, since: since})
+			retry = soonest(retry, min(max(settleTime, now.Sub(since)/2), faultPatience))
 		default:
 			a.fail(ctx, w.name, err)
 			return true, 0
@@ -90,7 +92,7 @@ func (a *actor) do(ctx context.Context, actions []action) error {
 }
 
 func isRefusal(err error) bool {
-	return errors.As(err, new(refusalError)) || errors.Is(err, placement.ErrRefused)
+	return errors.As(err, new(volume.ObstacleError)) || errors.Is(err, placement.ErrRefused)
 }
 
 func (a *actor) fail(ctx context.Context, step string, err error) {
@@ -99,7 +101,7 @@ func (a *actor) fail(ctx context.Context, step string, err error) {
 		message: volume.Advise(err.Error(), a.server.Namespace), refused: isRefusal(err),
 		since: cmp.Or(a.failures[step].since, now), retryAt: now.Add(a.retries.When(a.server.String() + step)),
 	}
-	if refusal := (refusalError{}); errors.As(err, &refusal) {
+	if refusal := (volume.ObstacleError{}); errors.As(err, &refusal) {
 		f.obstacle = volume.State(refusal)
 	}
 	if a.lostNamespace(ctx, err) {
@@ -109,6 +111,10 @@ func (a *actor) fail(ctx context.Context, step string, err error) {
 	if f.message != a.failures[step].message {
 		klog.FromContext(ctx).Error(err, "Will try again", "server", a.server, "step", step)
 	}
+	a.remember(step, f)
+}
+
+func (a *actor) remember(step string, f failure) {
 	if a.failures == nil {
 		a.failures = map[string]failure{}
 	}

@@ -20,11 +20,11 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
 
-// restorePatience is how long a claim waits before it is told why, so that a quick restore gets no Warning.
-const restorePatience = 3 * time.Second
+// RestorePatience is how long a claim waits before it is told why, so that a quick restore gets no Warning.
+const RestorePatience = 3 * time.Second
 
-// findSuitor returns a claim that lacks the volume and has a right to it, or nil. An administrator's word outranks the rest.
-func (p *pass) findSuitor() (suitor *corev1.PersistentVolumeClaim) {
+// findClaimant returns a claim that lacks the volume and has a right to it, or nil. An administrator's word outranks the rest.
+func (p *pass) findClaimant() (claimant *corev1.PersistentVolumeClaim) {
 	if lost := p.Claim; lost != nil && p.PV == nil && p.Backend != nil && lost.Spec.VolumeName != "" && lost.DeletionTimestamp == nil {
 		return lost
 	}
@@ -32,11 +32,11 @@ func (p *pass) findSuitor() (suitor *corev1.PersistentVolumeClaim) {
 		class := p.classes[storagehelpers.GetPersistentVolumeClaimClass(claim)]
 		switch {
 		case slices.Contains(p.givenElsewhere, claim.UID), class != nil && class.Provisioner != naming.Provisioner, !p.HasRight(claim) && !p.isPutBack(claim):
-		case suitor == nil, volume.IsGivenTo(p.Backend, claim):
-			suitor = claim
+		case claimant == nil, volume.IsGivenTo(p.Backend, claim):
+			claimant = claim
 		}
 	}
-	return suitor
+	return claimant
 }
 
 // isPutBack reports whether a claim that has just been deleted is there again, and asks for its volume before that is deleted too.
@@ -45,15 +45,15 @@ func (p *pass) isPutBack(claim *corev1.PersistentVolumeClaim) bool {
 		claim.Spec.VolumeName == p.PV.Name && claim.DeletionTimestamp == nil
 }
 
-// attach gives the volume to its suitor. First comes a PV that is released, for which the earlier steps bring up the server.
+// attach gives the volume to its claimant. First comes a PV that is released, for which the earlier steps bring up the server.
 // The claim gets it once that serves.
 func (p *pass) attach() []action {
-	claim := p.suitor
+	claim := p.claimant
 	if claim == nil {
 		return nil
 	}
 	waits := func(format string, args ...any) []action {
-		if p.lasted("waiting", restorePatience) {
+		if p.lasted("waiting", RestorePatience) {
 			p.warn(claim, naming.EventRestoreWaiting, "%s", fmt.Sprintf(format, args...)+volume.AdviseStartingEmpty(claim))
 		}
 		return nil
@@ -112,7 +112,7 @@ func (p *pass) remakeVolume(claim *corev1.PersistentVolumeClaim, waits func(stri
 	if !isOwn || record.Terms.ReclaimPolicy == "" {
 		var err error
 		if record.Terms, err = p.termsFor(claim); err != nil {
-			p.lookAgain(restorePatience)
+			p.lookAgain(RestorePatience)
 			return waits("%v", err)
 		}
 	}
@@ -131,7 +131,8 @@ func (p *pass) remakeVolume(claim *corev1.PersistentVolumeClaim, waits func(stri
 	actions := []action{confirmUnchanged(claim), confirmUnchanged(p.Backend), create(hook.NFSPV, pv)}
 	if isOwn {
 		// Kubernetes may have told the claim that its data is lost.
-		actions = append(actions, event(claim, false, naming.EventRestored, "PV %s was missing, and has been made again on its disk, %s", pv.Name, p.Server))
+		actions = append(actions, event(claim, false, naming.EventRestored, "PV %s was missing, and has been made again on its disk, %s", pv.Name, p.Server),
+			event(claim, false, naming.EventRestored, "PV %s has the reclaim policy %s, as when the daemon last saw it", pv.Name, record.Terms.ReclaimPolicy))
 	}
 	return actions
 }

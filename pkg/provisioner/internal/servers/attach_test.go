@@ -42,7 +42,7 @@ func TestDecisionsToAttach(t *testing.T) {
 	copied := all(released, func(o *observed) { o.PV.UID = "copy" }, recorded)
 	isOrphan := says("Orphaned: may hold data")
 	decideEach(t, inUse, map[string]row{
-		"a claim's lost PV returns":                {given: when(noPV), does: remakesPV + "; event Restored"},
+		"a claim's lost PV returns":                {given: when(noPV), does: remakesPV + "; event Restored; event Restored"},
 		"a key brings the PV back":                 {given: when(orphaned, keyed), does: remakesPV},
 		"after its Service":                        {given: when(orphaned, keyed, noService), does: "confirm that the address 10.0.0.7 is free; create Service"},
 		"at any address if its own is another's":   {given: when(orphaned, keyed, noService, rival(0)), does: "create Service"},

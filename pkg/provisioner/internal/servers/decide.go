@@ -10,14 +10,15 @@ import (
 )
 
 // steps is all that can happen to a server, in order. Each step looks at the same facts, and returns the actions that it wants.
-// The first step that wants any gets them, and then the server is looked at afresh.
+// The first step whose actions succeed ends the round, and the server is looked at afresh. One that fails holds up no other,
+// so a step relies on the facts alone, or on an earlier step's having ended the pass.
 var steps = []step{
-	// A dead node and an unguarded disk come first, whatever else is going on.
+	// An unguarded disk and a dead node come first, whatever else is going on.
+	{name: "protect", decide: (*pass).protectDisk, atUpgrade: true},
 	{name: "probe", decide: (*pass).probeServer},
 	{name: "fence", decide: (*pass).fence, failure: naming.EventNodeLost},
-	{name: "protect", decide: (*pass).protectDisk, atUpgrade: true},
 	{name: "witness", decide: (*pass).witnessBinding, atUpgrade: true},
-	// These two end the look at a server that is out of reach, or on its way out.
+	// The pass ends here for a server that is out of reach, or on its way out.
 	{name: "rights", decide: (*pass).checkRights},
 	{name: "delete", decide: (*pass).delete, failure: naming.EventVolumeFailedDelete},
 
@@ -81,7 +82,7 @@ type outcome struct {
 	outdated, hasTurn, wantsTurn, rolloutStopped bool
 }
 
-// decide is pure: it reads nothing but its arguments, and changes nothing.
+// decide is pure: it reads nothing but its arguments, which include the source of new keys, and changes nothing.
 func decide(o observed, now time.Time) decision {
 	p := newPass(o, now)
 	for i := 0; i < len(steps) && !p.ended; i++ {

@@ -46,7 +46,7 @@ func (p *pass) delete() []action {
 	case p.Backend != nil && (p.phase == volume.Deleting || p.isUnwanted()):
 		p.ended = true
 		return p.discard()
-	case p.Backend == nil && p.Claim == nil && len(p.Others) == 0:
+	case p.Backend == nil && p.Claim == nil:
 		return p.removeLeftovers()
 	}
 	return nil
@@ -58,7 +58,7 @@ func (p *pass) deleteVolume() []action {
 		if p.phase == volume.Deleting {
 			p.phase = volume.InUse
 		}
-		withdrawal := patch.OfVersion(pv).Ensure(pv, map[string]string{naming.AnnotationPhase: "", naming.AnnotationUID: "", naming.AnnotationRelease: ""}, nil)
+		withdrawal := patch.OfVersion(pv).Ensure(pv, map[string]string{naming.AnnotationPhase: "", naming.AnnotationUID: "", naming.AnnotationDisksToDelete: ""}, nil)
 		if withdrawal.IsEmpty() {
 			return nil
 		}
@@ -74,23 +74,19 @@ func (p *pass) deleteVolume() []action {
 		}
 	}
 	p.ended = true
-	// Only the very disk that the claim had goes. A backend claim that has another has come from a backup since.
-	var disks []*corev1.PersistentVolume
-	if i := slices.IndexFunc(p.Disks, func(disk *corev1.PersistentVolume) bool { return volume.IDOf(disk) == p.RecordedDisk() }); i >= 0 {
-		disks = p.Disks[i : i+1]
-	}
 	if p.phase != volume.Deleting {
-		return append(p.confirmReleased(), order(pv, disks))
+		return append(p.confirmReleased(), order(pv, p.diskOfClaim()))
 	}
-	backend := p.Backend
-	if backend != nil && (backend.Spec.VolumeName != p.RecordedDisk().Name || backend.Spec.VolumeName == "" || (p.Disk() != nil && len(disks) == 0)) {
+	// A backend claim whose disk the order does not name stays with it, as an orphan.
+	backend, disk := p.Backend, p.Disk()
+	if backend != nil && (backend.Spec.VolumeName == "" || backend.Spec.VolumeName != p.RecordedDisk().Name || (disk != nil && !isOrdered(pv, disk))) {
 		backend = nil
 	}
 	if p.removedFor == pv.UID {
 		p.removed = pv.UID
 		return nil
 	}
-	return slices.Concat(p.confirmReleased(), p.removeServer(), p.release(pv, disks), p.removeBackend(backend), []action{
+	return slices.Concat(p.confirmReleased(), p.removeServer(), p.release(pv), p.removeBackend(backend), []action{
 		write("run the PV's delete hooks", func(ctx context.Context, a *actor) error {
 			if _, err := a.runDeleteHooks(ctx, hook.NFSPV, pv, patch.Of(pv), pv); err != nil {
 				return err
@@ -102,13 +98,29 @@ func (p *pass) deleteVolume() []action {
 	})
 }
 
+// diskOfClaim returns the very disk that the claim was last seen to have, or none. Saved YAML can put an older one's name
+// back on the PV, so the backend claim must agree or, if that is gone, no other disk may be in question.
+func (p *pass) diskOfClaim() []*corev1.PersistentVolume {
+	disk := p.Disk()
+	if disk == nil || volume.IDOf(disk) != p.RecordedDisk() ||
+		(p.Backend == nil && slices.ContainsFunc(p.MarkedDisks(), func(other *corev1.PersistentVolume) bool { return other != disk })) {
+		return nil
+	}
+	return []*corev1.PersistentVolume{disk}
+}
+
 // isAskedFor reports whether some claim wants a released volume. So it is when saved objects are applied again, or a claim
-// that was deleted by mistake is put back. A claim of another namespace cannot hold the deletion up by naming the PV alone.
+// that was deleted by mistake is put back. A Pending claim of another namespace cannot hold the deletion up by naming the PV.
 func (p *pass) isAskedFor() bool {
-	asked := p.suitor != nil
+	asked := p.claimant != nil
 	for _, claim := range p.Others {
-		if claim != p.suitor && p.asksFor(claim) {
-			asked = true
+		if claim == p.claimant || !p.asksFor(claim) {
+			continue
+		}
+		asked = true
+		p.warn(p.PV, naming.EventVolumeInUse, "this PV is kept as long as claim %s asks for it", volume.NameOf(claim))
+		// Any tenant can name the PV, and must not be recommended for it.
+		if claim.Namespace == p.PV.Spec.ClaimRef.Namespace {
 			p.warn(claim, naming.EventVolumeInUse, "PV %s belonged to another claim, and is kept as long as this one asks for it. To bind them, an administrator runs: %s",
 				p.PV.Name, volume.AttachCommand(p.Server, claim))
 		}
@@ -190,9 +202,9 @@ func (p *pass) discard() []action {
 	disks := slices.DeleteFunc(slices.Clone(p.Disks), func(disk *corev1.PersistentVolume) bool { return !volume.Holds(backend, disk) })
 	guards := slices.Concat([]action{confirmUnchanged(backend), p.confirmNoVolume()},
 		confirmClaim(volume.ClaimOf(backend).NamespacedName, "has not had the volume", func(live *corev1.PersistentVolumeClaim) bool {
-			return live == nil || live.Spec.VolumeName != naming.Volume(p.Server)
+			return live == nil || live.UID != volume.ClaimOf(backend).UID || live.Spec.VolumeName != naming.Volume(p.Server)
 		}))
-	if p.phase != volume.Deleting || backend.Annotations[naming.AnnotationRelease] != uidsOf(disks) {
+	if p.phase != volume.Deleting || backend.Annotations[naming.AnnotationDisksToDelete] != uidsOf(disks) {
 		actions := slices.Concat(guards, []action{order(backend, disks)})
 		if p.provisioning() && p.isMisplaced() {
 			actions = append(actions, note("try the next node", func(a *actor) { a.placements++ }))
@@ -203,7 +215,7 @@ func (p *pass) discard() []action {
 		p.reportHeldBackend()
 		return nil
 	}
-	return slices.Concat(guards, p.removeServer(), p.release(backend, disks), p.removeBackend(backend),
+	return slices.Concat(guards, p.removeServer(), p.release(backend), p.removeBackend(backend),
 		[]action{note("note the removal", func(a *actor) { a.removedFor = backend.UID })})
 }
 
@@ -214,11 +226,15 @@ func (p *pass) confirmNoVolume() action {
 
 // order stores the phase Deleting on the object that goes last, with that object's own UID, so that no copy of it carries the order.
 func order(last cache.Object, disks []*corev1.PersistentVolume) action {
-	annotations := map[string]string{naming.AnnotationPhase: string(volume.Deleting), naming.AnnotationUID: string(last.GetUID()), naming.AnnotationRelease: uidsOf(disks)}
+	annotations := map[string]string{naming.AnnotationPhase: string(volume.Deleting), naming.AnnotationUID: string(last.GetUID()), naming.AnnotationDisksToDelete: uidsOf(disks)}
 	if _, isBackend := last.(*corev1.PersistentVolumeClaim); isBackend {
 		annotations[naming.AnnotationAddress] = ""
 	}
 	return update("store the order to delete on "+describe(last), last, patch.OfVersion(last).Ensure(last, annotations, nil))
+}
+
+func isOrdered(ordered cache.Object, disk *corev1.PersistentVolume) bool {
+	return slices.Contains(strings.Split(ordered.GetAnnotations()[naming.AnnotationDisksToDelete], ","), string(disk.UID))
 }
 
 func uidsOf(disks []*corev1.PersistentVolume) string {
@@ -246,9 +262,9 @@ func (p *pass) removeServer() (actions []action) {
 }
 
 // release gives the disks that an order names their own policy back. One that stays at Retain is reported as an orphan.
-func (p *pass) release(ordered cache.Object, disks []*corev1.PersistentVolume) (actions []action) {
-	for _, disk := range disks {
-		if !slices.Contains(strings.Split(ordered.GetAnnotations()[naming.AnnotationRelease], ","), string(disk.UID)) {
+func (p *pass) release(ordered cache.Object) (actions []action) {
+	for _, disk := range p.Disks {
+		if !isOrdered(ordered, disk) {
 			continue
 		}
 		what, change := "release disk "+disk.Name, objects.Release(disk).Annotate(naming.AnnotationReleased, string(disk.UID))
@@ -276,13 +292,19 @@ func (p *pass) removeBackend(backend *corev1.PersistentVolumeClaim) []action {
 
 // removeLeftovers removes a Deployment and a Service that have no volume left. They hold nothing that the record did not, unless 0.11 made them.
 func (p *pass) removeLeftovers() []action {
-	alive := (p.Deployment != nil && p.Deployment.DeletionTimestamp == nil) ||
-		(p.Service != nil && p.Service.DeletionTimestamp == nil && p.Service.Labels[naming.LabelServer] != "")
-	if !alive || slices.Contains(p.Strangers, "PVC") || !p.lasted("left over", unclaimedPatience) {
+	var left cache.Object
+	if p.Deployment != nil {
+		left = p.Deployment
+	} else if p.Service != nil && p.Service.Labels[naming.LabelServer] != "" {
+		left = p.Service
+	} else if i := slices.IndexFunc(p.Pods, func(pod *corev1.Pod) bool { return len(pod.OwnerReferences) == 0 }); i >= 0 {
+		left = p.Pods[i]
+	}
+	if left == nil || left.GetDeletionTimestamp() != nil || slices.Contains(p.Strangers, "PVC") || !p.lasted("left over", unclaimedPatience) {
 		return nil
 	}
-	if p.Deployment != nil && (volume.RunsLegacyServer(p.Deployment) || !p.environment.GarbageCollection) {
-		p.warn(p.Deployment, naming.EventOrphaned, "this server has neither a backend claim nor a PV. Restore them, or delete it: kubectl delete -n %s deployment,service %s",
+	if len(p.Others) > 0 || !p.environment.GarbageCollection || (p.Deployment != nil && volume.RunsLegacyServer(p.Deployment)) {
+		p.warn(left, naming.EventOrphaned, "this server has neither a backend claim nor a PV. Restore them, or delete it: kubectl delete -n %s deployment,service %s",
 			p.Server.Namespace, p.Server.Name)
 		return nil
 	}

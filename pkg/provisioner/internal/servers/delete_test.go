@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,7 +27,7 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		withdrawsOrder = "forget the removal; withdraw the order to delete"
 	)
 	usedBy := func(pod string) edit { return func(o *observed) { o.users = users{claim: "c", pod: pod, at: start} } }
-	ordered := all(released, onPV(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "v", naming.AnnotationRelease, "disk-b-uid"))
+	ordered := all(released, onPV(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "v", naming.AnnotationDisksToDelete, "disk-b-uid"))
 	olderDisk := func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }
 	copied := all(func(o *observed) { o.PV.UID = "copy" }, recorded)
 	decideEach(t, inUse, map[string]row{
@@ -41,7 +42,7 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"a pod that left its ReplicaSet goes too":  {given: when(ordered, func(o *observed) { o.Pods[0].OwnerReferences = nil }), does: confirms + removesServer + "stop pod server; release disk disk-b; delete PVC; " + finishes},
 		"a disk that outlived its claim goes":      {given: when(ordered, noBackend), does: confirmsAlone + removesServer + "release disk disk-b; " + finishes},
 		"an older disk stays on the second try":    {given: when(ordered, noBackend, noDeployment, noService, func(o *observed) { o.Disks = nil }, olderDisk), does: confirmsAlone + finishes},
-		"so does one that the order does not name": {given: when(ordered, onPV(naming.AnnotationRelease, "other")), does: confirms + removesServer + "delete PVC; " + finishes},
+		"so does one that the order does not name": {given: when(ordered, onPV(naming.AnnotationDisksToDelete, "other")), does: confirms + removesServer + finishes},
 		"and one restored since, with its claim":   {given: when(ordered, func(o *observed) { o.Disks[0].UID = "restored" }), does: confirms + removesServer + finishes},
 		"and one that never bound":                 {given: when(ordered, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
 		"and one whose backend retains":            {given: when(ordered, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReclaimPolicy] = "Retain" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
@@ -54,15 +55,19 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"and one bound to another claim since":     {given: when(released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, says: says("Orphaned: bound=v/other")},
 		"a PV that we have just made is known":     {given: when(released, onPV(naming.AnnotationBound, ""), recorded, func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
 		"an attachment holds the delete up":        {given: when(ordered, notReady, other("next", "pvc-c"), givenToOther), does: withdrawsOrder, says: says("RestoreWaiting: once it serves")},
-		"so does a neighbour that asks for the PV": {given: when(released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: attach-to=team/next/n")},
-		"but not another namespace's claim":        {given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace = "stranger" }), does: "look for pods that use the volume"},
-		"no rights, no delete":                     {given: when(released, func(o *observed) { o.unwatched = true }), after: time.Hour, says: says("NotAdopted: needs rights in namespace servers")},
+		"so does a neighbour that asks for the PV": {given: when(released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: claim team/next asks", "VolumeInUse: attach-to=team/next/n")},
+		"a stranger's Lost claim gets no command": {
+			given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace, o.Others[0].Status.Phase = "stranger", corev1.ClaimLost }),
+			after: time.Hour, says: says("VolumeInUse: claim stranger/next asks"),
+		},
+		"but not another namespace's claim": {given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace = "stranger" }), does: "look for pods that use the volume"},
+		"no rights, no delete":              {given: when(released, func(o *observed) { o.unwatched = true }), after: time.Hour, says: says("NotAdopted: needs rights in namespace servers")},
 	})
 }
 
 func TestDecisionsToDiscardWhatNoUserHad(t *testing.T) {
 	ordered := func(disks string) edit {
-		return onBackend(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "b", naming.AnnotationRelease, disks)
+		return onBackend(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "b", naming.AnnotationDisksToDelete, disks)
 	}
 	const (
 		removes   = confirmsUnused + "delete Deployment; delete Service; %s; delete PVC; note the removal"
@@ -71,23 +76,29 @@ func TestDecisionsToDiscardWhatNoUserHad(t *testing.T) {
 	)
 	gone := all(noClaim, func(o *observed) { o.request = nil })
 	decideEach(t, asked, map[string]row{
-		"its claim has gone":                    {given: when(starting, gone), does: ordersDiscard},
-		"or is going":                           {given: when(starting, func(o *observed) { o.Claim.DeletionTimestamp = &metav1.Time{} }), does: ordersDiscard},
-		"its backend claim is going":            {given: when(starting, backendGoing), does: ordersDiscard},
-		"0.11 left it half made":                {given: when(starting, func(o *observed) { o.Backend.Annotations = nil }), does: ordersDiscard},
-		"the order is carried out":              {given: when(starting, gone, ordered("disk-b-uid")), does: fmt.Sprintf(removes, "release disk disk-b")},
-		"a disk that came later is named first": {given: when(starting, gone, ordered("")), does: ordersDiscard},
-		"a disk made by hand is kept":           {given: when(starting, byHand, gone, ordered("by-hand-uid")), does: fmt.Sprintf(removes, "keep disk by-hand")},
-		"a claim that stays is reported":        {given: when(starting, gone, ordered("disk-b-uid"), backendGoing, func(o *observed) { o.removedFor = "b" }), after: 2 * time.Minute, says: says("DeletionHeld: stays while a pod uses it")},
-		"collection can be off":                 {given: when(starting, gone, func(o *observed) { o.environment.GarbageCollection = false }), after: time.Minute, says: says("Orphaned: garbage collection is off")},
-		"a restored record collects nothing":    {given: when(starting, gone, func(o *observed) { o.Backend.UID = "restored" }), does: retains},
-		"nor does a restored order":             {given: when(starting, gone, ordered("disk-b-uid"), func(o *observed) { o.Backend.UID = "restored" }), does: retains},
-		"nor one whose disk has a source":       {given: when(starting, gone, func(o *observed) { o.Backend.Spec.DataSourceRef = &corev1.TypedObjectReference{} }), does: retains},
-		"unless it names this very claim":       {given: when(starting, byHand, gone, onBackend(naming.AnnotationUID, "b")), does: ordersDiscard},
-		"an old phase applied again is no mark": {given: when(serving, handedOver, gone, onBackend(naming.AnnotationPhase, "Preparing")), does: "record format, phase and settings on PVC"},
-		"a server with no volume waits":         {given: when(starting, gone, noBackend), after: 29 * time.Second},
-		"and then goes":                         {given: when(starting, gone, noBackend), after: 30 * time.Second, does: leftovers},
-		"unless 0.11 made it":                   {given: when(starting, ofOpenEBS, gone, noBackend), after: time.Hour, says: says("Orphaned: neither a backend claim nor a PV")},
+		"its claim has gone":                      {given: when(starting, gone), does: ordersDiscard},
+		"or is going":                             {given: when(starting, func(o *observed) { o.Claim.DeletionTimestamp = &metav1.Time{} }), does: ordersDiscard},
+		"its backend claim is going":              {given: when(starting, backendGoing), does: ordersDiscard},
+		"0.11 left it half made":                  {given: when(starting, func(o *observed) { o.Backend.Annotations = nil }), does: ordersDiscard},
+		"the order is carried out":                {given: when(starting, gone, ordered("disk-b-uid")), does: fmt.Sprintf(removes, "release disk disk-b")},
+		"a disk that came later is named first":   {given: when(starting, gone, ordered("")), does: ordersDiscard},
+		"a disk made by hand is kept":             {given: when(starting, byHand, gone, ordered("by-hand-uid")), does: fmt.Sprintf(removes, "keep disk by-hand")},
+		"a claim that stays is reported":          {given: when(starting, gone, ordered("disk-b-uid"), backendGoing, func(o *observed) { o.removedFor = "b" }), after: 2 * time.Minute, says: says("DeletionHeld: stays while a pod uses it")},
+		"collection can be off":                   {given: when(starting, gone, func(o *observed) { o.environment.GarbageCollection = false }), after: time.Minute, says: says("Orphaned: garbage collection is off")},
+		"a restored record collects nothing":      {given: when(starting, gone, func(o *observed) { o.Backend.UID = "restored" }), does: retains},
+		"nor does a restored order":               {given: when(starting, gone, ordered("disk-b-uid"), func(o *observed) { o.Backend.UID = "restored" }), does: retains},
+		"nor one whose disk has a source":         {given: when(starting, gone, func(o *observed) { o.Backend.Spec.DataSourceRef = &corev1.TypedObjectReference{} }), does: retains},
+		"unless it names this very claim":         {given: when(starting, byHand, gone, onBackend(naming.AnnotationUID, "b")), does: ordersDiscard},
+		"an old phase applied again is no mark":   {given: when(serving, handedOver, gone, onBackend(naming.AnnotationPhase, "Preparing")), does: "record format, phase and settings on PVC"},
+		"nor is an old record put in its place":   {given: when(serving, gone, onBackend(naming.AnnotationUID, "b"), func(o *observed) { retained(o.Disks[0]) }), does: "record format, phase and settings on PVC"},
+		"a server that a claim names is reported": {given: when(starting, gone, noBackend, other("data", "pvc-c")), after: time.Hour, says: says("Orphaned: neither a backend claim nor a PV")},
+		"a pod with no owner goes": {
+			given: when(starting, gone, noBackend, noService, func(o *observed) { o.Deployment, o.Pods[0].OwnerReferences = nil, nil }),
+			after: 30 * time.Second, does: "confirm that there is no PV pvc-c; confirm that PVC is gone; stop pod server",
+		},
+		"a server with no volume waits": {given: when(starting, gone, noBackend), after: 29 * time.Second},
+		"and then goes":                 {given: when(starting, gone, noBackend), after: 30 * time.Second, does: leftovers},
+		"unless 0.11 made it":           {given: when(starting, ofOpenEBS, gone, noBackend), after: time.Hour, says: says("Orphaned: neither a backend claim nor a PV")},
 	})
 }
 
@@ -110,4 +121,23 @@ func TestDecisionsForOrphans(t *testing.T) {
 		"a disk that has given way is reported":  {given: when(func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }), after: time.Hour, says: says("Orphaned: has another disk now")},
 		"so is a restore that has been given up": {given: when(released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: a claim that has gone")},
 	})
+}
+
+func TestAnOrderNamesOnlyTheDiskThatTheClaimHad(t *testing.T) {
+	olderDisk := func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }
+	savedYAML := onPV(naming.AnnotationDisk, "older/older-uid")
+	for name, test := range map[string]struct {
+		given edit
+		disks string
+	}{
+		"beside an older one":             {olderDisk, "disk-b-uid"},
+		"with no backend claim":           {noBackend, "disk-b-uid"},
+		"the PV names the older one":      {all(olderDisk, savedYAML), ""},
+		"and there is no claim to say no": {all(olderDisk, savedYAML, noBackend), ""},
+		"restored since":                  {func(o *observed) { o.Disks[0].UID = "restored" }, ""},
+	} {
+		o := inUse()
+		all(released, test.given)(&o)
+		assert.Equal(t, test.disks, uidsOf(newPass(o, start).diskOfClaim()), name)
+	}
 }

@@ -3,7 +3,6 @@ package servers
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -79,7 +78,7 @@ func (p *pass) validateServer() []action {
 	return []action{check("check Deployment "+p.Server.String(), func(ctx context.Context, a *actor) error {
 		err := a.tryCreating(ctx, objects.Deployment(p.record, p.environment.Image))
 		if apierrors.IsInvalid(err) {
-			return refusalError{volume.Refused, fmt.Sprintf("correct serverAffinity or serverTolerations of StorageClass %s: %v", p.record.Terms.Class, err)}
+			return volume.Obstacle(volume.Refused, "correct serverAffinity or serverTolerations of StorageClass %s: %v", p.record.Terms.Class, err)
 		}
 		return err
 	})}

@@ -20,7 +20,7 @@ func (p *pass) protectDisk() []action {
 	if disk == nil || volume.IsRetainedFor(disk, p.Server) || p.paused() || p.phase == volume.Preparing || p.isDisplaced() {
 		return nil
 	}
-	if p.phase == volume.Deleting && (p.PV == nil || p.RecordedDisk() == volume.IDOf(disk)) {
+	if p.phase == volume.Deleting && (p.PV == nil || isOrdered(p.PV, disk)) {
 		return nil
 	}
 	// With the PV gone, another policy is an administrator's choice if the disk has our mark, and ours if we have released it.
@@ -28,6 +28,8 @@ func (p *pass) protectDisk() []action {
 	if p.PV == nil && (volume.IsMarked(disk) || (released && p.Backend.DeletionTimestamp != nil)) {
 		return nil
 	}
+	// Only the pod holds a claim that is being deleted, so nothing may end the pod until this has worked.
+	p.ended = p.Backend != nil && p.Backend.DeletionTimestamp != nil
 	return []action{update("set its disk, "+disk.Name+", to Retain", disk, objects.Retain(disk, p.Server))}
 }
 
@@ -54,7 +56,7 @@ func (p *pass) ensureBackend() []action {
 	case disk == nil:
 		return p.diskIsGone()
 	case backend.DeletionTimestamp != nil:
-		return p.letBackendGo(disk)
+		return p.stopPodOfDeletedBackend(disk)
 	// Kubernetes fills in a missing UID only for a claim that has never been bound.
 	case disk.Spec.ClaimRef.UID != backend.UID && (disk.Spec.ClaimRef.UID != "" || backend.Status.Phase == corev1.ClaimLost):
 		change := patch.OfVersion(disk)
@@ -73,8 +75,8 @@ func (p *pass) diskIsGone() []action {
 	return p.blocked("the volume's disk is gone or no longer reserved for it, and an empty one is never put in its place. Restore its PV, with a claimRef to PVC %s", p.Server)
 }
 
-// letBackendGo ends the server pod. A deletion cannot be undone, and while it lasts no new pod could be scheduled.
-func (p *pass) letBackendGo(disk *corev1.PersistentVolume) []action {
+// stopPodOfDeletedBackend ends the server pod. A deletion cannot be undone, and while it lasts no new pod could be scheduled.
+func (p *pass) stopPodOfDeletedBackend(disk *corev1.PersistentVolume) []action {
 	if others := slices.DeleteFunc(slices.Clone(p.Backend.Finalizers), func(f string) bool { return f == naming.ClaimProtection }); len(others) > 0 {
 		return p.blocked("PVC %s is being deleted, so its server could not restart. Its disk is kept. Remove its finalizers %s, and it is made again", p.Server, strings.Join(others, ", "))
 	}

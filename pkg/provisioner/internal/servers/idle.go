@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -38,7 +39,7 @@ func (p *pass) parkOrWake() []action {
 		return p.countUsers()
 	}
 	// A filesystem grows only while it is mounted, and a claim is attached only to a server that serves.
-	wanted := after == 0 || p.inUse || p.Growing() || p.suitor != nil
+	wanted := after == 0 || p.inUse || p.Growing() || p.claimant != nil
 	switch parked := volume.ParkedFor(p.Deployment); {
 	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
 	case wanted && parked == volume.Idle, parked == "" && p.Deployment.Annotations[naming.AnnotationParked] != "":
@@ -52,8 +53,10 @@ func (p *pass) parkOrWake() []action {
 // parkIfDue asks the server itself, because a client that no pod accounts for would hang without it.
 func (p *pass) parkIfDue(after time.Duration) []action {
 	unused, last := p.since("no pod"), p.status
-	if last.active.After(unused) {
-		unused = last.active
+	unused = slices.MaxFunc([]time.Time{unused, last.active, p.lastClient}, time.Time.Compare)
+	// Far from the end, what the usage loop hears of a bound volume will do.
+	if p.Claim != nil && !p.elapsed(unused, after-idleChecks*longestIdleCheck) && !last.unknown {
+		return nil
 	}
 	if last.unknown && p.lasted("unknown clients", after) {
 		p.blocked("the server is left running, as it cannot be asked whether it has clients. It must be nfsrwx's, and the daemon must reach its port %d", serverapi.StatusPort)
@@ -64,9 +67,6 @@ func (p *pass) parkIfDue(after time.Duration) []action {
 			p.park(volume.Idle, patch.OfVersion(p.Deployment), ""),
 			event(p.subject(), false, naming.EventParked, "nothing has used the volume for %s, so its server is stopped until a pod needs it", after),
 		}
-	}
-	if failure := p.failures[p.step.name]; failure.refused {
-		p.blocked("%s", failure.message)
 	}
 	if !due && !p.elapsed(last.at, min(after/idleChecks, longestIdleCheck)) {
 		return nil

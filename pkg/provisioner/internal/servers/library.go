@@ -37,8 +37,10 @@ type provisionMemory struct {
 	// delays counts the reports of a delay, and placements the nodes at which the backend could not put the disk.
 	delays, placements    int
 	restartedAt, recalled time.Time
-	given, handedOverByUs bool
-	saveErr               error
+	// returnedAt is when the library got the PV.
+	returnedAt     time.Time
+	handedOverByUs bool
+	saveErr        error
 	// saved is the PV that the library has made for a disk that this process handed over, and so no copy from a backup.
 	saved types.UID
 }
@@ -47,7 +49,7 @@ func (m *memory) forgetRequest(pv *corev1.PersistentVolume) {
 	if pv != nil && volume.WasSeenBound(pv) {
 		m.provisionMemory = provisionMemory{}
 	}
-	m.request, m.given, m.saveErr = nil, false, nil
+	m.request, m.returnedAt, m.saveErr = nil, time.Time{}, nil
 }
 
 // Ask returns the PV of a volume that serves and has been handed over. Until then it returns nil, and has the library ask again when that has changed.
@@ -57,7 +59,9 @@ func (r *Reconciler) Ask(request *Request) *corev1.PersistentVolume {
 	ready := r.entry(server).outcome.ready
 	r.mutex.Unlock()
 	r.tell(server, func(m *memory) {
-		m.request, m.askedAt, m.given = request, cmp.Or(m.askedAt, r.Clock.Now()), m.given || ready != nil
+		if m.request, m.askedAt = request, cmp.Or(m.askedAt, r.Clock.Now()); ready != nil {
+			m.returnedAt = r.Clock.Now()
+		}
 	})
 	if ready == nil {
 		return nil

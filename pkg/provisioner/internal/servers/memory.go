@@ -34,15 +34,16 @@ type memory struct {
 	discarding bool
 	// replaced is a Service whose edits by hand its successor takes over.
 	replaced *corev1.Service
-	// addressLost says that the recorded address cannot be had, and yielded when the Service last gave up another volume's.
-	addressLost bool
+	// lostAddress is a recorded one that cannot be had, and yielded when the Service last gave up another volume's.
+	lostAddress string
 	yielded     time.Time
 }
 
 // failure is an error of a step's actions, which lasts until the step wants none.
 type failure struct {
-	message        string
-	obstacle       volume.State
-	refused        bool
+	message  string
+	obstacle volume.State
+	// refused marks a whole cause, and stale an error that is no fault unless it lasts.
+	refused, stale bool
 	since, retryAt time.Time
 }

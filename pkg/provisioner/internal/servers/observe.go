@@ -3,6 +3,7 @@ package servers
 import (
 	"crypto/rand"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -39,6 +40,8 @@ type observed struct {
 	givenElsewhere []types.UID
 	// inUse says whether a pod names the claim, if useKnown.
 	inUse, useKnown bool
+	// lastClient is when the usage loop last heard of one.
+	lastClient time.Time
 	// ownTurn and freeTurn say who may restart a server for a rollout.
 	ownTurn, freeTurn bool
 	// lastPeer is the last new server of the same backend class that got past the stage at which this one is.
@@ -66,6 +69,7 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 	if o.PV != nil {
 		o.class, addresses = c.Classes.Get("", o.PV.Spec.StorageClassName), append(addresses, volume.AddressOfVolume(o.PV))
 		o.inUse, o.useKnown = c.InUse(volume.HolderOf(o.PV))
+		o.lastClient = r.LastClient(server)
 	} else if o.Backend != nil {
 		addresses = append(addresses, o.Backend.Annotations[naming.AnnotationAddress])
 	}

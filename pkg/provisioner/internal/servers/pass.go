@@ -38,8 +38,8 @@ type pass struct {
 	ofClass, live settings.Settings
 	// followsClass is false if the class is gone or cannot be read.
 	followsClass bool
-	// suitor is a claim that lacks the volume, and has a right to it.
-	suitor *corev1.PersistentVolumeClaim
+	// claimant is a claim that lacks the volume, and has a right to it.
+	claimant *corev1.PersistentVolumeClaim
 
 	// Earlier steps set these for later ones.
 	ended, nodeInDoubt, podOutlivesClaim bool
@@ -61,7 +61,7 @@ func newPass(o observed, now time.Time) *pass {
 	p := &pass{observed: o, now: now, phase: o.Phase()}
 	p.readRecord()
 	p.readSettings()
-	p.suitor = p.findSuitor()
+	p.claimant = p.findClaimant()
 	return p
 }
 
@@ -132,8 +132,8 @@ func (p *pass) subject() cache.Object {
 	switch {
 	case p.Claim != nil:
 		return p.Claim
-	case p.suitor != nil:
-		return p.suitor
+	case p.claimant != nil:
+		return p.claimant
 	case p.PV != nil:
 		return p.PV
 	case p.Backend != nil:
@@ -159,8 +159,8 @@ func (p *pass) blocked(format string, args ...any) []action {
 		p.warn(p.subject(), reason, format, args...)
 	case p.PV == nil && p.ClaimWaits():
 		p.obstacle = cmp.Or(p.obstacle, volume.State{Reason: volume.CreateFailed, Message: fmt.Sprintf(format, args...)})
-	case p.Claim == nil && p.suitor != nil:
-		p.warn(p.suitor, naming.EventRestoreWaiting, format, args...)
+	case p.Claim == nil && p.claimant != nil:
+		p.warn(p.claimant, naming.EventRestoreWaiting, format, args...)
 	default:
 		p.warn(p.subject(), naming.EventRepairBlocked, format, args...)
 	}
@@ -169,8 +169,15 @@ func (p *pass) blocked(format string, args ...any) []action {
 
 // reportFailure tells why the present step's actions keep failing.
 func (p *pass) reportFailure() {
-	// A new volume's obstacle is held back by the status step.
-	if failure, failed := p.failures[p.step.name]; failed && ((p.PV == nil && p.ClaimWaits() && p.step.failure == "") || p.elapsed(failure.since, reportDelay)) {
+	failure, failed := p.failures[p.step.name]
+	patience := reportDelay
+	if failure.stale {
+		patience = faultPatience
+	} else if p.PV == nil && p.ClaimWaits() && p.step.failure == "" {
+		// The status step holds a new volume's obstacle back.
+		patience = 0
+	}
+	if failed && p.elapsed(failure.since, patience) {
 		p.obstacle = cmp.Or(p.obstacle, failure.obstacle)
 		p.blocked("%s", failure.message)
 	}

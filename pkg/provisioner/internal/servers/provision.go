@@ -107,7 +107,8 @@ func (p *pass) handOver() []action {
 		})}
 	}
 	disk := p.Disk()
-	if !p.provisioning() || p.given || !p.Serves() || !p.hasOwnAddress() || p.nodeInDoubt || disk == nil {
+	// The library tries for ever to save a PV, but does not know if one that it has saved is removed again.
+	if !p.provisioning() || p.saveErr != nil || !p.elapsed(p.returnedAt, time.Minute) || !p.Serves() || !p.hasOwnAddress() || p.nodeInDoubt || disk == nil {
 		return nil
 	}
 	terms := p.request.Record.Terms

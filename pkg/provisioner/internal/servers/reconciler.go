@@ -57,6 +57,8 @@ type Dependencies struct {
 	Metrics     *metrics.Metrics
 	Environment settings.Environment
 	Clock       clock.PassiveClock
+	// LastClient returns when a server last said that it had one.
+	LastClient func(types.NamespacedName) time.Time
 	// Library has the provisioner library look at a claim or a PV again.
 	Library func(cache.Object)
 }
@@ -144,6 +146,9 @@ func (r *Reconciler) open(server types.NamespacedName) *entry {
 func (r *Reconciler) close(e *entry, o observed, d decision) {
 	if o.PV != nil || !o.ClaimWaits() {
 		e.forgetRequest(o.PV)
+	}
+	if e.replaced != nil && o.Service != nil && o.Service.UID != e.replaced.UID {
+		e.replaced = nil
 	}
 	r.mutex.Lock()
 	before := e.outcome

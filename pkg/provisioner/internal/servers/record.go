@@ -160,7 +160,7 @@ func (p *pass) storeRecord() []action {
 		return nil
 	}
 	var actions []action
-	if backend := p.Backend; backend != nil && backend.DeletionTimestamp == nil && p.DisplacedDisk() == "" {
+	if backend := p.Backend; backend != nil && (backend.DeletionTimestamp == nil || p.PV != nil) && p.DisplacedDisk() == "" {
 		actions = p.storeOnBackend(backend)
 	}
 	if p.handedOver() {
@@ -199,7 +199,7 @@ func (p *pass) storePreparing(backend *corev1.PersistentVolumeClaim) []action {
 		naming.AnnotationFormat: strconv.Itoa(volume.Format), naming.AnnotationPhase: string(volume.Preparing), naming.AnnotationProvisional: "", naming.AnnotationMade: "",
 	}
 	var actions []action
-	if !p.IsUnused() {
+	if disk := p.Disk(); !p.IsUnused() && (disk == nil || !volume.IsMarked(disk)) {
 		annotations[naming.AnnotationUID], actions = string(backend.UID), []action{confirmUnchanged(p.Claim)}
 	}
 	change := patch.OfVersion(backend).Ensure(backend, annotations, objects.BackendLabels(p.record))
@@ -211,7 +211,7 @@ func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phas
 	key := p.key()
 	p.record.KeyDigest = cmp.Or(key.Digest(), p.record.KeyDigest)
 	annotations := p.record.BackendAnnotations()
-	annotations[naming.AnnotationPhase], annotations[naming.AnnotationRelease] = string(phase), ""
+	annotations[naming.AnnotationPhase], annotations[naming.AnnotationDisksToDelete] = string(phase), ""
 	annotations[naming.AnnotationProvisional], annotations[naming.AnnotationHidden] = "", ""
 	if key.Digest() != "" {
 		annotations[naming.AnnotationKey] = key.String()

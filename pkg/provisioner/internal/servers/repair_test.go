@@ -20,6 +20,7 @@ func remakes(kind string) string {
 func rival(later time.Duration) edit {
 	return func(o *observed) {
 		pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "rival", CreationTimestamp: metav1.NewTime(start.Add(later))}}
+		pv.Status.Phase = corev1.VolumeBound
 		pv.Spec.NFS = &corev1.NFSVolumeSource{Server: cmp.Or(volume.AddressOf(o.Service), address)}
 		o.rivals = append(o.rivals, pv)
 	}
@@ -61,8 +62,18 @@ func TestDecisionsToRepair(t *testing.T) {
 		"a pod without its label is stopped": {given: when(func(o *observed) { o.Pods[0].Labels = nil }), does: "stop pod server; event Repaired"},
 		"a late permission is withdrawn":     {given: when(onPod(naming.AnnotationInitialise, "c")), does: "withdraw the permission to initialise from pod server"},
 
-		"a Service returns to its address":     {given: when(noService), after: settled, does: addressIsFree + remakes("Service")},
-		"unless an older PV names it too":      {given: when(noService, rival(-time.Hour)), after: settled, says: says("RepairBlocked: the older PV rival")},
+		"a Service returns to its address":      {given: when(noService), after: settled, does: addressIsFree + remakes("Service")},
+		"unless an older PV names it too":       {given: when(noService, rival(-time.Hour)), after: settled, says: says("RepairBlocked: that of PV rival")},
+		"nor does a released one":               {given: when(noService, rival(-time.Hour), func(o *observed) { o.rivals[0].Status.Phase = corev1.VolumeReleased }), after: settled, does: addressIsFree + remakes("Service")},
+		"an address that is shared is reported": {given: when(rival(-time.Hour)), says: says("RepairBlocked: that of PV rival")},
+		"and given up with the PV":              {given: when(rival(-time.Hour), noPV), does: replaces + "; wait before the next address"},
+		"an address that was lost is forgotten": {given: when(byName, noService, func(o *observed) { o.lostAddress = "192.0.2.7" }), after: settled, does: addressIsFree + remakes("Service")},
+		"a write that stays stale is reported": {
+			given: when(noDeployment, func(o *observed) {
+				o.failures = map[string]failure{"deployment": {message: "exists", stale: true, since: start}}
+			}),
+			after: 10 * time.Second, does: remakes("Deployment"), says: says("RepairBlocked: exists", "NotServing: is missing"),
+		},
 		"a newer one does not count":           {given: when(noService, rival(time.Hour)), after: settled, does: addressIsFree + remakes("Service")},
 		"one at another address is replaced":   {given: when(moved), after: settled, does: addressIsFree + replaces},
 		"at once if that is another volume's":  {given: when(moved, rival(time.Hour), paused), does: replaces + "; wait before the next address"},
@@ -73,7 +84,10 @@ func TestDecisionsToRepair(t *testing.T) {
 		"a NodePort stays":                     {given: when(func(o *observed) { o.Service.Spec.Type = corev1.ServiceTypeNodePort }), after: time.Hour},
 		"a PV with a name follows its Service": {given: when(byName, moved), does: "record format, phase and settings on PVC; record format, address and settings on the PV"},
 
-		"a disk goes back to Retain":         {given: when(func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" }), does: "set its disk, disk-b, to Retain"},
+		"a disk goes back to Retain": {given: when(func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" }), does: "set its disk, disk-b, to Retain"},
+		"and until then its pod stays": {
+			given: when(backendGoing, func(o *observed) { o.Disks[0], o.Pods[0].Labels = newDisk("disk-b", "b"), nil }), does: "set its disk, disk-b, to Retain",
+		},
 		"a backend claim's pod is stopped":   {given: when(backendGoing), after: settled, does: "confirm that PV disk-b is unchanged; stop pod server"},
 		"not while a finalizer would hold":   {given: when(backendGoing, func(o *observed) { o.Backend.Finalizers = []string{"example.com/x"} }), after: settled, says: says("RepairBlocked: example.com/x")},
 		"nor if the disk is going too":       {given: when(backendGoing, func(o *observed) { o.Disks[0].DeletionTimestamp = &metav1.Time{} }), after: settled, says: says("RepairBlocked: Copy the data out")},

@@ -32,6 +32,8 @@ func TestDecisionsToPark(t *testing.T) {
 		"and once more at the end":           {given: when(idle, answered(9*time.Second, 0, false)), after: due, does: asks},
 		"then it is parked":                  {given: when(idle, answered(due, 0, false)), after: due, does: parks},
 		"by the backend claim's word too":    {given: when(onBackend(naming.AnnotationIdleAfter, "10s"), recorded, answered(due, 0, false)), after: due, does: parks},
+		"far from the end it is not asked":   {given: when(classSays("idleAfter", "1h")), next: 55 * time.Minute},
+		"and a client puts the end off":      {given: when(classSays("idleAfter", "1h"), func(o *observed) { o.lastClient = start.Add(time.Minute) }), after: time.Minute, next: 55 * time.Minute},
 		"not with a client":                  {given: when(idle, answered(due, due, false)), after: due},
 		"nor if it cannot be asked":          {given: when(idle, answered(due, due, true)), after: due, says: says("NotParked: cannot be asked")},
 		"a refusal is reported":              {given: when(idle, answered(due, 0, false), failed("idle", "no node", true)), after: due, does: parks, says: says("NotParked: no node")},

@@ -23,27 +23,45 @@ import (
 // yieldPause is how long a server that drew another volume's address waits before it draws again.
 const yieldPause = 3 * time.Second
 
-// rivalAt returns the oldest PV of another volume whose clients mount an address, or nil.
-func (p *pass) rivalAt(address string) (oldest *corev1.PersistentVolume) {
+// rivalAt returns the PV of another volume that has a better right to an address, or nil. An address that this volume never had is any other's.
+// Of two volumes that name one, the one that is bound keeps it, and then the older.
+func (p *pass) rivalAt(address string) *corev1.PersistentVolume {
+	var since metav1.Time
+	switch {
+	case p.PV != nil && address == volume.AddressOfVolume(p.PV):
+		since = p.PV.CreationTimestamp
+	case p.PV == nil && p.Claim != nil && p.Claim.Spec.VolumeName != "" && address == p.record.Address:
+		since = p.Claim.CreationTimestamp
+	}
 	for _, pv := range p.rivals {
-		if volume.AddressOfVolume(pv) == address && (oldest == nil || pv.CreationTimestamp.Before(&oldest.CreationTimestamp)) {
-			oldest = pv
+		outranks := !since.Before(&pv.CreationTimestamp)
+		if bound := pv.Status.Phase == corev1.VolumeBound; bound != (p.Claim != nil) {
+			outranks = bound
+		}
+		if volume.AddressOfVolume(pv) == address && (since.IsZero() || outranks) {
+			return pv
 		}
 	}
-	return oldest
+	return nil
 }
 
 // yieldAddress removes a Service that Kubernetes has given another volume's address, while that volume's own was missing.
 // Adopted volumes all export / with fsid=0, so a client could not tell the servers apart.
 func (p *pass) yieldAddress() []action {
-	address, own := volume.AddressOf(p.Service), p.record.Address
-	if p.PV != nil {
-		own = volume.AddressOfVolume(p.PV)
-	}
-	if address == "" || address == own || p.rivalAt(address) == nil || p.Service.DeletionTimestamp != nil {
+	address := volume.AddressOf(p.Service)
+	rival := p.rivalAt(address)
+	if rival == nil || p.Service.DeletionTimestamp != nil {
 		return nil
 	}
+	// Earlier releases could leave two PVs with one address. Only a person knows whose clients can be restarted.
+	if address == p.FixedAddress() {
+		return p.addressIsShared(rival)
+	}
 	return append(p.replaceService(), note("wait before the next address", func(a *actor) { a.yielded = a.Clock.Now() }))
+}
+
+func (p *pass) addressIsShared(rival *corev1.PersistentVolume) []action {
+	return p.blocked("the volume's address, %s, is also that of PV %s. If that is not needed, delete it. Otherwise: %s", p.FixedAddress(), rival.Name, p.adviseNewAddress())
 }
 
 // replaceService makes way for a new Service, as an address cannot be edited.
@@ -54,7 +72,7 @@ func (p *pass) replaceService() []action {
 // wantedAddress returns the address that the Service must have, or "" if any will do.
 func (p *pass) wantedAddress() string {
 	address := p.record.Address
-	if p.FixedAddress() == "" && address != volume.AddressOf(p.Service) && (p.addressLost || p.rivalAt(address) != nil) {
+	if p.FixedAddress() == "" && (p.rivalAt(address) != nil || (address == p.lostAddress && address != volume.AddressOf(p.Service))) {
 		return ""
 	}
 	return address
@@ -62,7 +80,7 @@ func (p *pass) wantedAddress() string {
 
 func (p *pass) ensureService() []action {
 	// A volume whose PV is to be made again needs its address first.
-	needed := p.handedOver() || (p.provisioning() && p.needsServer()) || (p.PV == nil && p.suitor != nil)
+	needed := p.handedOver() || (p.provisioning() && p.needsServer()) || (p.PV == nil && p.claimant != nil)
 	service, address := p.Service, p.wantedAddress()
 	switch {
 	case !needed || p.nameTaken("Service"):
@@ -88,8 +106,8 @@ func (p *pass) createService(address string) []action {
 	if address == "" && !p.elapsed(p.yielded, yieldPause) {
 		return p.blocked("Kubernetes gave Service %s the address of another volume, whose own Service is missing. Repair that volume, or free a Service address", p.Server)
 	}
-	if rival := p.rivalAt(address); rival != nil && p.PV != nil && !p.PV.CreationTimestamp.Before(&rival.CreationTimestamp) {
-		return p.blocked("the volume's address, %s, is also that of the older PV %s. %s", address, rival.Name, p.adviseNewAddress())
+	if rival := p.rivalAt(address); rival != nil {
+		return p.addressIsShared(rival)
 	}
 	service := objects.Service(p.record)
 	if earlier := p.replaced; earlier != nil && volume.AddressOf(earlier) != "" {
@@ -149,7 +167,7 @@ func (p *pass) confirmAddressIsFree(address string) action {
 		case err != nil || (holder == nil && !outside):
 			return err
 		case p.PV == nil || (outside && p.FixedAddress() == ""):
-			a.addressLost = true
+			a.lostAddress = address
 			return errStale
 		case holder == nil:
 			return refuse("the address in PV %s, %s, is outside this cluster's Service range, and cannot be edited. %s", p.PV.Name, address, p.adviseNewAddress())

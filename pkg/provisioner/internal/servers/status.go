@@ -95,7 +95,7 @@ func (p *pass) reportProgress() []action {
 func (p *pass) reportOrphans() {
 	pv, backend := p.PV, p.Backend
 	switch {
-	case p.suitor != nil:
+	case p.claimant != nil:
 	case pv != nil && volume.LooksReleasedForDeletion(pv) && !volume.WasSeenBound(pv):
 		p.orphan(pv, "this PV was restored, or released before the daemon had seen it bound, and its claim has not come back. It is kept because it may hold data. "+
 			"To delete it with its disk: kubectl annotate --overwrite pv %s %s=%s%s", pv.Name, naming.AnnotationBound, volume.Binding(pv), p.diskArgument())

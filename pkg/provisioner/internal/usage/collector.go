@@ -22,9 +22,9 @@ type sample struct {
 	pod                    types.UID
 	restartCount, restarts int32
 	// status is nil unless the server has answered. The next question is due then.
-	status   *serverapi.Status
-	due      time.Time
-	reminder events.Reminder
+	status          *serverapi.Status
+	due, lastClient time.Time
+	reminder        events.Reminder
 }
 
 func describe(name, help string) *prometheus.Desc {

@@ -54,6 +54,12 @@ func (c *Collector) Changed(server types.NamespacedName) {
 	}
 }
 
+// LastClient returns when a server last said that it had one.
+func (c *Collector) LastClient(server types.NamespacedName) time.Time {
+	s, _ := c.load(server)
+	return s.lastClient
+}
+
 // Run works until ctx ends.
 func (c *Collector) Run(ctx context.Context) { c.queue.Run(ctx, "usage", workers, c.sync) }
 
@@ -130,7 +136,9 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		klog.FromContext(ctx).V(2).Info("No usage is known", "cause", err.Error())
 		return
 	}
-	s.status = &status
+	if s.status = &status; status.Clients > 0 {
+		s.lastClient = time.Now()
+	}
 
 	warn := func(reason, format string, args ...any) {
 		s.reminder.Warn(c.events, o.Claim, reason, fmt.Sprintf(format, args...))

@@ -82,7 +82,7 @@ func TestADiskOfFormat1OpensWhole(t *testing.T) {
 			require.NoError(t, err)
 			assert.FileExists(t, filepath.Join(records.Directory(), c.record), "clients can reclaim their locks")
 			heeded := serverapi.DeadClient{At: time.Date(2026, 12, 29, 3, 50, 56, 0, time.UTC), Host: "node-a"}
-			assert.False(t, disk.IsNews(heeded), "a notice is acted on once")
+			assert.False(t, disk.IsFirstNoticeOf(heeded), "a notice is acted on once")
 		})
 	}
 }

@@ -144,8 +144,8 @@ func copyEntry(from, to *os.Root, name string) error {
 	return replaceFile(to, name, content)
 }
 
-// IsNews reports whether this is the first start to hear of a dead client. By a later one, its node may have a live one.
-func (d *Disk) IsNews(dead serverapi.DeadClient) bool {
+// IsFirstNoticeOf reports whether this is the first start to hear of a dead client. By a later one, its node may have a live one.
+func (d *Disk) IsFirstNoticeOf(dead serverapi.DeadClient) bool {
 	directory, err := openDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return false

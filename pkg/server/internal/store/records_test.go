@@ -79,10 +79,10 @@ func TestATreeOfRecordsLeavesAFullDiskAndComesBack(t *testing.T) {
 	assert.DirExists(t, d.path(".nfsrwx/engine/current/client"))
 }
 
-func TestADeadClientIsNewsOnce(t *testing.T) {
+func TestADeadClientIsHeededOnce(t *testing.T) {
 	disk := initialised(t).lock()
 	defer disk.release()
-	assert.True(t, disk.IsNews(serverapi.DeadClient{At: time.Unix(1, 0), Host: "node"}))
-	assert.False(t, disk.IsNews(serverapi.DeadClient{At: time.Unix(1, 0), Host: "node"}))
-	assert.True(t, disk.IsNews(serverapi.DeadClient{At: time.Unix(2, 0), Host: "node"}))
+	assert.True(t, disk.IsFirstNoticeOf(serverapi.DeadClient{At: time.Unix(1, 0), Host: "node"}))
+	assert.False(t, disk.IsFirstNoticeOf(serverapi.DeadClient{At: time.Unix(1, 0), Host: "node"}))
+	assert.True(t, disk.IsFirstNoticeOf(serverapi.DeadClient{At: time.Unix(2, 0), Host: "node"}))
 }
