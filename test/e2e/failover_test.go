@@ -46,7 +46,6 @@ func TestFastFailoverAfterAPowerCut(t *testing.T) {
 
 func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		awaitNode1Readmitted(s)
 		volume := volumeOnNode1(t, s, "data", "fast")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		s.Client("doomed", scenario.Node1, "data").Run("exec 3>/data/open; sleep 3600 >/dev/null 2>&1 &")

@@ -85,7 +85,6 @@ func TestFilesBehaveAsOnADisk(t *testing.T) {
 // Each node has its own number for a cloud disk. A loop device stands in for that.
 func TestHandlesSurviveAChangeOfDevice(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		awaitNode1Readmitted(s)
 		volume := volumeOnNode1(t, s, "data", "safe")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		number := func() string { return inServer(s, s.Server(volume), "stat -c %d /nfsshare") }

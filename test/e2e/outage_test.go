@@ -33,7 +33,6 @@ type undisturbed struct {
 
 func startUndisturbed(t *testing.T, s *scenario.Scenario, modes ...string) []undisturbed {
 	t.Helper()
-	awaitNode1Readmitted(s)
 	var all []undisturbed
 	for _, s.Engine = range scenario.Engines {
 		for _, mode := range modes {

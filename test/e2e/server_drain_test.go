@@ -24,7 +24,6 @@ func TestServerMovesWhenItsNodeIsDrained(t *testing.T) {
 	t.Cleanup(func() { spreadDaemon(t) })
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		const from, to = scenario.Node1, scenario.Node2
-		awaitNode1Readmitted(s)
 		volume := volumeOnNode1(t, s, "data", "safe")
 		work := startWorkload(t, s.Client("client", to, "data"))
 		device := path.Base(backendDevice(s, volume))

@@ -24,6 +24,7 @@ func mountSource(server, path string) string { return net.JoinHostPort(server, p
 // volumeOnNode1 makes a volume whose server returns to node1 whenever it is restarted and may.
 func volumeOnNode1(t *testing.T, s *scenario.Scenario, claim, failover string) *harness.Volume {
 	t.Helper()
+	awaitNode1Readmitted(s)
 	volume := s.Volume(claim, s.OfClass(map[string]string{"failover": failover, "serverAffinity": `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
   [{weight: 100, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + scenario.Node1 + `]}]}}]}`}))
 	require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)

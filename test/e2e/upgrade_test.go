@@ -36,7 +36,6 @@ func TestAnUpgradeFromTheFirstReleaseUnderWritingClients(t *testing.T) {
 	todays, err := images.Server()
 	require.NoError(t, err)
 	oldImage := installFirstRelease(t, s)
-	awaitNode1Readmitted(s)
 	var all []upgradedVolume
 	for _, kind := range []struct {
 		engine   scenario.Engine
