@@ -23,14 +23,32 @@ COPY --from=build-daemon /out/provisioner-nfs /usr/local/bin/provisioner-nfs
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/provisioner-nfs"]
 
-FROM $DEBIAN_IMAGE AS server
 # Debian 13's own Ganesha is older than 9.11, and gives I/O errors to Linux 6.19.
+FROM $DEBIAN_IMAGE AS backports
+RUN find /etc/apt -name sources.list -o -name debian.sources | xargs sed -i \
+        -e 's/^Suites: trixie /&trixie-backports /' -e '/^deb .* trixie main/{p;s/ trixie / trixie-backports /}'
+
+# Debian's source package, with the patches of deploy/ganesha, and only the parts that a server uses.
+FROM backports AS build-ganesha
+WORKDIR /src
 RUN export DEBIAN_FRONTEND=noninteractive \
     && find /etc/apt -name sources.list -o -name debian.sources | xargs sed -i \
-        -e 's/^Suites: trixie /&trixie-backports /' -e '/^deb .* trixie main/{p;s/ trixie / trixie-backports /}' \
+        -e 's/^Types: deb$/& deb-src/' -e '/^deb .* trixie-backports /{p;s/^deb /deb-src /}' \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends dpkg-dev cmake g++ bison flex libacl1-dev libblkid-dev libcap-dev liburcu-dev uuid-dev \
+    && apt-get install -y --no-install-recommends --target-release trixie-backports libntirpc-dev \
+    && apt-get source --target-release trixie-backports nfs-ganesha \
+    && mv nfs-ganesha-*/ ganesha
+COPY deploy/ganesha /patches
+RUN /patches/build.sh /src/ganesha /out
+
+FROM backports AS server
+COPY --from=build-ganesha /out/ /
+RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get update \
     && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 \
-    && apt-get install -y --no-install-recommends --target-release trixie-backports nfs-ganesha-vfs \
+    && apt-get satisfy -y --no-install-recommends --target-release trixie-backports "$(cat /usr/share/doc/nfs-ganesha/depends)" \
+    && ganesha.nfsd -v \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
 COPY --from=build-server /out/nfs-server /usr/local/bin/nfs-server
 ENTRYPOINT ["/usr/local/bin/nfs-server"]

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -19,7 +19,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
@@ -46,6 +46,13 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list]
+  # The addresses from which nodes mount under these network plugins.
+  - apiGroups: [cilium.io]
+    resources: [ciliumnodes]
+    verbs: [list, watch]
+  - apiGroups: [crd.antrea.io]
+    resources: [antreaagentinfos]
+    verbs: [list, watch]
   # Failover labels a dead node, and releases the disk from it.
   - apiGroups: [""]
     resources: [nodes, nodes/status]
@@ -78,7 +85,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
@@ -97,7 +104,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, patch, delete]
-  # To prepare a server of OpenEBS 0.11 for a clean stop.
+  # To ask a server for its clients before its volume is closed, and to make one of OpenEBS 0.11 sync.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]
@@ -125,7 +132,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -144,7 +151,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -168,7 +175,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -183,7 +190,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -202,7 +209,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -221,7 +228,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -240,7 +247,7 @@ metadata:
     app.kubernetes.io/name: nfsrwx
     name: openebs-nfs-provisioner
     openebs.io/component-name: openebs-nfs-provisioner
-    openebs.io/version: 1.0.0
+    openebs.io/version: 1.1.0
 spec:
   replicas: 2
   # Two versions never run together, and no server depends on the daemon.
@@ -256,7 +263,7 @@ spec:
         app.kubernetes.io/name: nfsrwx
         name: openebs-nfs-provisioner
         openebs.io/component-name: openebs-nfs-provisioner
-        openebs.io/version: 1.0.0
+        openebs.io/version: 1.1.0
     spec:
       serviceAccountName: "openebs-nfs-provisioner"
       securityContext:
@@ -277,7 +284,7 @@ spec:
               openebs.io/component-name: openebs-nfs-provisioner
       containers:
         - name: "openebs-provisioner-nfs"
-          image: "nfsrwx/provisioner-nfs:1.0.0"
+          image: "nfsrwx/provisioner-nfs:1.1.0"
           imagePullPolicy: IfNotPresent
           env:
             - name: OPENEBS_NAMESPACE
@@ -287,7 +294,7 @@ spec:
             - name: LEADER_ELECTION_ENABLED
               value: "true"
             - name: OPENEBS_IO_NFS_SERVER_IMG
-              value: "nfsrwx/nfs-server:1.0.0"
+              value: "nfsrwx/nfs-server:1.1.0"
             - name: OPENEBS_IO_LEGACY_LOCK_ENABLED
               value: "true"
             - name: OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED
@@ -295,7 +302,7 @@ spec:
             - name: OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS
               value: "nfsrwx-server"
             - name: OPENEBS_IO_NFS_SERVER_ROLLOUT
-              value: "manual"
+              value: "auto"
             - name: OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP
               value: "true"
           ports:

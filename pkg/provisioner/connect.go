@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -28,6 +29,8 @@ const (
 // clients differ in their time limits, and each has a rate limit of its own.
 type clients struct {
 	work, watch, lock kubernetes.Interface
+	// custom watches the objects of network plugins.
+	custom dynamic.Interface
 }
 
 // accountNamespace is empty outside a pod.
@@ -57,7 +60,8 @@ func connect(env settings.Environment) (clients, error) {
 			return clients{}, errors.Wrapf(err, "make a client for %s", base.Host)
 		}
 	}
-	return result, nil
+	result.custom, err = dynamic.NewForConfig(base)
+	return result, errors.Wrapf(err, "make a client for %s", base.Host)
 }
 
 func restConfig(env settings.Environment) (*rest.Config, error) {

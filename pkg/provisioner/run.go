@@ -85,7 +85,8 @@ func (d *daemon) lead(ctx context.Context) error {
 	d.cache.Announce(d.servers.Changed, d.usage.Changed)
 	d.status.setReady()
 	var running sync.WaitGroup
-	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, d.nodes.PublishAddresses, d.usage.Run} {
+	publishAddresses := func(ctx context.Context) { d.nodes.PublishAddresses(ctx, d.clients.custom) }
+	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishAddresses, d.usage.Run} {
 		running.Go(func() { loop(ctx) })
 	}
 	d.nodes.Run(ctx, d.servers.Changed)

@@ -17,7 +17,6 @@ import (
 
 // engine is an NFS server.
 type engine interface {
-	OpenRecords(volume *store.Disk, memory string) (*store.Records, error)
 	Forget(ctx context.Context, records *store.Records, dead serverapi.DeadClient) error
 	Start(ctx context.Context, records *store.Records) error
 	// Readmit follows a change at the gate.

@@ -9,23 +9,36 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 )
 
 // report describes a volume that is being served.
-func report(engine engine, gate *gate.Gate) (serverapi.Status, error) {
+func report(engine engine, gate *gate.Gate, node netip.Addr) (serverapi.Status, error) {
 	var usage unix.Statfs_t
 	if err := unix.Statfs(serverapi.DiskPath, &usage); err != nil {
 		return serverapi.Status{}, errors.Wrap(err, "examine the disk")
 	}
-	clients := slices.DeleteFunc(peers.Connected(serverapi.NFSPort), func(peer netip.Addr) bool { return peer == probe.Address })
-	slices.SortFunc(clients, netip.Addr.Compare)
+	clients := named(liveClients(gate), node)
 	status := serverapi.Status{
 		BytesUsed: (usage.Blocks - usage.Bfree) * uint64(usage.Bsize), BytesFree: usage.Bavail * uint64(usage.Bsize),
 		InodesUsed: usage.Files - usage.Ffree, InodesFree: usage.Ffree,
-		Clients: len(slices.Compact(clients)), InGrace: engine.InGrace(), Refused: gate.Refused(),
+		Clients: len(clients), Addresses: clients[:min(len(clients), serverapi.MaxAddresses)], InGrace: engine.InGrace(), Refused: gate.Refused(),
 	}
 	status.BytesWritten, status.BytesRead = peers.Traffic()
 	return status, nil
+}
+
+// liveClients leaves out strangers, who could otherwise keep a volume from being deleted, and nodes that have died.
+func liveClients(gate *gate.Gate) []netip.Addr {
+	known, _ := kernel.Clients() // Ganesha has none, and its relay notices a dead connection by itself.
+	lapsed := map[netip.Addr]bool{}
+	for _, client := range known {
+		others, seen := lapsed[client.Address]
+		lapsed[client.Address] = client.Lapsed && (others || !seen)
+	}
+	networks, restricted := gate.Networks()
+	return slices.DeleteFunc(peers.Connected(serverapi.NFSPort), func(peer netip.Addr) bool {
+		return lapsed[peer] || (restricted && !serverapi.Contains(networks, peer))
+	})
 }

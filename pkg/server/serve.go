@@ -37,7 +37,7 @@ const (
 func serve(ctx context.Context, config serverapi.Config) (err error) {
 	klog.InfoS("Starting", "version", version.Version, "layout", config.Layout, "identity", config.Identity)
 	// The port comes first: it keeps a second copy in this pod away from the first one's nfsd.
-	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", serverapi.StatusPort))
+	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", serverapi.StatusPort), config.Token)
 	if err != nil {
 		return err
 	}
@@ -65,11 +65,11 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
 	}
-	records, err := engine.OpenRecords(volume, memoryRecords)
+	records, err := volume.OpenRecords(config, memoryRecords)
 	if err != nil {
 		return err
 	}
-	defer records.Save()
+	defer records.Close()
 	forgetDeadClient(ctx, engine, volume, records)
 
 	check, err := probe.New(netip.AddrPortFrom(probe.Address, serverapi.NFSPort), config.Path(), config.Directory())
@@ -85,10 +85,11 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err := check.Run(first); err != nil {
 		return cmp.Or(ctx.Err(), errors.Wrap(err, "the export does not answer; check that the backend's filesystem is healthy and can be exported over NFS"))
 	}
+	records.Keep()
 	if config.Allowed.Nodes {
 		go followNodes(ctx, engine, gate)
 	}
-	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate) })
+	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate, config.NodeAddress) })
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)
 	klog.InfoS("Serving", "path", config.Path())

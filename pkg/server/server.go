@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 
 	"github.com/pkg/errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/openebs"
 )
 
 // Main serves the volume that the environment describes until ctx ends, and
@@ -33,7 +35,10 @@ type command struct {
 func (c command) run(ctx context.Context, arguments []string) int {
 	flags := flag.NewFlagSet("nfs-server", flag.ContinueOnError)
 	showVersion := flags.Bool("version", false, "print the version and exit")
-	disarmOld := flags.Bool(serverapi.DisarmFlag, false, "prepare a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
+	guard := flags.Bool(serverapi.GuardFlag, false, "ready a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
+	sync := flags.Bool(serverapi.SyncFlag, false, "with -"+serverapi.GuardFlag+", also make its export sync")
+	surveyAfter := flags.Duration(serverapi.SurveyFlag, 0, "after this long, report the clients of a neighbouring server, and exit")
+	untilUnlocked := flags.Bool(serverapi.UnlockedFlag, false, "with -"+serverapi.SurveyFlag+", wait until no client has held a lock for that long")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
@@ -41,11 +46,12 @@ func (c command) run(ctx context.Context, arguments []string) int {
 		return 2
 	case flags.NArg() > 0:
 		return c.fail(errors.Errorf("unexpected argument %q: remove it, the server reads only its environment", flags.Arg(0)))
-	case *disarmOld:
-		if err := disarmNeighbour(); err != nil {
-			return c.fail(err)
-		}
-		return 0
+	case *guard:
+		return c.end("", openebs.Guard(ctx, *sync))
+	case *surveyAfter > 0:
+		node, _ := netip.ParseAddr(c.getenv(serverapi.NodeAddressVariable))
+		clients, err := survey(ctx, *surveyAfter, *untilUnlocked, node)
+		return c.end(serverapi.FormatSurvey(clients), err)
 	case *showVersion:
 		if _, err := fmt.Fprintln(c.output, version.Version); err != nil {
 			return 1
@@ -58,6 +64,17 @@ func (c command) run(ctx context.Context, arguments []string) int {
 	}
 	// A signal that interrupts the start is a clean stop too.
 	if err != nil && !errors.Is(err, context.Canceled) {
+		return c.fail(err)
+	}
+	return 0
+}
+
+// end leaves an errand's result in the termination message.
+func (c command) end(result string, err error) int {
+	if err == nil {
+		err = errors.Wrap(os.WriteFile(c.terminationLog, []byte(result), 0o600), "write the termination message")
+	}
+	if err != nil {
 		return c.fail(err)
 	}
 	return 0

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,7 +55,7 @@ func TestTheExitCodeAndTheTerminationMessage(t *testing.T) {
 }
 
 func TestProbesFollowTheExport(t *testing.T) {
-	s, err := listenForProbes(t.Context(), "127.0.0.1:0")
+	s, err := listenForProbes(t.Context(), "127.0.0.1:0", "")
 	require.NoError(t, err)
 	defer s.close()
 	codes := func() (codes []int) {
@@ -76,6 +77,26 @@ func TestProbesFollowTheExport(t *testing.T) {
 	s.probeWith(nil)
 	assert.Equal(t, []int{503, 200}, codes(), "stopping")
 
-	_, err = listenForProbes(t.Context(), s.server.Addr)
+	_, err = listenForProbes(t.Context(), s.server.Addr, "")
 	require.ErrorContains(t, err, "nothing else in the pod may use")
+}
+
+func TestOnlyTheDaemonHurriesAServerOrAsksForItsStatus(t *testing.T) {
+	for _, test := range []struct {
+		token, given string
+		isDaemon     bool
+	}{{"secret", "secret", true}, {"secret", "", false}, {"secret", "guess", false}, {"", "", false}} {
+		s, err := listenForProbes(t.Context(), "127.0.0.1:0", test.token)
+		require.NoError(t, err)
+		s.reportWith(func() (serverapi.Status, error) { return serverapi.Status{}, nil })
+		hurry := s.offerHurry()
+		for method, path := range map[string]string{http.MethodPost: serverapi.HurryPath, http.MethodGet: serverapi.StatusPath} {
+			request, reply := httptest.NewRequestWithContext(t.Context(), method, path, http.NoBody), httptest.NewRecorder()
+			request.Header.Set(serverapi.TokenHeader, test.given)
+			s.server.Handler.ServeHTTP(reply, request)
+			assert.Equal(t, test.isDaemon, reply.Code == http.StatusOK, test)
+		}
+		assert.Equal(t, test.isDaemon, len(hurry) == 1, test)
+		s.close()
+	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/subtle"
 	"encoding/json"
 	"net"
 	"net/http"
@@ -40,7 +41,7 @@ type status struct {
 	hurry atomic.Pointer[chan struct{}]
 }
 
-func listenForProbes(ctx context.Context, address string) (*status, error) {
+func listenForProbes(ctx context.Context, address, token string) (*status, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, errors.Wrap(err, "open the status port, which nothing else in the pod may use")
@@ -51,8 +52,8 @@ func listenForProbes(ctx context.Context, address string) (*status, error) {
 	routes.Handle("GET "+serverapi.ReadyPath, s.afterStart(s.handler(http.StatusServiceUnavailable)))
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+serverapi.LivePath, s.handler(http.StatusOK))
-	routes.HandleFunc("GET "+serverapi.StatusPath, s.handleStatus)
-	routes.HandleFunc("POST "+serverapi.HurryPath, s.handleHurry)
+	routes.HandleFunc("GET "+serverapi.StatusPath, requireToken(token, s.handleStatus))
+	routes.HandleFunc("POST "+serverapi.HurryPath, requireToken(token, s.handleHurry))
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
 	go func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -122,7 +123,16 @@ func (s *status) offerHurry() <-chan struct{} {
 	return hurry
 }
 
-// handleHurry needs no credentials, as it can only shorten a stop that Kubernetes has begun.
+func requireToken(token string, answer http.HandlerFunc) http.HandlerFunc {
+	return func(response http.ResponseWriter, request *http.Request) {
+		if token == "" || subtle.ConstantTimeCompare([]byte(request.Header.Get(serverapi.TokenHeader)), []byte(token)) != 1 {
+			http.Error(response, "the header "+serverapi.TokenHeader+" must hold the pod's token", http.StatusForbidden)
+			return
+		}
+		answer(response, request)
+	}
+}
+
 func (s *status) handleHurry(response http.ResponseWriter, _ *http.Request) {
 	hurry := s.hurry.Load()
 	if hurry == nil {

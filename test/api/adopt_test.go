@@ -83,13 +83,12 @@ func TestAdoption(t *testing.T) {
 	plan, code := tn.command("preupgrade", "--dry-run")
 	require.Zero(t, code, plan)
 	assert.Contains(t, plan, "PV "+volumeName(custom)+"\n  set its disk, "+tn.disksOf(custom)[0].Name+", to Retain\n")
-	assert.Equal(t, len(claims), strings.Count(plan, "stays async until its server is replaced"), plan)
 	assert.Regexp(t, `skipped: Deployment .*FILEPERMISSIONS_UID`, plan)
 	assert.NotContains(t, plan, "\x1b")
 	assert.Equal(t, "Delete", tn.diskPolicy(custom), "a dry run changes nothing")
 
 	tn.crash(claims, func(i int) int { return i })
-	d := tn.startDaemon(noElection)
+	d := tn.startDaemon(noElection, manualRollout)
 	tn.await("the daemon is ready", d.ready)
 	for _, c := range claims {
 		assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":90,"graceTime":90,"durability":"async"}`,
@@ -110,11 +109,12 @@ func TestAdoption(t *testing.T) {
 	assert.Equal(t, "Retain", tn.diskPolicy(odd), "even a volume that is skipped is protected")
 	tn.awaitWarning(tn.backendOf(orphan), "may hold data")
 	assert.Equal(t, "Retain", tn.diskPolicy(orphan))
+	assert.NotContains(t, tn.backendOf(orphan).Labels, "openebs.io/cas-type", "0.11 would delete it")
 	assert.Equal(t, "/"+volumeName(unfinished), tn.awaitBound(unfinished).Spec.NFS.Path)
 
 	tn.await("outdated servers are reported", func() bool {
 		return d.metric("nfsrwx_outdated_servers") == adoptionWrites+1 &&
-			strings.Contains(strings.Join(tn.eventsOf(claims[0], corev1.EventTypeNormal), "\n"), "still OpenEBS's, which is async")
+			strings.Contains(strings.Join(tn.warningsOf(claims[0]), "\n"), "still OpenEBS's")
 	})
 	for c, before := range pods {
 		assert.Equal(t, before.UID, tn.podsOf(c)[0].UID, "no server restarts")
@@ -137,7 +137,7 @@ func (tn *tenant) assertStartWritesNothing() {
 			written.Store(&r)
 		}
 		return true
-	}), noElection)...)
+	}), noElection, manualRollout)...)
 	tn.await("the daemon is ready", d.ready)
 	tn.holds("nothing is written", 3*time.Second, func() bool { return assert.Nil(tn.t, written.Load()) })
 	tn.terminate(d)
@@ -160,7 +160,7 @@ func TestAdoptionInAnotherNamespace(t *testing.T) {
 
 	tn.kubectl("create", "rolebinding", "nfsrwx", "-n", tn.servers,
 		"--clusterrole=openebs-nfs-provisioner-servers", "--serviceaccount=openebs:openebs-nfs-provisioner")
-	tn.startDaemon(noElection, autoRollout)
+	tn.startDaemon(noElection)
 	tn.awaitImage(c, ourImage)
 	assert.False(t, tn.in("a-forger").isAdopted(c))
 	remove(tn, tn.claims(), c.Name)
@@ -215,5 +215,5 @@ func TestRollback(t *testing.T) {
 	tn.await("the daemon is back", d.ready)
 	tn.assertHandedOver(ours)
 	tn.assertHandedOver(adopted)
-	assert.Equal(t, "nfs-kernel", tn.backendOf(orphan).Labels["openebs.io/cas-type"])
+	assert.NotContains(t, tn.backendOf(orphan).Labels, "openebs.io/cas-type")
 }

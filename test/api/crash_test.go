@@ -43,9 +43,17 @@ var (
 		{"remove the PV's finalizer", http.MethodPatch, "/persistentvolumes/pvc-", "finalizers"},
 	}
 	allWrites = slices.Concat(provisionWrites, deleteWrites)
-	// These two come only to a volume whose claim is deleted before it binds.
-	discardOrder = daemonWrite{"store the order to discard", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Deleting"`}
-	orphanPhase  = daemonWrite{"note the orphan", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Orphaned"`}
+	// These come only to a volume whose claim is deleted before it binds.
+	abandonWrites = []daemonWrite{
+		{"store the order to discard", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Deleting"`},
+		{"add a late disk to that order", http.MethodPatch, "/persistentvolumeclaims/", `/disks-to-delete":"`},
+		{"note the orphan", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Orphaned"`},
+		{"hide the backend claim", http.MethodPatch, "/persistentvolumeclaims/", `/hidden":"true"`},
+		{"hide the PV", http.MethodPatch, "/persistentvolumes/pvc-", `/reclaim-policy":"Delete"`},
+		{"note that the PV is held", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Restored"`},
+	}
+	// This one comes once for all volumes.
+	listNodes = daemonWrite{"list the nodes", http.MethodPost, "/configmaps", "nfsrwx-nodes"}
 )
 
 func (w daemonWrite) matches(r request) bool {
@@ -54,7 +62,7 @@ func (w daemonWrite) matches(r request) bool {
 
 // identify fails the test for a write that is not listed.
 func (tn *tenant) identify(r request) daemonWrite {
-	known := append(slices.Clone(allWrites), discardOrder, orphanPhase)
+	known := append(slices.Concat(allWrites, abandonWrites), listNodes)
 	i := slices.IndexFunc(known, func(w daemonWrite) bool { return w.matches(r) })
 	if i < 0 {
 		tn.t.Errorf("no fault is tried at the write %s %s %q; add it to the list", r.method, r.path, r.body)
@@ -272,7 +280,7 @@ func TestWritesPerVolume(t *testing.T) {
 	variables := append(tn.throughProxy(func(r request) bool {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if r.writes() {
+		if r.writes() && !listNodes.matches(r) {
 			// The library may repeat its writes to the PV while its cache lags.
 			ofLibrary := strings.Contains(r.path, "/persistentvolumes/pvc-") || strings.HasSuffix(r.path, "/persistentvolumes")
 			if write := tn.identify(r); !ofLibrary || !slices.Contains(writes, write) {

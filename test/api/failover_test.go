@@ -104,7 +104,7 @@ func (tn *tenant) lose(p placed) {
 func TestFailover(t *testing.T) {
 	tn := onOwnPlane(t)
 	require.NoError(t, tn.kubelet.StartAttacher(tn.ctx))
-	d := tn.startDaemon()
+	d := tn.startDaemon("OPENEBS_IO_FENCING_DRIVERS=disk.example.com")
 	guarded, unguarded, cutOff := tn.place("guarded", "safe", attached), tn.place("unguarded", "safe", shared), tn.place("cut-off", "safe", attached)
 	for _, p := range []placed{guarded, cutOff} {
 		tn.await("the disk is attached", func() bool { return len(tn.attachedTo(p)) == 1 })
@@ -115,9 +115,11 @@ func TestFailover(t *testing.T) {
 		tn.lose(p)
 	}
 
-	shutDown, deleted, tied := tn.place("shut-down", "safe", attached), tn.place("deleted", "safe", shared), tn.place("tied", "fast", local)
-	fast, fastCutOff := tn.place("fast", "Fast", attached), tn.place("fast-cut-off", "fast", shared)
-	tn.await("the disks are attached", func() bool { return len(tn.attachedTo(fast)) == 1 && len(tn.attachedTo(shutDown)) == 1 })
+	shutDown, deleted, tied := tn.place("shut-down", "safe", attached), tn.place("deleted", "auto", attached), tn.place("tied", "fast", local)
+	fast, fastCutOff := tn.place("fast", "Auto", attached), tn.place("fast-cut-off", "fast", shared)
+	tn.await("the disks are attached", func() bool {
+		return len(tn.attachedTo(fast)) == 1 && len(tn.attachedTo(shutDown)) == 1 && len(tn.attachedTo(deleted)) == 1
+	})
 	tn.answer(fastCutOff)
 	for _, p := range []placed{shutDown, deleted, fast, fastCutOff} {
 		tn.kubelet.CutOff(p.node, true)
@@ -127,7 +129,7 @@ func TestFailover(t *testing.T) {
 	tn.awaitMove(shutDown)
 	tn.await("proof frees the disk at once", func() bool { return slices.Equal(tn.attachedTo(shutDown), []string{shutDown.spare}) })
 	tn.kubectl("delete", "node", deleted.node)
-	tn.awaitWarning(deleted.claim, "moving the server", "was deleted")
+	tn.awaitWarning(deleted.claim, "moving the server")
 	tn.awaitMove(deleted)
 
 	tn.awaitMove(fast)
@@ -150,6 +152,29 @@ func TestFailover(t *testing.T) {
 	tn.kubectl("taint", "node", unguarded.node, proof)
 	tn.awaitMove(unguarded)
 	assert.InDelta(t, 5, d.metric("nfsrwx_failovers_total"), 0)
+}
+
+// The disks are attached, but by a driver that is not known to fence.
+func TestNoSecondServerStartsWithoutAFence(t *testing.T) {
+	tn := onOwnPlane(t)
+	require.NoError(t, tn.kubelet.StartAttacher(tn.ctx))
+	tn.startDaemon()
+	lost, deleted := tn.place("lost", "auto", attached), tn.place("deleted", "safe", attached)
+	tn.await("the disks are attached", func() bool { return len(tn.attachedTo(lost)) == 1 && len(tn.attachedTo(deleted)) == 1 })
+	tn.lose(lost)
+	tn.kubelet.CutOff(deleted.node, true)
+	tn.kubectl("delete", "node", deleted.node)
+
+	start := "scale -n openebs deployment/" + serverName(deleted.claim) + " --replicas=1"
+	tn.awaitWarning(deleted.claim, "may still be writing", "kubectl "+start)
+	tn.await("Kubernetes has removed the deleted Node's pod", func() bool { return !tn.stays(deleted) })
+	remove(tn, tn.Client.AppsV1().Deployments(home), serverName(deleted.claim))
+	tn.await("the Deployment is made again", func() bool { return tn.deploymentOf(deleted.claim) != nil })
+	tn.holds("no server starts", 30*time.Second, func() bool { return len(tn.podsOf(deleted.claim)) == 0 && tn.stays(lost) })
+	tn.awaitWarning(lost.claim, "kubectl taint node "+lost.node)
+
+	tn.kubectl(strings.Fields(start)...)
+	tn.awaitMove(deleted)
 }
 
 // stalling is a reply whose writes wait while the lock is held.

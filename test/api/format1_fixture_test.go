@@ -23,8 +23,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
-// sameImage is the image of the fixtures' servers. With it, only a misread record could make one outdated.
-const sameImage = "OPENEBS_IO_NFS_SERVER_IMG=nfsrwx/nfs-server:1.0.0"
+// With the fixtures' own image and default, only a misread record could make a server outdated.
+const sameImage, stayOpen = "OPENEBS_IO_NFS_SERVER_IMG=nfsrwx/nfs-server:1.0.0", "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS=all"
 
 // boundFixtures are those with a claim that is bound.
 var boundFixtures = []string{"plain", "fast", "tuned", "ganesha", "adopted", "adopted-rolled", "cloned", "parked", "rolled"}

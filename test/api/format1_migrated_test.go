@@ -39,6 +39,9 @@ func releasedVolumeWaitsForTheCommand(f *fixture) {
 	pv := find(f.tenant, f.volumes(), f.pv.Name)
 	f.holds("the disk is kept", allowance+5*time.Second, f.keepsItsDisk)
 	f.await("the PV has an Orphaned event", func() bool { return f.hasEvent(pv, "Orphaned") })
-	f.obey(pv, `kubectl (annotate --overwrite pv .+)`)
+	f.await("it is hidden from 0.11", func() bool {
+		return find(f.tenant, f.volumes(), pv.Name).Spec.PersistentVolumeReclaimPolicy == "Retain"
+	})
+	f.obey(pv, `kubectl (patch pv .+)`)
 	f.awaitNothingLeft(f.claim)
 }

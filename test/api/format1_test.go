@@ -34,7 +34,7 @@ func TestFormat1AtAnUpgrade(t *testing.T) {
 		names = append(names, name)
 	}
 	fixtures := tn.loadAllLive(names...)
-	d := tn.startDaemon(noElection, autoRollout, sameImage)
+	d := tn.startDaemon(noElection, sameImage, stayOpen)
 	tn.await("the daemon is ready", d.ready)
 	tn.await("only OpenEBS's server is outdated", func() bool { return d.metric("nfsrwx_outdated_servers") == 1 })
 
@@ -56,10 +56,20 @@ func TestFormat1AtAnUpgrade(t *testing.T) {
 	}
 }
 
+func TestFormat1IsClosedByDefault(t *testing.T) {
+	tn := onOwnPlane(t)
+	fixtures := tn.loadAllLive("plain", "ganesha", "adopted-rolled")
+	tn.startDaemon(noElection)
+	for _, f := range fixtures {
+		f.awaitAllowed(f.claim, "nodes")
+		assert.True(t, f.keepsItsDisk())
+	}
+}
+
 func TestFormat1FromABackup(t *testing.T) {
 	tn := onOwnPlane(t)
 	require.NoError(t, standin.InstallSnapshotAPI(tn.ctx, tn.Client))
-	tn.await("the daemon is ready", tn.startDaemon(noElection, autoRollout, sameImage).ready)
+	tn.await("the daemon is ready", tn.startDaemon(noElection, sameImage, stayOpen).ready)
 	run := func(title, name string, check func(*fixture)) {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
@@ -135,7 +145,7 @@ func (tn *tenant) killAfterOneWriteEach(claims []*claim) bool {
 		if struck {
 			e.hang()
 		}
-	}), noElection, autoRollout, sameImage)...)
+	}), noElection, sameImage, stayOpen)...)
 	defer d.Kill()
 
 	var wrote bool

@@ -49,7 +49,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 	}, backend.Labels)
 	assert.Equal(t, "1Gi", backend.Spec.Resources.Requests.Storage().String())
 	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync",
-		"serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
+		"allowedClients":"nodes","serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
 	for key, value := range pv.Annotations {
 		if strings.HasPrefix(key, "nfsrwx.io/") && key != "nfsrwx.io/bound" && key != "nfsrwx.io/disk" {
 			assert.Equal(t, value, backend.Annotations[key], key)

@@ -43,7 +43,11 @@ func TestServerReturnsWithoutItsClass(t *testing.T) {
 	tn.kubectl("delete", "storageclass", class)
 	tn.kubectl("delete", "-n", home, "deployment,service", serverName(c))
 	tn.awaitServing(c, disk)
-	assert.Equal(t, before.Spec.Template, tn.deploymentOf(c).Spec.Template)
+	const token = "nfsrwx.io/token"
+	after := tn.deploymentOf(c).Spec.Template
+	assert.NotEmpty(t, after.Annotations[token])
+	before.Spec.Template.Annotations[token] = after.Annotations[token]
+	assert.Equal(t, before.Spec.Template, after)
 	tn.awaitWarning(c, "Deployment openebs/"+serverName(c), "made again")
 
 	tn.kubectl("scale", "-n", home, "deployment/"+serverName(c), "--replicas=0")
@@ -205,7 +209,7 @@ func TestAdoptedVolumeIsRepairedOnlyWithItsDiskAndItsLimits(t *testing.T) {
 	tn := onOwnPlane(t)
 	c, readOnly := tn.newLegacyVolume(shippedClass), tn.newLegacyVolume(shippedClass, withEnvironment(map[string]string{"READ_ONLY": ""}))
 	disk, backend := tn.backendOf(c).Spec.VolumeName, tn.backendOf(c)
-	d := tn.startDaemon()
+	d := tn.startDaemon(manualRollout)
 	tn.await("the volumes are adopted", d.ready)
 	remove(tn, tn.Client.AppsV1().Deployments(home), serverName(readOnly))
 
@@ -216,7 +220,7 @@ func TestAdoptedVolumeIsRepairedOnlyWithItsDiskAndItsLimits(t *testing.T) {
 	create(tn, tn.Client.CoreV1().PersistentVolumeClaims(home), &claim{ObjectMeta: metav1.ObjectMeta{Name: backend.Name, Labels: backend.Labels}, Spec: backend.Spec})
 	tn.await("the blank claim is bound", func() bool { return tn.backendOf(c).Status.Phase == corev1.ClaimBound })
 	tn.terminate(d)
-	tn.startDaemon()
+	tn.startDaemon(manualRollout)
 	tn.pauseRepair(c, "false")
 	tn.awaitWarning(c, "is not bound to the volume's disk, "+disk)
 	tn.awaitWarning(c, "once its PVC is bound to the volume's own disk")

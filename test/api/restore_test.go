@@ -66,7 +66,7 @@ func TestRestore(t *testing.T) {
 			cases[i].whileStopped(b)
 		}
 	}
-	tn.await("the daemon is ready", tn.startDaemon(noElection).ready)
+	tn.await("the daemon is ready", tn.startDaemon(noElection, manualRollout).ready)
 	for i, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -266,7 +266,7 @@ func abandonedDiskIsReported(b *backup) {
 	c := b.restoreClaim(withoutVolume)
 	b.await("the PV is made again", func() bool { return find(b.tenant, b.volumes(), b.pv.Name) != nil })
 	remove(b.tenant, b.claims(), c.Name)
-	b.awaitWarning(find(b.tenant, b.volumes(), b.pv.Name), "a claim that has gone", "may hold data")
+	b.awaitWarning(find(b.tenant, b.volumes(), b.pv.Name), "its claim has not come back", "may hold data")
 }
 
 func unboundDiskIsReported(b *backup) {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	autoRollout = "OPENEBS_IO_NFS_SERVER_ROLLOUT=auto"
-	ourImage    = "nfsrwx/nfs-server:1.0.0"
+	manualRollout = "OPENEBS_IO_NFS_SERVER_ROLLOUT=manual"
+	ourImage      = "nfsrwx/nfs-server:1.1.0"
 )
 
 func (tn *tenant) imageOf(c *claim) string {
@@ -54,7 +54,7 @@ func TestOneClaimAsksForOurServer(t *testing.T) {
 	service := tn.serviceOf(c).Spec
 	tn.kubectl("delete", "priorityclass", "nfsrwx-server")
 
-	d := tn.startDaemon()
+	d := tn.startDaemon(manualRollout)
 	tn.await("the volumes are adopted", d.ready)
 	tn.editServer(c, `{"nodeSelector":{"kubernetes.io/os":"linux"},"containers":[{"name":"nfs-server","resources":{"requests":{"cpu":"2"}}}]}`)
 	tn.kubectl("annotate", "pvc", "-n", tn.namespace, c.Name, restricted.Name, reaching.Name, "nfsrwx.io/rollout=Auto")
@@ -94,14 +94,14 @@ func TestOneClaimAsksForOurServer(t *testing.T) {
 func TestRolloutGoesOneAtATimeAndStopsAtAFailure(t *testing.T) {
 	tn := onOwnPlane(t)
 	claims := []*claim{tn.newLegacyVolume(shippedClass), tn.newLegacyVolume(shippedClass)}
-	d := tn.startDaemon(noElection)
+	d := tn.startDaemon(noElection, manualRollout)
 	claims = append(claims, tn.newVolume(shippedClass))
 	tn.terminate(d)
 	with := func(image string) []*claim {
 		return slices.DeleteFunc(slices.Clone(claims), func(c *claim) bool { return tn.imageOf(c) != image })
 	}
 	start := func(image string) *daemon {
-		return tn.startDaemon(noElection, autoRollout, "OPENEBS_IO_NFS_SERVER_IMG="+image)
+		return tn.startDaemon(noElection, "OPENEBS_IO_NFS_SERVER_IMG="+image)
 	}
 
 	const bad = "nfs" + standin.MissingTag
@@ -110,7 +110,7 @@ func TestRolloutGoesOneAtATimeAndStopsAtAFailure(t *testing.T) {
 	tn.kubectl("annotate", "-n", home, "pvc", serverName(failed), "nfsrwx.io/rollout=manual")
 	d = start(bad)
 	for _, c := range claims[:2] {
-		tn.awaitWarning(c, "image "+bad+" cannot be run", "left running")
+		tn.awaitWarning(c, "image "+bad+" cannot be run", "cannot be prepared for its stop")
 	}
 	assert.Empty(t, with(bad))
 	tn.kubectl("annotate", "-n", home, "pvc", serverName(failed), "nfsrwx.io/rollout-")
@@ -140,7 +140,7 @@ func TestRolloutGoesOneAtATimeAndStopsAtAFailure(t *testing.T) {
 
 func TestChangedClassReachesItsVolumes(t *testing.T) {
 	tn := onOwnPlane(t)
-	d := tn.startDaemon(autoRollout)
+	d := tn.startDaemon()
 	class := tn.newClass(nil, withConfig("- {name: serverLabels, value: {old: x}}"))
 	c := tn.newClaim(class, func(c *claim) { c.Annotations = map[string]string{configAnnotation: "- {name: GraceTime, value: 50}"} })
 	tn.awaitBound(c)

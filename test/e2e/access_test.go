@@ -13,46 +13,35 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
 func TestOnlyNodesMayMount(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		open := s.Volume("open")
-		volume := s.Volume("data", s.OfClass(map[string]string{"allowedClients": "nodes", "rootSquash": "true"}))
+		open := s.Volume("open", s.OfClass(map[string]string{"allowedClients": "all"}))
+		volume := s.Volume("data")
 		server := s.Server(volume)
 		near, far := s.Client("near", server.Spec.NodeName, "data"), s.Client("far", scenario.OtherNode(server.Spec.NodeName), "data")
 		near.Run("echo secret >/data/file")
 		assert.Equal(t, "secret\n", far.Run("cat /data/file"))
-		owner, err := onNode(s, far, volume, "touch by-root; stat -c %u by-root")
-		require.NoError(t, err)
-		assert.Equal(t, "65534\n", owner)
 		holder := startLocker(t, far, "hold")
 
-		tenant := scenario.New(t)
-		intruder := tenant.Client("intruder", far.Node, "", func(pod *corev1.Pod) { pod.Spec.Volumes[0].VolumeSource = pod.Spec.Volumes[1].VolumeSource })
-		address := tenant.Kubectl("get", "pod/intruder", "-o=jsonpath={.status.podIP}")
-		// The node's NFS client, run in the pod's network, comes from the pod's address.
-		// Under the node's own name, the server would take it for that node after a reboot.
-		mount := func(ctx context.Context, v *harness.Volume) (string, error) {
-			return s.Cluster.Shell(ctx, intruder.Node, fmt.Sprintf(`cd "$(mktemp -d)"; mkdir m
-				for network in /run/netns/*; do case $(nsenter --net=$network ip -o address) in *' %s/'*) found=$network; esac; done
-				nsenter --net=${found:?} unshare --uts sh -ec 'echo intruder >/proc/sys/kernel/hostname; mount.nfs "%s" m -o nfsvers=4.1,retry=0' 2>&1
-				ls m; umount --internal-only m`, address, mountSource(v.PV.Spec.NFS.Server, v.PV.Spec.NFS.Path)))
+		intruders := newIntruders(t)
+		for _, i := range intruders {
+			_, err := i.list(t.Context(), open.PV.Spec.NFS.Server, open.PV.Spec.NFS.Path)
+			require.NoError(t, err, "all opens a volume")
 		}
-		_, err = mount(t.Context(), open)
-		require.NoError(t, err, "by default anyone may mount")
-		_, err = mount(t.Context(), volume)
-		require.ErrorContains(t, err, "exit status 32", "mount's code for a mount that failed")
+		assertClosed(t, s, intruders, volume)
+		address := intruders[0].address
 		awaitEvent(s, "data", "the server has refused "+address)
+		assert.Contains(t, intruders[0].Run("wget -qO- --post-data= http://"+mountSource(server.Status.PodIP, "9501")+"/hurry 2>&1 || true"), "403")
 
 		// The kubelet refreshes a pod's ConfigMaps when the pod changes, and otherwise once a minute.
 		follow := func(change string, admitted bool) {
 			s.Kubectl("annotate", "node", far.Node, "nfsrwx.io/addresses"+change)
 			s.Await(fmt.Sprint("the address to be admitted: ", admitted), func(ctx context.Context) error {
 				s.Kubectl("annotate", "--overwrite", "pod", server.Name, "--namespace="+server.Namespace, "example.com/nudge="+time.Now().String())
-				if output, err := mount(ctx, volume); (err == nil) != admitted {
+				if output, err := intruders[0].list(ctx, volume.PV.Spec.NFS.Server, volume.PV.Spec.NFS.Path); (err == nil) != admitted {
 					return errors.Errorf("the mount gave %q", output)
 				}
 				return nil
@@ -72,4 +61,54 @@ func TestANodeInAnAllowedNetworkMountsItsOwnServer(t *testing.T) {
 	nodes := s.Kubectl("get", "nodes", `-o=jsonpath={..addresses[?(@.type=="InternalIP")].address}`)
 	volume := s.Volume("data", s.OfClass(map[string]string{"allowedClients": nodes}))
 	assert.Equal(t, "near\n", s.Client("near", s.Server(volume).Spec.NodeName, "data").Run("echo near >/data/file; cat /data/file"))
+}
+
+func TestAClaimsExportsLineOnlyNarrows(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		intruders := newIntruders(t)
+		volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
+			line := fmt.Sprintf("/nfsshare %s(rw,insecure,no_root_squash) *(ro,insecure,root_squash)", intruders[0].address)
+			claim.Annotations = map[string]string{"cas.openebs.io/config": "[{name: CustomServerConfig, value: '" + line + "'}]"}
+		})
+		inServer(s, s.Server(volume), "cd /nfsshare/data; echo shared >shared; echo private >private; chmod 600 private")
+		output, err := onNode(s, s.Client("client", scenario.Node1, "data"), volume, "cat shared; ! cat private; ! touch new")
+		require.NoError(t, err)
+		assert.Regexp(t, "(?s)^shared\n.*Permission denied.*Read-only file system", output)
+		assertClosed(t, s, intruders, volume)
+	})
+}
+
+func TestRootSquash(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data", s.OfClass(map[string]string{"rootSquash": "true"}))
+		owner, err := onNode(s, s.Client("client", scenario.Node1, "data"), volume, "touch by-root; stat -c %u by-root")
+		require.NoError(t, err)
+		assert.Equal(t, "65534\n", owner)
+	})
+}
+
+func TestAReadOnlyClaimIsMountedReadOnly(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
+			claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
+		})
+		assert.Contains(t, s.Client("client", scenario.Node1, "data").Run("ls /data; touch /data/file 2>&1 || true"), "Read-only file system")
+	})
+}
+
+// It takes a node away, so it may not run in parallel with another test.
+func TestAPodOnANodeThatHasJustJoinedStarts(t *testing.T) {
+	s := scenario.New(t)
+	volume := volumeOnNode1(t, s, "data", "safe")
+	server := s.Server(volume)
+	address := s.Kubectl("get", "node", scenario.Node2, `-o=jsonpath={..addresses[0].address}`)
+	t.Cleanup(func() { spreadDaemon(t) })
+	cutPower(t, s, scenario.Node2)
+	s.Kubectl("delete", "node", scenario.Node2)
+	inServer(s, server, "while grep -qF "+address+"/ /etc/exports; do sleep 1; done")
+
+	require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node2, true))
+	joined := time.Now()
+	s.Client("client", scenario.Node2, "data").Run("touch /data/file")
+	t.Logf("the pod ran %s after its node was ready", time.Since(joined).Round(time.Second))
 }

@@ -41,6 +41,27 @@ func TestDeletingPodAndClaimTogetherLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestADeleteWaitsForAClientWithNoPod(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume := s.Volume("data")
+		node, directory := s.Server(volume).Spec.NodeName, "/tmp/"+s.Namespace.Name
+		s.Shell(node, fmt.Sprintf("mkdir %s; mount.nfs '%s' %[1]s -o nfsvers=4.1", directory, mountSource(volume.PV.Spec.NFS.Server, volume.PV.Spec.NFS.Path)))
+		s.Kubectl("delete", "pvc/data")
+
+		want := "have unmounted: " + s.Server(volume).Status.HostIP
+		s.Await("an event that names the client", func(ctx context.Context) error {
+			events, err := s.Cluster.Kubectl(ctx, "events", "--for=pv/"+volume.PV.Name)
+			if err == nil && !strings.Contains(events, want) {
+				return errors.Errorf("the events are:\n%s", events)
+			}
+			return err
+		})
+		s.Shell(node, fmt.Sprintf("sleep 10; echo served >%s/file; umount --internal-only %[1]s", directory))
+		awaitRemoved(s, volume)
+		require.NoError(t, checkUnmounted(t.Context(), s, volume))
+	})
+}
+
 var errStillMounted = errors.New("the volume is still mounted")
 
 func checkUnmounted(ctx context.Context, s *scenario.Scenario, volume *harness.Volume) error {

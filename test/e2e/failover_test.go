@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,6 +57,37 @@ func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 		assert.LessOrEqual(t, stall, 45*time.Second)
 		work.verify(s, volume)
 	})
+}
+
+// Each change is the last on its own disk, since a later sync would carry it along.
+func TestAcknowledgedNamesSurviveAPowerCut(t *testing.T) {
+	s := scenario.New(t)
+	changes := map[string]struct{ change, want string }{
+		"rename": {"mv old new", "644 ./new\n"}, "remove": {"rm old", ""}, "chmod": {"chmod 600 old", "600 ./old\n"},
+	}
+	s.Engine = scenario.Ganesha
+	volumes, clients := map[string]*harness.Volume{}, map[string]*scenario.Client{}
+	for name := range changes {
+		volumes[name] = volumeOnNode1(t, s, name, "fast")
+		clients[name] = s.Client(name, scenario.Node2, name)
+		clients[name].Run("echo text >/data/old; sync /data/old")
+		// The filesystem's own timer would hide the fault.
+		s.Shell(scenario.Node1, "sync; mount -o remount,commit=3600 "+backendDevice(s, volumes[name]))
+	}
+	for name, test := range changes {
+		clients[name].Run("cd /data; " + test.change)
+	}
+	cutPower(t, s, scenario.Node1)
+	for name, test := range changes {
+		s.Await("the server to move", func(ctx context.Context) error {
+			server, err := volumes[name].AwaitServer(ctx)
+			if err == nil && server.Spec.NodeName != scenario.Node2 {
+				return errors.New("it has not")
+			}
+			return err
+		})
+		assert.Equal(t, test.want, inServer(s, s.Server(volumes[name]), "cd /nfsshare/data; find . -type f -printf '%m %p\\n'"), name)
+	}
 }
 
 func TestRepairUnderAMountedClient(t *testing.T) {

@@ -82,6 +82,16 @@ func TestFilesBehaveAsOnADisk(t *testing.T) {
 	})
 }
 
+func TestEveryOwnerIsExact(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		volume, client := s.Volume("data"), s.Client("client", scenario.Node1, "data")
+		program := client.Install("./test/e2e/chowner")
+		output, err := onNode(s, client, volume, "touch file; ../../kubernetes.io~empty-dir"+program+" file")
+		require.NoError(t, err)
+		assert.Equal(t, "1000 exact\n", output)
+	})
+}
+
 // Each node has its own number for a cloud disk. A loop device stands in for that.
 func TestHandlesSurviveAChangeOfDevice(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -48,29 +47,44 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 
 	client := s.Client("client", scenario.OtherNode(old.Spec.NodeName), "data")
 	require.Equal(t, sums, client.Run(checkSums))
-	journal := startLocker(t, client, "journal")
-	t.Logf("under 0.11 the longest step took %s", journal.longestStep())
+	program := client.Install("./test/e2e/locker")
+	client.Run("mkdir /data/files")
+	journal := runLocker(t, client, program, "journal", "/data/journal")
+	work := workload{runLocker(t, client, program, "hold", "/data/locked"), runLocker(t, client, program, "create", "/data/files/.first")}
+	t.Logf("under 0.11 the longest step took %s", max(journal.longestStep(), work.longestStep()))
 
 	require.NoError(t, s.Cluster.Install(t.Context()))
-	s.Kubectl("wait", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace,
-		`--for=jsonpath={.metadata.annotations.nfsrwx\.io/layout}=root`, "--timeout="+harness.Patience.String())
-	s.Await("the daemon to report the server and leave it", func(ctx context.Context) error {
-		events, err := s.Cluster.Client.CoreV1().Events(s.Namespace.Name).List(ctx, metav1.ListOptions{FieldSelector: "reason=ServerOutdated"})
-		if err == nil && len(events.Items) == 0 {
-			return errors.New("there is no event")
-		}
-		return err
-	})
-	stall := journal.longestStep()
+	awaitEvent(s, "data", "It is replaced once no client has held a lock")
+	stall := max(journal.longestStep(), work.longestStep())
 	t.Logf("during the adoption the longest step took %s", stall)
-	// Starting the daemon's pods slows an emulated node, but by less than any restart takes.
-	assert.Less(t, stall, 3*time.Second)
+	assert.Less(t, stall, noStall)
 	adopted := s.Server(volume)
 	require.Equal(t, old.UID, adopted.UID)
 	require.Zero(t, adopted.Status.ContainerStatuses[0].RestartCount)
+	require.Contains(t, exportOptions(s, old), "sync")
+	assert.Nil(t, adopted.Spec.Tolerations[1].TolerationSeconds)
+
+	// The cut costs the writer its lock, and the next part needs the old server still.
+	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout=manual")
+	work.longestStep()
+	cutPower(t, s, old.Spec.NodeName)
+	require.NoError(t, s.Cluster.SetPower(t.Context(), old.Spec.NodeName, true))
+	work.creator.longestStep()
+	count := strconv.Itoa(work.creator.reported)
+	assert.Equal(t, client.Run("seq "+count), inServer(s, old, "cd /nfsshare/files; cat $(seq "+count+")"))
+	t.Logf("all %s acknowledged files have survived the power cut", count)
+	inServer(s, old, `until grep -q '[(,]sync' /var/lib/nfs/etab; do sleep 1; done`)
+
+	// The server does not see a lock on a file that it has delegated.
+	client.Run("cat /data/big >/dev/null; flock -s /data/big sleep 3600 >/dev/null 2>&1 &")
+	t.Log(inServer(s, old, "sleep 1; cat /proc/fs/nfsd/clients/*/states"))
+	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout-")
+	inServer(s, old, `until grep -q 'type: lock.*big' /proc/fs/nfsd/clients/*/states; do sleep 1; done; sleep 30`)
+	require.Equal(t, old.UID, s.Server(volume).UID)
 
 	keepServersOff(t, s, client.Node)
-	s.Kubectl("annotate", "pvc/data", "nfsrwx.io/rollout=auto")
+	journal.longestStep()
+	client.Run("kill $(pgrep -f 'slee[p] 3600$')")
 	s.Kubectl("wait", "pod", old.Name, "--namespace="+old.Namespace, "--for=delete", "--timeout="+harness.Patience.String())
 	rolled := s.Server(volume)
 	stall = journal.longestStep()
@@ -81,17 +95,25 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	assert.Contains(t, exportOptions(s, rolled), "sync")
 	assert.Equal(t, sums, client.Run(checkSums))
 
+	// A client copies another volume's state over this one's.
+	_, err := onNode(s, client, volume, `rm -r .nfsrwx; mkdir -p .nfsrwx; echo '{"version":1,"layout":"root","identity":"another"}' >.nfsrwx/volume.json`)
+	require.NoError(t, err)
+	killServer(s, volume)
+
 	journal.longestStep()
 	client.Run("killall locker")
 	// This node has not mounted the volume before, so it cannot answer from a cache.
 	newcomer := s.Client("newcomer", scenario.OtherNode(client.Node), "data")
 	assert.Equal(t, sums, newcomer.Run(checkSums))
-	records := strings.Fields(newcomer.Run("cat /data/locked"))
+	records := strings.Fields(newcomer.Run("cat /data/journal"))
 	require.GreaterOrEqual(t, len(records), journal.reported)
 	for i, record := range records {
 		require.Equal(t, strconv.Itoa(i+1), record)
 	}
 	t.Logf("all %d records are intact", len(records))
+
+	s.Kubectl("uncordon", client.Node)
+	assertClosed(t, s, newIntruders(t), volume)
 
 	s.Kubectl("delete", "pod/client", "pod/newcomer", "pvc/data", "--wait=false")
 	awaitRemoved(s, volume)
@@ -123,7 +145,7 @@ func newOpenEBSVolume(t *testing.T, s *scenario.Scenario, name string) *harness.
 	return volume
 }
 
-// exportOptions returns the options with which the disk's root is exported to everyone.
+// exportOptions returns the options with which the disk's root is exported to clients that may write.
 func exportOptions(s *scenario.Scenario, server *corev1.Pod) []string {
-	return strings.Split(inServer(s, server, `sed -n 's|^/nfsshare\s*\*(||p' /var/lib/nfs/etab`), ",")
+	return strings.Split(inServer(s, server, `sed -n 's|^/nfsshare\s.*(rw,||p' /var/lib/nfs/etab`), ",")
 }

@@ -53,10 +53,7 @@ func TestServerRecoversWhenItsProcessesAreKilled(t *testing.T) {
 		work := startWorkload(t, client)
 
 		assertMedianStall(t, 20*time.Second, 3, "SIGKILL of the supervisor", func() time.Duration {
-			server := s.Server(volume)
-			container := strings.TrimPrefix(server.Status.ContainerStatuses[0].ContainerID, "containerd://")
-			s.Shell(server.Spec.NodeName, "ctr --namespace k8s.io tasks kill --signal KILL "+container)
-			awaitRestarts(s, volume, 1)
+			killServer(s, volume)
 			stall := work.longestStep()
 			// The kubelet would delay this pod's next restart.
 			s.DeleteServer(volume)
@@ -75,6 +72,13 @@ func TestServerRecoversWhenItsProcessesAreKilled(t *testing.T) {
 	})
 }
 
+func killServer(s *scenario.Scenario, volume *harness.Volume) {
+	server := s.Server(volume)
+	container := server.Status.ContainerStatuses[0]
+	s.Shell(server.Spec.NodeName, "ctr --namespace k8s.io tasks kill --signal KILL "+strings.TrimPrefix(container.ContainerID, "containerd://"))
+	awaitRestarts(s, volume, container.RestartCount+1)
+}
+
 func awaitRestarts(s *scenario.Scenario, volume *harness.Volume, want int32) {
 	s.Await("the container to restart", func(ctx context.Context) error {
 		server, err := volume.AwaitServer(ctx)
@@ -85,36 +89,34 @@ func awaitRestarts(s *scenario.Scenario, volume *harness.Volume, want int32) {
 	})
 }
 
-func TestServerRestartsOnAFullDisk(t *testing.T) {
+func TestLocksSurviveACrashOnAFullDisk(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
 			claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("16Mi")
 		})
-		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
-		holder := startLocker(t, client, "hold")
 		// Filled from the server's side, because thousands of files take minutes over emulated NFS.
-		fill := func(first string) {
-			free := inServer(s, s.Server(volume), first+`; cd /nfsshare/data; mkdir -p -m 777 many
+		fill := func() {
+			free := inServer(s, s.Server(volume), `cd /nfsshare/data; mkdir -p -m 777 many; touch big
 			made=$(ls many | wc -l); seq $((made + 1)) $((made + $(stat -f -c %d .))) | (cd many; xargs -r touch)
 			dd if=/dev/zero bs=1M >>big 2>/dev/null || sync -f .
 			dd if=/dev/zero bs=1k >>big 2>/dev/null || stat -f -c '%a %d' .`)
 			require.Equal(t, "0 0\n", free, "free blocks and inodes")
 		}
-		restart := func() string {
-			s.DeleteServer(volume)
-			server := s.Server(volume)
+		inServer(s, s.Server(volume), "cd /nfsshare/data; seq 100 >locked; chmod 666 locked")
+		fill()
+		// This client is new to the server when the disk is full already.
+		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
+		holder := startLocker(t, client, "hold")
+		for range 2 {
+			killServer(s, volume)
 			holder.longestStep()
-			return s.Kubectl("logs", "--namespace="+server.Namespace, server.Name)
+			fill()
 		}
-
-		fill("touch /nfsshare/data/big")
-		assert.Contains(t, restart(), "released part of the reserve")
-
-		fill("rm /nfsshare/.nfsrwx/reserve/*")
-		assert.Contains(t, restart(), "cannot take the client records")
+		s.DeleteServer(volume)
+		s.Server(volume)
+		holder.longestStep()
 
 		client.Run("rm /data/big; cd /data/many; seq 50 | xargs rm; echo room >/data/new; sync /data/new")
-		assert.NotContains(t, restart(), "cannot take the client records")
 		assert.Equal(t, "room\n", client.Run("cat /data/new"))
 	})
 }

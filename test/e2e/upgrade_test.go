@@ -28,6 +28,7 @@ type upgradedVolume struct {
 	volume   *harness.Volume
 	server   *corev1.Pod
 	workload workload
+	outsider outsider
 }
 
 // It must not run in parallel with another test, since it replaces the daemon.
@@ -47,36 +48,28 @@ func TestAnUpgradeFromTheFirstReleaseUnderWritingClients(t *testing.T) {
 		server := s.Server(volume)
 		require.Equal(t, "1", volume.PV.Annotations["nfsrwx.io/format"])
 		require.Equal(t, oldImage, server.Spec.Containers[0].Image)
-		all = append(all, upgradedVolume{claim, volume, server, startWorkload(t, s.Client(claim, scenario.Node2, claim))})
+		all = append(all, upgradedVolume{claim, volume, server, startWorkload(t, s.Client(claim, scenario.Node2, claim)), startOutsider(t, s, volume, len(all))})
 	}
 	for _, v := range all {
 		t.Logf("%s: before the upgrade the longest step took %s", v.claim, v.workload.longestStep())
 	}
 
-	require.NoError(t, s.Cluster.Install(t.Context()))
-	patience := "--timeout=" + harness.Patience.String()
+	intruders := newIntruders(t)
 	for _, v := range all {
-		s.Kubectl("wait", "pv/"+v.volume.PV.Name, "pvc/"+v.volume.ServerName, "--namespace="+v.volume.ServerNamespace,
-			`--for=jsonpath={.metadata.annotations.nfsrwx\.io/format}=2`, patience)
-		awaitEvent(s, v.claim, "ServerOutdated")
-	}
-	for _, v := range all {
-		stall := v.workload.holder.longestStep()
-		t.Logf("%s: during the upgrade the longest write took %s, and the longest new file %s", v.claim, stall, v.workload.creator.longestStep())
-		assert.Less(t, stall, noStall, v.claim)
-		server := s.Server(v.volume)
-		require.Equal(t, v.server.UID, server.UID, v.claim)
-		require.Zero(t, server.Status.ContainerStatuses[0].RestartCount, v.claim)
+		_, err := intruders[0].list(t.Context(), v.volume.PV.Spec.NFS.Server, v.volume.PV.Spec.NFS.Path)
+		require.NoError(t, err, "the first release's volumes are open")
 	}
 
-	keepServersOff(t, s, scenario.Node2)
+	require.NoError(t, s.Cluster.Install(t.Context()))
 	for _, v := range all {
-		s.Kubectl("annotate", "pvc/"+v.claim, "nfsrwx.io/rollout=auto")
-		s.Kubectl("wait", "pod", v.server.Name, "--namespace="+v.server.Namespace, "--for=delete", patience)
+		s.Kubectl("wait", "pod", v.server.Name, "--namespace="+v.server.Namespace, "--for=delete", "--timeout="+harness.Patience.String())
 		assert.Equal(t, todays.Name, s.Server(v.volume).Spec.Containers[0].Image)
 		// The holder's next write fails if its lock was lost.
-		t.Logf("%s: the rollout stalled the client for %s", v.claim, v.workload.longestStep())
+		t.Logf("%s: the upgrade stalled the client for %s", v.claim, v.workload.longestStep())
 		v.workload.verify(s, v.volume)
+		awaitEvent(s, v.claim, "stay admitted: "+v.outsider.address+". ")
+		v.outsider.stop(t, s)
+		assertClosed(t, s, intruders, v.volume)
 	}
 
 	for _, v := range all {

@@ -36,7 +36,7 @@ func TestAServerReportsItsUsage(t *testing.T) {
 			InGrace                                                 bool
 		}
 		host := net.JoinHostPort(server.Status.PodIP, "9501")
-		require.NoError(t, json.Unmarshal([]byte(client.Run("wget -qO- http://"+host+"/status")), &status))
+		require.NoError(t, json.Unmarshal([]byte(client.Run("wget -qO- --header 'Nfsrwx-Token: "+server.Annotations["nfsrwx.io/token"]+"' http://"+host+"/status")), &status))
 		assert.GreaterOrEqual(t, status.BytesUsed, written<<10)
 		assert.LessOrEqual(t, status.BytesFree, (free-written)<<10)
 		assert.Positive(t, status.InodesUsed)

@@ -40,6 +40,7 @@ type Kubelet struct {
 	lingering   map[string]bool
 	cutOff      map[string]bool
 	initialised map[string]bool
+	surveys     map[string]corev1.ContainerState
 	stopTime    time.Duration
 	address     string
 }
@@ -48,7 +49,7 @@ type Kubelet struct {
 func StartKubelet(ctx context.Context, client kubernetes.Interface) (*Kubelet, error) {
 	k := &Kubelet{
 		client: client, faults: map[string]Fault{}, backingOff: map[types.UID]Fault{},
-		lingering: map[string]bool{}, cutOff: map[string]bool{}, initialised: map[string]bool{},
+		lingering: map[string]bool{}, cutOff: map[string]bool{}, initialised: map[string]bool{}, surveys: map[string]corev1.ContainerState{},
 	}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	var err error
@@ -157,12 +158,10 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 		pod.Status.PodIP, pod.Status.PodIPs = k.address, []corev1.PodIP{{IP: k.address}}
 	}
 	k.mutex.Unlock()
+	before := pod.Status.EphemeralContainerStatuses
 	pod.Status.EphemeralContainerStatuses = nil
 	for _, ephemeral := range pod.Spec.EphemeralContainers {
-		state := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}
-		if strings.HasSuffix(ephemeral.Image, MissingTag) {
-			state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}
-		}
+		state := k.stateOfErrand(pod, ephemeral, before)
 		pod.Status.EphemeralContainerStatuses = append(pod.Status.EphemeralContainerStatuses, corev1.ContainerStatus{Name: ephemeral.Name, Image: ephemeral.Image, State: state})
 	}
 	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{status}

@@ -2,6 +2,4 @@
 nfsStorageClass:
   backendStorageClass: gp3
   parameters:
-    # A detached disk is cut off from its node, so a silent node cannot write to it.
-    failover: fast
     autoscalerShield: true

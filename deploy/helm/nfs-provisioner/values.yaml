@@ -36,7 +36,9 @@ nfsProvisioner:
   # Wait at start-up while OpenEBS 0.11 renews its lock. With false the daemon never reads that lock.
   legacyLock: true
   # auto restarts outdated servers, one at a time. manual only reports them.
-  serverRollout: manual
+  serverRollout: auto
+  # CSI drivers that cut a node off from a disk as they detach it, besides those of docs/recovery.md.
+  fencingDrivers: []
   # A ConfigMap whose key hook-config holds a hook file.
   nfsHookConfigMap: ""
   # Remove what was made for a claim that was deleted before it bound.
@@ -62,6 +64,10 @@ nfsProvisioner:
     periodSeconds: 20
 
 nfsServer:
+  # Who may mount a volume whose class does not say: nodes, networks such as 10.0.0.0/8, or all. Empty means nodes.
+  allowedClients: ""
+  # The failover of a volume whose class does not say: auto, safe or fast. Empty means auto.
+  failover: ""
   # false puts the Service's DNS name in PVs, which nodes can rarely resolve.
   useClusterIP: true
   # The name of a Secret in the servers' namespace.

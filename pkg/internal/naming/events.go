@@ -25,6 +25,7 @@ const (
 	EventNotParked              = "NotParked"
 	EventAlmostFull             = "AlmostFull"
 	EventClientRefused          = "ClientRefused"
+	EventClientsKept            = "ClientsKept"
 	EventFailover               = "Failover"
 	EventOrphaned               = "Orphaned"
 	EventRestoreWaiting         = "RestoreWaiting"

@@ -86,7 +86,17 @@ const (
 	AnnotationRollout = prefix + "rollout"
 	// AnnotationRestarting, on a Deployment, is the revision that has not been seen serving yet.
 	AnnotationRestarting = prefix + "restarting"
-	// AnnotationSkipDisarm, on a server pod of 0.11, lets it be replaced without being prepared.
+	// AnnotationWasDown, beside AnnotationRestarting, says that the last server did not serve either.
+	AnnotationWasDown = prefix + "was-down"
+	// AnnotationAdmitted, on a backend claim, lists clients that may mount besides those that the class admits.
+	AnnotationAdmitted = prefix + "admitted-clients"
+	// AnnotationAcceptDisk, on a backend claim, names a disk that the next server may take although it lacks the volume's identity.
+	AnnotationAcceptDisk = prefix + "accept-disk"
+	// AnnotationToken, on a pod template, is the secret by which the server knows the daemon.
+	AnnotationToken = prefix + "token"
+	// AnnotationDeletedNode, on a Deployment, names the deleted Node on which its last server may still run. The backend claim has a copy.
+	AnnotationDeletedNode = prefix + "deleted-node"
+	// AnnotationSkipDisarm, on a server pod, lets it be replaced without being prepared or asked for its clients.
 	AnnotationSkipDisarm = prefix + "skip-disarm"
 	// AnnotationUndoTo, on a Deployment, is Kubernetes' number for the last template that served.
 	AnnotationUndoTo = prefix + "undo-to"
@@ -96,7 +106,7 @@ const (
 	AnnotationPauseRepair = prefix + "pause-repair"
 	// LabelSilentNode keeps servers off a node that they were moved from, until its next heartbeat.
 	LabelSilentNode = prefix + "silent"
-	// AnnotationHidden marks a backend claim from which a rollback took LabelCASType.
+	// AnnotationHidden marks a backend claim that has lost LabelCASType so that 0.11 does not delete it.
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
 	AnnotationInitialise = prefix + "initialise"
@@ -150,6 +160,7 @@ const (
 	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"
 
 	AnnotationProvisionedBy      = "pv.kubernetes.io/provisioned-by"
+	AnnotationMigratedTo         = "pv.kubernetes.io/migrated-to"
 	AnnotationBoundByController  = "pv.kubernetes.io/bound-by-controller"
 	AnnotationClaimProvisioner   = "volume.kubernetes.io/storage-provisioner"
 	AnnotationDeploymentRevision = "deployment.kubernetes.io/revision"
@@ -219,7 +230,7 @@ func HasOwnKey(annotations map[string]string) bool {
 // and so would be lost if the object were made again without it.
 func SetByOthers(key string) bool {
 	switch key {
-	case AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
+	case AnnotationAdmitted, AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
 		return true
 	case LabelCASType, LabelVolume, LabelRestore, LabelBackup:
 		return false

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -96,13 +95,13 @@ func intersect(selectors ...*corev1.NodeSelector) *corev1.NodeSelector {
 	return &corev1.NodeSelector{NodeSelectorTerms: terms}
 }
 
-// tolerations keep a server on a node that seems lost: it may still be writing, so an eviction would not free the disk.
-func tolerations(s settings.Settings) []corev1.Toleration {
+// StayOnLostNode adds the tolerations that keep a server on a node that seems lost: it may still be writing, so an eviction would not free the disk.
+func StayOnLostNode(others []corev1.Toleration) []corev1.Toleration {
 	var result []corev1.Toleration
 	lost := []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable}
 	// Ours come first, because eviction goes by the first toleration that matches a taint.
 	for _, key := range lost {
 		result = append(result, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 	}
-	return append(result, s.Tolerations...)
+	return append(result, others...)
 }

@@ -66,7 +66,7 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 		PriorityClassName:             r.Settings.PriorityClass,
 		NodeSelector:                  r.Settings.NodeSelector,
 		Affinity:                      affinity(r),
-		Tolerations:                   tolerations(r.Settings),
+		Tolerations:                   StayOnLostNode(r.Settings.Tolerations),
 		Containers:                    []corev1.Container{container(r, image)},
 		Volumes: []corev1.Volume{
 			{Name: naming.DiskVolume, VolumeSource: corev1.VolumeSource{
@@ -101,7 +101,16 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 }
 
 func annotationFile(name, annotation string) corev1.DownwardAPIVolumeFile {
-	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}}
+	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: annotationField(annotation)}
+}
+
+func annotationField(annotation string) *corev1.ObjectFieldSelector {
+	return &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}
+}
+
+// NodeAddress returns the variable that gives a container its node's address.
+func NodeAddress() corev1.EnvVar {
+	return corev1.EnvVar{Name: serverapi.NodeAddressVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.hostIP"}}}
 }
 
 func container(r volume.Record, image settings.Image) corev1.Container {
@@ -109,7 +118,7 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 	for _, variable := range exportConfig(r).Environment() {
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: variable.Value})
 	}
-	env = append(env, corev1.EnvVar{Name: serverapi.NodeAddressVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.hostIP"}}})
+	env = append(env, NodeAddress(), corev1.EnvVar{Name: serverapi.TokenVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: annotationField(naming.AnnotationToken)}})
 	return corev1.Container{
 		Name:  naming.ServerContainer,
 		Image: image.Name,

@@ -39,6 +39,8 @@ type Spec struct {
 	ClaimRef                 *corev1.ObjectReference              `json:"claimRef,omitempty"`
 	Capacity                 corev1.ResourceList                  `json:"capacity,omitempty"`
 	Resources                *corev1.VolumeResourceRequirements   `json:"resources,omitempty"`
+	MountOptions             []string                             `json:"mountOptions,omitempty"`
+	Tolerations              []corev1.Toleration                  `json:"tolerations,omitempty"`
 	Replicas                 *int32                               `json:"replicas,omitempty"`
 	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
 }

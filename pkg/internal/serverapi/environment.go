@@ -71,7 +71,7 @@ func (c Config) Environment() []Variable {
 
 // FromEnvironment reads a server's configuration.
 func FromEnvironment(getenv func(string) string) (Config, error) {
-	var c Config
+	c := Config{Token: getenv(TokenVariable)}
 	// In order: later variables are checked against the layout.
 	for _, variable := range []struct {
 		name string
@@ -158,21 +158,15 @@ func (c *Config) readEngine(text string) error {
 }
 
 func (c *Config) readAllowed(text string) (err error) {
-	if c.Allowed, err = ParseAllowed(text); err == nil && c.Allowed.Restricted() && c.ExportsLine != "" {
-		return errors.Errorf("it cannot be combined with %s: empty one", exportsVariable)
-	}
+	c.Allowed, err = ParseAllowed(text)
 	return err
 }
 
 func (c *Config) readSquash(text string) error {
-	c.RootSquash = text == "true"
-	switch {
-	case c.RootSquash && c.ExportsLine != "":
-		return errors.Errorf("it cannot be combined with %s: say root_squash there", exportsVariable)
-	case !c.RootSquash && text != "" && text != "false":
-		return errors.Errorf("%q is not a switch: use true or false", text)
+	if c.RootSquash = text == "true"; c.RootSquash || text == "" || text == "false" {
+		return nil
 	}
-	return nil
+	return errors.Errorf("%q is not a switch: use true or false", text)
 }
 
 func (c *Config) readOrigin(text string) error {

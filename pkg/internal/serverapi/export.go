@@ -4,6 +4,7 @@
 package serverapi
 
 import (
+	"cmp"
 	"net/netip"
 	"time"
 )
@@ -27,8 +28,6 @@ const (
 	// NodesFile is in NodesDirectory.
 	NodesFile = "addresses"
 
-	// DisarmFlag has the server's binary prepare a server of 0.11 for its replacement, instead of serving.
-	DisarmFlag = "disarm-openebs"
 	// NFSPort is the TCP port that clients mount.
 	NFSPort = 2049
 	// StatusPort is the HTTP port of ReadyPath and LivePath.
@@ -42,8 +41,13 @@ const (
 	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
 	HurryPath = "/hurry"
 
+	// TokenHeader must hold the token, for StatusPath and HurryPath. The API server's proxy would not pass Authorization on.
+	TokenHeader = "Nfsrwx-Token"
+
 	// NodeAddressVariable is set from the pod's status.
 	NodeAddressVariable = "NFSRWX_NODE_ADDRESS"
+	// TokenVariable holds the secret by which a server knows the daemon.
+	TokenVariable = "NFSRWX_DAEMON_TOKEN"
 	// MaxLinger outlasts a client pod that uses up Kubernetes' default 30 s to end.
 	MaxLinger = 45 * time.Second
 )
@@ -95,13 +99,14 @@ type Config struct {
 	Permissions Permissions
 	// ExportsLine is the CustomServerConfig setting, or empty.
 	ExportsLine string
-	// Allowed and RootSquash apply where there is no ExportsLine.
+	// Allowed and RootSquash narrow what ExportsLine grants.
 	Allowed    Allowed
 	RootSquash bool
 	// Origin is the identity of the volume that this one was copied from, or empty.
 	Origin string
 	// NodeAddress is that of the pod's node.
 	NodeAddress netip.Addr
+	Token       string
 }
 
 // Directory returns the exported directory, as the server pod sees it.
@@ -122,13 +127,11 @@ func (c Config) Path() string {
 
 // Clients returns who may mount the volume, and how. Allowed narrows that further.
 func (c Config) Clients() ([]Client, error) {
-	if c.ExportsLine == "" {
-		squash := "no_root_squash"
-		if c.RootSquash {
-			squash = "root_squash"
+	line, err := ParseExportsLine(cmp.Or(c.ExportsLine, DiskPath+" *(rw,insecure,no_root_squash)"))
+	if c.RootSquash {
+		for i := range line.clients {
+			line.clients[i].Options, _ = addOptions(line.clients[i].Options, "root_squash") // It is a known option.
 		}
-		return []Client{{Hosts: "*", Options: []string{"rw", "insecure", squash}}}, nil
 	}
-	line, err := ParseExportsLine(c.ExportsLine)
 	return line.clients, err
 }

@@ -25,22 +25,6 @@ var (
 // ExportsLine is a line of exports(5) that can describe only this volume.
 type ExportsLine struct{ clients []Client }
 
-// Client is one entry of an exports line.
-type Client struct {
-	// Hosts is an address, a network, a host name pattern or a netgroup.
-	Hosts string
-	// Options never hold an fsid, nor two that contradict each other.
-	Options []string
-}
-
-// String returns the entry as exports(5) writes it.
-func (c Client) String() string {
-	if len(c.Options) == 0 {
-		return c.Hosts
-	}
-	return c.Hosts + "(" + strings.Join(c.Options, ",") + ")"
-}
-
 // ParseExportsLine reads the CustomServerConfig setting. It keeps clients and
 // options, and refuses whatever is unknown or reaches beyond the volume.
 func ParseExportsLine(text string) (ExportsLine, error) {
@@ -141,6 +125,16 @@ func (l ExportsLine) String() string {
 		fields = append(fields, client.String())
 	}
 	return strings.Join(fields, " ")
+}
+
+// Networks returns the addresses and networks that the line names.
+func (l ExportsLine) Networks() (networks []netip.Prefix) {
+	for _, client := range l.clients {
+		if network, isNetwork := client.Network(); isNetwork {
+			networks = append(networks, network.Masked())
+		}
+	}
+	return networks
 }
 
 // Async reports whether any client's writes are acknowledged before they reach the disk.

@@ -2,6 +2,9 @@ package serverapi
 
 import "net/netip"
 
+// MaxAddresses keeps a Status small.
+const MaxAddresses = 20
+
 // Status is what a server knows of its volume at one moment.
 type Status struct {
 	BytesUsed  uint64 `json:"bytesUsed"`
@@ -10,6 +13,8 @@ type Status struct {
 	InodesFree uint64 `json:"inodesFree"`
 	// Clients counts the addresses that are connected. The pods of one node share one.
 	Clients int `json:"clients"`
+	// Addresses are those of the clients, up to MaxAddresses.
+	Addresses []netip.Addr `json:"addresses,omitempty"`
 	// BytesRead and BytesWritten are the pod's traffic out and in, with NFS's overhead.
 	BytesRead    uint64 `json:"bytesRead"`
 	BytesWritten uint64 `json:"bytesWritten"`

@@ -10,16 +10,18 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
 // The variables that are named in messages outside this package.
 const (
-	VariableKubeconfig  = "OPENEBS_IO_KUBE_CONFIG"
-	VariableRollout     = "OPENEBS_IO_NFS_SERVER_ROLLOUT"
-	VariableServerImage = "OPENEBS_IO_NFS_SERVER_IMG"
-	VariablePullSecret  = "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET"
+	VariableKubeconfig     = "OPENEBS_IO_KUBE_CONFIG"
+	VariableRollout        = "OPENEBS_IO_NFS_SERVER_ROLLOUT"
+	VariableFencingDrivers = "OPENEBS_IO_FENCING_DRIVERS"
+	VariableServerImage    = "OPENEBS_IO_NFS_SERVER_IMG"
+	VariablePullSecret     = "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET"
 )
 
 // Image says where a server's image comes from.
@@ -43,6 +45,8 @@ type Environment struct {
 	AttemptTimeout    time.Duration
 	GarbageCollection bool
 	AutoRollout       bool
+	// FencingDrivers are the CSI drivers that cut a node off from a disk as they detach it.
+	FencingDrivers []string
 
 	// Defaults stand wherever class and claim are silent.
 	Defaults Settings
@@ -68,13 +72,16 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 		UseClusterIP:      read(r, "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP", true, parseSwitch),
 		AttemptTimeout:    cmp.Or(read(r, "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT", 0, parseTimeout), time.Minute),
 		GarbageCollection: read(r, "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED", true, parseSwitch),
-		AutoRollout:       read(r, VariableRollout, false, ParseRollout),
+		AutoRollout:       read(r, VariableRollout, true, ParseRollout),
+		FencingDrivers:    append(read(r, VariableFencingDrivers, nil, parseDrivers), fencingDrivers...),
 		Defaults: Settings{
-			BackendClass:  read(r, "OPENEBS_IO_EXPORTS_SC", "", parseObjectName),
-			ServerType:    read(r, "OPENEBS_IO_NFS_SERVER_TYPE", Kernel, parseServerType),
-			NodeRules:     read(r, "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY", nil, parseNodeRules),
-			PriorityClass: read(r, "OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS", "", parseObjectName),
-			Durability:    Sync,
+			BackendClass:   read(r, "OPENEBS_IO_EXPORTS_SC", "", parseObjectName),
+			ServerType:     read(r, "OPENEBS_IO_NFS_SERVER_TYPE", Kernel, parseServerType),
+			NodeRules:      read(r, "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY", nil, parseNodeRules),
+			PriorityClass:  read(r, "OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS", "", parseObjectName),
+			Durability:     Sync,
+			Failover:       read(r, "OPENEBS_IO_NFS_SERVER_FAILOVER", Auto, parseFailover),
+			AllowedClients: read(r, "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS", serverapi.AllNodes, parseAllowedClients),
 		},
 	}
 	if len(r.problems) > 0 {

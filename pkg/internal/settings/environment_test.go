@@ -21,8 +21,8 @@ func TestEnvironmentDefaults(t *testing.T) {
 	assert.Equal(t, Environment{
 		LeaderElection: true, LegacyLock: true, LockNamespace: "account", ServerNamespace: "account",
 		Image:        Image{Name: "nfsrwx/nfs-server:" + version.Version},
-		UseClusterIP: true, AttemptTimeout: time.Minute, GarbageCollection: true,
-		Defaults: Settings{ServerType: Kernel, Durability: Sync},
+		UseClusterIP: true, AttemptTimeout: time.Minute, GarbageCollection: true, AutoRollout: true, FencingDrivers: fencingDrivers,
+		Defaults: Settings{ServerType: Kernel, Durability: Sync, AllowedClients: "nodes"},
 	}, env)
 
 	_, err = environment(nil, "")

@@ -49,21 +49,38 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 	}
 	s := &r.settings
 	if s.OwnBackend = recorded.OwnBackend; s.OwnBackend || (s.BackendClass != "" && s.BackendClass != recorded.BackendClass) {
-		s.Failover = ""
+		*s = s.OnOtherBackend()
 	}
 	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
 	s.ClaimLabels = recorded.ClaimLabels
 	// New permissions would rewrite every file of a volume in use.
 	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
+	isOwn := func(k key) bool {
+		return recorded.Pinned[k] == byHand || (recorded.Pinned[k] == byClaim && r.decidedBy[k] == nil)
+	}
 	for k, copyValue := range pinnable {
-		// A tenant's exports line must not keep the class from narrowing access.
-		overruled := r.decidedBy[k] != nil || (k == keyExportsLine && s.AllowedClients != "")
-		if why := recorded.Pinned[k]; why == byHand || (why == byClaim && !overruled) {
+		if isOwn(k) {
 			copyValue(s, recorded)
 		}
 	}
+	if r.decidedBy[keyAllowedClients] == nil && !isOwn(keyExportsLine) {
+		s.admitListed()
+	}
 	r.defaultPeriods()
 	return r.settings, r.check()
+}
+
+// WithoutClass returns the settings that a volume should have once its class is gone: its own, and the defaults for those that it never had.
+func WithoutClass(recorded, defaults Settings) Settings {
+	if recorded.Failover == Auto {
+		recorded.Failover = defaults.OnOtherBackend().Failover
+	}
+	if recorded.AllowedClients == "" {
+		if recorded.AllowedClients = defaults.AllowedClients; recorded.Pinned[keyExportsLine] == "" {
+			recorded.admitListed()
+		}
+	}
+	return recorded
 }
 
 // PolicyOf returns a class's policy, or the default if the class is gone or cannot be read.
@@ -77,7 +94,7 @@ func PolicyOf(class *storagev1.StorageClass) Policy {
 }
 
 // Overrule returns the settings with those that annotations of the volume's backend claim give in their place.
-// A value that cannot be read gives the default, which is the safe one, and an error.
+// A value that cannot be read gives the most careful one, and an error.
 func (s Settings) Overrule(annotations map[string]string) (Settings, error) {
 	var problems []error
 	for _, setting := range []struct {

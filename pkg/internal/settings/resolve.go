@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -45,14 +46,17 @@ func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations 
 	if r.decidedBy[keyServerType] == r.ofClaim && defaults.ServerType == Ganesha && r.settings.ServerType == Kernel {
 		return Settings{}, nil, errors.Errorf("%s: NFSServerType is kernel, and a claim cannot raise its server's privilege; remove it", r.ofClaim.origin)
 	}
-	// The class vouches only for its own backend's fencing.
 	if r.decidedBy[keyBackendClass] == r.ofClaim && r.settings.BackendClass != defaults.BackendClass {
-		r.settings.OwnBackend, r.settings.Failover = true, ""
+		r.settings = r.settings.OnOtherBackend()
+		r.settings.OwnBackend = true
 	}
 	for k := range pinnable {
 		if r.decidedBy[k] == r.ofClaim {
 			r.settings.pin(k, byClaim)
 		}
+	}
+	if r.decidedBy[keyAllowedClients] == nil && r.decidedBy[keyExportsLine] != r.ofClaim {
+		r.settings.admitListed()
 	}
 	r.defaultPeriods()
 	if err := r.check(); err != nil {
@@ -106,7 +110,15 @@ func (s Settings) letsClaimSet(n name) bool {
 	case s.ClaimSettings == OnlyPermissions:
 		return n.keys[0] == keyUID || n.keys[0] == keyFSGroup
 	}
-	return n.keys[0] != keyExportsLine || !s.limitsAccess()
+	return true
+}
+
+// admitListed admits the networks that the class's own exports line names. One that holds every address stands for *.
+func (s *Settings) admitListed() {
+	line, _ := s.ParsedExportsLine()
+	if listed := slices.DeleteFunc(line.Networks(), func(network netip.Prefix) bool { return network.Bits() == 0 }); len(listed) > 0 && s.Allowed().Restricted() {
+		s.AllowedClients = s.Allowed().With(listed...).String()
+	}
 }
 
 func (s Settings) tenantNames() string {
@@ -191,9 +203,6 @@ func (r *resolution) check() error {
 		if r.decidedBy[keyDurability] != nil {
 			return errors.New("CustomServerConfig says async and durability says sync; keep one")
 		}
-	}
-	if s.ExportsLine != "" && s.limitsAccess() {
-		return errors.New("CustomServerConfig says who may mount, and so do allowedClients and rootSquash; keep the one or the others")
 	}
 	if s.ServerType == Ganesha {
 		return serverapi.Config{Lease: time.Duration(s.LeaseSeconds) * time.Second, Grace: time.Duration(s.GraceSeconds) * time.Second, ExportsLine: s.ExportsLine}.CheckForGanesha()

@@ -106,8 +106,6 @@ func TestResolveRefuses(t *testing.T) {
 		`gives "openebs.io/nfs-server" a meaning of its own`:                    parameter("copyLabels", "team,openebs.io/nfs-server"),
 		`a claim can set nothing`:                                               {parameters: map[string]string{"claimSettings": "None"}, claim: "- {name: FSGID, value: 5}"},
 		`a claim can set FilePermissions, FSGID`:                                {parameters: map[string]string{"claimSettings": "permissions"}, claim: "- {name: LeaseTime, value: 20}"},
-		`a claim cannot set CustomServerConfig`:                                 {parameters: map[string]string{"rootSquash": "true"}, claim: "- {name: CustomServerConfig, value: '/nfsshare *(rw,no_root_squash)'}"},
-		`keep the one or the others`:                                            {parameters: map[string]string{"allowedClients": "nodes"}, class: "- {name: CustomServerConfig, value: '/nfsshare *(rw)'}"},
 		`uid is "root"`:                                                         parameter("uid", "root"),
 		`mode is "0999"`:                                                        parameter("mode", "0999"),
 		`backendStorageClass is "Fast SSD"`:                                     parameter("backendStorageClass", "Fast SSD"),
@@ -197,15 +195,4 @@ func TestListsAndTimesAsPeopleTypeThem(t *testing.T) {
 		require.NoError(t, err, text)
 		assert.Equal(t, seconds, settings.IdleSeconds, text)
 	}
-}
-
-func TestAClassThatNarrowsAccessOverrulesATenantsLine(t *testing.T) {
-	made, _, err := typed{claim: "- {name: CustomServerConfig, value: '/nfsshare *(rw)'}"}.resolve()
-	require.NoError(t, err)
-	now, err := Refresh(made, Settings{}, &storagev1.StorageClass{Parameters: map[string]string{"allowedClients": "nodes"}})
-	require.NoError(t, err)
-	assert.Empty(t, now.ExportsLine)
-	assert.Equal(t, "nodes", now.AllowedClients)
-	_, err = Refresh(made, Settings{}, &storagev1.StorageClass{Parameters: map[string]string{"rootSquash": "true"}})
-	assert.ErrorContains(t, err, "keep the one or the others", "dropping the line would let everyone in")
 }

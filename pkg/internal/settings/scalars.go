@@ -48,13 +48,13 @@ func parseDurability(text string) (Durability, error) {
 }
 
 func parseFailover(text string) (Failover, error) {
-	switch strings.ToLower(text) {
-	case "safe":
-		return "", nil
-	case string(Fast):
-		return Fast, nil
+	switch mode := Failover(strings.ToLower(text)); mode {
+	case Auto, "auto":
+		return Auto, nil
+	case Safe, Fast:
+		return mode, nil
 	}
-	return "", errors.New("write safe or fast")
+	return "", errors.New("write auto, safe or fast")
 }
 
 func parseClaimSettings(text string) (ClaimSettings, error) {

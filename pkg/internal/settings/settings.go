@@ -2,6 +2,9 @@
 package settings
 
 import (
+	"cmp"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -28,8 +31,13 @@ const (
 // Failover says on what evidence a server is moved off its node.
 type Failover string
 
-// Fast moves it on a missed heartbeat. The default, which is stored as no value, waits for proof.
-const Fast Failover = "fast"
+// Safe waits for proof that the node is down, or for a backend that fences. Fast moves it on a missed heartbeat.
+// Auto, which is stored as no value, is Fast where the backend is known to fence.
+const (
+	Auto Failover = ""
+	Safe Failover = "safe"
+	Fast Failover = "fast"
+)
 
 // ClaimSettings says what a claim's annotation may set. The default, which is no value, is all that 0.11 let it.
 type ClaimSettings string
@@ -81,7 +89,7 @@ type Settings struct {
 	CopyLabels  []string          `json:"-"`
 	ClaimLabels map[string]string `json:"claimLabels,omitempty"`
 
-	// AllowedClients is an serverapi.Allowed.
+	// AllowedClients is a serverapi.Allowed. It is empty in a record from before it had a default, whose server admits everyone.
 	AllowedClients string        `json:"allowedClients,omitempty"`
 	RootSquash     bool          `json:"rootSquash,omitempty"`
 	ClaimSettings  ClaimSettings `json:"-"`
@@ -124,4 +132,35 @@ func (s Settings) Allowed() serverapi.Allowed {
 	return allowed
 }
 
-func (s Settings) limitsAccess() bool { return s.AllowedClients != "" || s.RootSquash }
+// Admitting returns the settings with more clients admitted, given as for allowedClients.
+func (s Settings) Admitting(text string) (Settings, error) {
+	if strings.TrimSpace(text) == "" {
+		return s, nil
+	}
+	more, err := serverapi.ParseAllowed(text)
+	if err != nil {
+		return s, err
+	}
+	allowed := more
+	if more.Restricted() {
+		allowed = s.Allowed().With(more.Networks...)
+		allowed.Nodes = allowed.Nodes || (more.Nodes && allowed.Restricted())
+	}
+	// Together they may be too many.
+	s.AllowedClients, err = parseAllowedClients(allowed.String())
+	return s, err
+}
+
+// parseAllowedClients returns the stored form, which tells "all" from no value.
+func parseAllowedClients(text string) (string, error) {
+	allowed, err := serverapi.ParseAllowed(text)
+	return cmp.Or(allowed.String(), serverapi.Everyone), err
+}
+
+// OnOtherBackend returns the settings for a disk that is not of the class's backend. The class vouches only for its own backend's fencing.
+func (s Settings) OnOtherBackend() Settings {
+	if s.Failover == Fast {
+		s.Failover = Auto
+	}
+	return s
+}

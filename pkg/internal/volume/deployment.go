@@ -58,6 +58,8 @@ type Purpose string
 const (
 	Idle   Purpose = "idle"
 	Resize Purpose = "resize"
+	// NodeDeleted holds a server back while its predecessor may still run.
+	NodeDeleted Purpose = "node-deleted"
 )
 
 // ParkedFor returns "" for a server that runs, is missing, or was stopped by hand.

@@ -93,7 +93,9 @@ func (r Record) HasRevision(revision string, image settings.Image) bool {
 }
 
 func (r Record) digest(image settings.Image, failover settings.Failover) string {
-	r.Settings.Failover = failover
+	if r.Settings.Failover = failover; r.Settings.AllowedClients == serverapi.Everyone {
+		r.Settings.AllowedClients = ""
+	}
 	return naming.Digest([]byte(r.SettingsJSON() + image.Name + " " + image.PullSecret))
 }
 

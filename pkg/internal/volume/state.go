@@ -124,6 +124,8 @@ func (o Objects) serverState() State {
 		return State{Parked, "the server is stopped until a pod needs the volume"}
 	case Resize:
 		return State{Starting, "the server is stopped so that its disk can grow"}
+	case NodeDeleted:
+		return State{NodeLost, AdviseDeletedNode(o.Deployment)}
 	}
 	pod := o.Pod()
 	if pod == nil {
@@ -142,6 +144,12 @@ func (o Objects) serverState() State {
 		return State{Starting, fmt.Sprintf("server pod %s/%s is starting", pod.Namespace, pod.Name)}
 	}
 	return State{Reason: Serving}
+}
+
+// AdviseDeletedNode says why a server is held back, and how to start it.
+func AdviseDeletedNode(deployment *appsv1.Deployment) string {
+	return fmt.Sprintf("Node %s was deleted, but its machine may still be writing to the disk, so no other server starts. Once you know that it is off: kubectl scale -n %s deployment/%s --replicas=1",
+		deployment.Annotations[naming.AnnotationDeletedNode], deployment.Namespace, deployment.Name)
 }
 
 // stillWorking reports whether a warning says only that a CSI driver has not finished, which is routine for a slow one.

@@ -2,6 +2,8 @@ package volume
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -69,5 +71,17 @@ func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.St
 	}
 	var err error
 	terms.MountOptions, err = settings.MountOptions(class.MountOptions, r.Settings)
+	terms.MountOptions = terms.EnforcedOptions()
 	return terms, errors.Wrapf(err, "StorageClass %s", class.Name)
+}
+
+// EnforcedOptions returns mount options that are read-only if the access modes are. The kubelet itself ignores the modes, and a PV's readOnly.
+func (t Terms) EnforcedOptions() []string {
+	if len(t.AccessModes) == 0 || slices.ContainsFunc(t.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }) {
+		return t.MountOptions
+	}
+	options := slices.DeleteFunc(strings.Split(strings.Join(t.MountOptions, ","), ","), func(option string) bool {
+		return slices.Contains([]string{"", "rw", "ro"}, strings.TrimSpace(option))
+	})
+	return append(options, "ro")
 }

@@ -62,6 +62,13 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list]
+  # The addresses from which nodes mount under these network plugins.
+  - apiGroups: [cilium.io]
+    resources: [ciliumnodes]
+    verbs: [list, watch]
+  - apiGroups: [crd.antrea.io]
+    resources: [antreaagentinfos]
+    verbs: [list, watch]
   # Failover labels a dead node, and releases the disk from it.
   - apiGroups: [""]
     resources: [nodes, nodes/status]
@@ -144,7 +151,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, patch, delete]
-  # To prepare a server of OpenEBS 0.11 for a clean stop.
+  # To ask a server for its clients before its volume is closed, and to make one of OpenEBS 0.11 sync.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
@@ -30,7 +31,7 @@ func (d *Doctor) checkClasses(ctx context.Context) {
 
 func (d *Doctor) defaults() settings.Settings {
 	if d.install == nil {
-		return settings.Settings{ServerType: settings.Kernel, Durability: settings.Sync}
+		return settings.Settings{ServerType: settings.Kernel, Durability: settings.Sync, AllowedClients: serverapi.AllNodes}
 	}
 	return d.install.Defaults
 }

@@ -200,9 +200,9 @@ func (im *Import) draftBackend(settings settings.Settings) error {
 	}
 	// An imported tree keeps its own permissions.
 	settings.UID, settings.GID, settings.Mode, settings.FSGroup = nil, nil, "", nil
-	// The class vouches only for its own backend's fencing.
 	if settings.BackendClass != im.disk.Spec.StorageClassName || settings.BackendClass == "" {
-		settings.OwnBackend, settings.Failover = true, ""
+		settings = settings.OnOtherBackend()
+		settings.OwnBackend = true
 	}
 	settings.BackendClass = im.disk.Spec.StorageClassName
 	settings.CopyLabelsOf(im.Labels)
@@ -211,6 +211,9 @@ func (im *Import) draftBackend(settings settings.Settings) error {
 		// With the new claim's UID, the PV would bind before its server serves.
 		Claim: volume.Claim{NamespacedName: im.Claim(), UID: types.UID(im.Identity)},
 	}, im.disk)
+	if im.Layout == serverapi.LayoutRoot {
+		im.backend.Annotations[naming.AnnotationAcceptDisk] = im.disk.Name
+	}
 	return nil
 }
 

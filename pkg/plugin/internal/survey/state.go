@@ -28,6 +28,6 @@ func (v *Volume) State() volume.State {
 
 // AdviseRollout says how a server that is still OpenEBS's is replaced.
 func AdviseRollout(claim *corev1.PersistentVolumeClaim) string {
-	return fmt.Sprintf("the server is still OpenEBS's, and only the daemon can stop that safely. To have it replaced: kubectl annotate -n %s pvc %s %s=auto",
+	return fmt.Sprintf("the server is still OpenEBS's, and only the daemon can stop that safely. It waits until no client holds a lock. If rollouts are manual: kubectl annotate -n %s pvc %s %s=auto",
 		claim.Namespace, claim.Name, naming.AnnotationRollout)
 }

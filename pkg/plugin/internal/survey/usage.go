@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -51,7 +52,8 @@ func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
 func (r *Reader) status(ctx context.Context, pod *corev1.Pod) (*serverapi.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	body, err := r.Client.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, strconv.Itoa(serverapi.StatusPort), serverapi.StatusPath, nil).Stream(ctx)
+	body, err := r.Client.CoreV1().RESTClient().Get().Namespace(pod.Namespace).Resource("pods").Name("http:"+pod.Name+":"+strconv.Itoa(serverapi.StatusPort)).
+		SubResource("proxy").Suffix(serverapi.StatusPath).SetHeader(serverapi.TokenHeader, pod.Annotations[naming.AnnotationToken]).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -189,6 +189,14 @@ func (c *Cache) AllNodes() []*corev1.Node {
 	return c.allNodes
 }
 
+// NodeList returns the ConfigMap of the nodes' addresses that a namespace's servers read, or nil.
+func (c *Cache) NodeList(namespace string) *corev1.ConfigMap {
+	if n := c.Namespaces[namespace]; n != nil {
+		return n.NodeLists.Get(namespace, naming.Nodes)
+	}
+	return nil
+}
+
 // HasFreeDisk reports whether a PV of the class waits for a claim.
 func (c *Cache) HasFreeDisk(class string) bool {
 	return len(c.Volumes.indexed(byFreeClass, "/"+class)) > 0

@@ -36,7 +36,7 @@ func trim(object any) (any, error) {
 	return object, nil
 }
 
-// trimDeployment keeps of the pod's spec only whether it mounts the list of nodes. A restart reads the rest live.
+// trimDeployment drops the pod's spec, which a restart reads live.
 // One of 0.11 stays whole, as its settings are read from it.
 func trimDeployment(deployment *appsv1.Deployment) {
 	if volume.RunsLegacyServer(deployment) && volume.IsServer(deployment) {
@@ -46,8 +46,7 @@ func trimDeployment(deployment *appsv1.Deployment) {
 		deployment.Spec.Selector = nil
 	}
 	template := &deployment.Spec.Template
-	volumes := only(template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == naming.Nodes })
-	template.Labels, template.Spec = nil, corev1.PodSpec{Volumes: volumes}
+	template.Labels, template.Spec = nil, corev1.PodSpec{}
 	template.Annotations = sharedStrings(template.Annotations)
 	deployment.Status.Conditions = only(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentReplicaFailure })
 }
@@ -55,19 +54,19 @@ func trimDeployment(deployment *appsv1.Deployment) {
 // anOwner stands for a pod's ReplicaSet, of which we read only that there is one.
 var anOwner = []metav1.OwnerReference{{}}
 
-// trimPod leaves a server of 0.11 whole, as that is sent back with an ephemeral container, and one whose label does not say that it is a server.
+// trimPod leaves a pod whole whose label does not say that it is a server.
 func trimPod(pod *corev1.Pod) {
 	server := volume.ServerOfPod(pod)
 	if server == "" {
 		*pod = corev1.Pod{ObjectMeta: identityOf(pod)}
 	}
-	if pod.Annotations[naming.AnnotationRevision] == "" || pod.Labels[naming.LabelServer] != server {
+	if server == "" || pod.Labels[naming.LabelServer] != server {
 		return
 	}
 	if len(pod.OwnerReferences) > 0 {
 		pod.OwnerReferences = anOwner
 	}
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Tolerations: pod.Spec.Tolerations}
+	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Tolerations: pod.Spec.Tolerations, HostPID: pod.Spec.HostPID, EphemeralContainers: pod.Spec.EphemeralContainers}
 	for i := range pod.Status.ContainerStatuses {
 		container := &pod.Status.ContainerStatuses[i]
 		container.AllocatedResources, container.Resources, container.VolumeMounts, container.User = nil, nil, nil, nil

@@ -2,7 +2,10 @@ package nodes
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
@@ -60,13 +63,25 @@ func (m *Monitor) readmit(ctx context.Context, name string) (time.Duration, erro
 	return 0, errors.Wrapf(err, "remove the label %s from node %s", naming.LabelSilentNode, name)
 }
 
-// IsAttached reports whether Kubernetes will keep a disk from other nodes until it is detached from this one.
-func (m *Monitor) IsAttached(ctx context.Context, disk *corev1.PersistentVolume, node string) (bool, error) {
+// Fences reports whether a disk is cut off from one node before it is attached to the next.
+func Fences(disk *corev1.PersistentVolume, drivers []string) bool {
 	// Kubernetes attaches a disk to many nodes at once if its modes allow that.
 	if slices.Contains(disk.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(disk.Spec.AccessModes, corev1.ReadOnlyMany) {
-		return false, nil
+		return false
 	}
-	attachments, err := m.client.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
+	if disk.Spec.CSI != nil {
+		return slices.Contains(drivers, strings.ToLower(disk.Spec.CSI.Driver))
+	}
+	return slices.Contains(drivers, disk.Annotations[naming.AnnotationMigratedTo])
+}
+
+// IsAttached reports whether Kubernetes will keep a disk from other nodes until it is detached from this one.
+func (m *Monitor) IsAttached(ctx context.Context, disk *corev1.PersistentVolume, node string) (bool, error) {
+	var options metav1.ListOptions
+	if csi := disk.Spec.CSI; csi != nil {
+		options.FieldSelector = fmt.Sprintf("metadata.name=csi-%x", sha256.Sum256([]byte(csi.VolumeHandle+csi.Driver+node)))
+	}
+	attachments, err := m.client.StorageV1().VolumeAttachments().List(ctx, options)
 	if err != nil {
 		return false, errors.Wrap(err, "list VolumeAttachments")
 	}

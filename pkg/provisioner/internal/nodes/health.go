@@ -28,7 +28,7 @@ func (m *Monitor) Health(node string) Health {
 // ReadHealth asks the API server, as a watch that has stalled looks just like a dead node.
 func (m *Monitor) ReadHealth(ctx context.Context, name string) (Health, error) {
 	node, err := m.readNode(ctx, name)
-	if err != nil || !m.overdue(name) || (Health{Node: node}).Proof() != "" {
+	if node == nil || !m.overdue(name) || (Health{Node: node}).Proof() != "" {
 		return Health{Node: node}, err
 	}
 	lease, err := m.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, name, metav1.GetOptions{})
@@ -45,14 +45,18 @@ func (m *Monitor) readNode(ctx context.Context, name string) (*corev1.Node, erro
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
-	return node, errors.Wrapf(err, "read node %s", name)
+	if err != nil {
+		return nil, errors.Wrapf(err, "read node %s", name)
+	}
+	return node, nil
 }
 
 // Proof returns why the node is known to be down, or "".
 func (h Health) Proof() string {
 	switch {
+	// Anyone can delete the Node of a machine that runs on.
 	case h.Node == nil:
-		return "was deleted"
+		return ""
 	case volume.Tainted(h.Node, corev1.TaintNodeOutOfService):
 		return "is marked out of service"
 	case volume.Tainted(h.Node, naming.TaintShutdown):
@@ -67,7 +71,10 @@ func (h Health) Unreachable() bool {
 }
 
 // InDoubt reports whether the node may be down.
-func (h Health) InDoubt() bool { return h.Proof() != "" || h.Unreachable() || h.Overdue }
+func (h Health) InDoubt() bool { return h.Proof() != "" || h.Unreachable() || h.Silent() }
+
+// Silent reports whether the node has missed its heartbeat, or can send none.
+func (h Health) Silent() bool { return h.Overdue || h.Node == nil }
 
 // Leaving reports whether the node is being drained, shut down or removed.
 func (h Health) Leaving() bool {

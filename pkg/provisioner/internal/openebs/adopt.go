@@ -96,9 +96,6 @@ func runningSettings(deployment *appsv1.Deployment, defaults settings.Settings) 
 // WarningsAbout returns what an administrator should know of an adopted volume's settings.
 func WarningsAbout(s settings.Settings) []string {
 	if s.ExportsLine == "" {
-		if s.Durability == settings.Async {
-			return []string{"it stays async until its server is replaced, so a power cut can lose acknowledged writes"}
-		}
 		return nil
 	}
 	if line, err := serverapi.ParseExportsLine(s.ExportsLine); err != nil {

@@ -95,7 +95,7 @@ func (r Rollback) handleLeftover(ctx context.Context, o volume.Objects) {
 		r.Plan.Do("remove it and its server, which no user has had", func() error { return r.Discard(ctx, o.Server) })
 		return
 	case backend.Labels[naming.LabelCASType] != "":
-		change := patch.Of(backend).Unlabel(naming.LabelCASType).Annotate(naming.AnnotationHidden, "true")
+		change := objects.Hide(patch.Of(backend), backend)
 		send(ctx, r.Plan, "remove the label "+naming.LabelCASType+", or 0.11 would delete this orphan as it starts", r.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)
 	}
 	r.wake(ctx, o)
@@ -126,7 +126,9 @@ func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
 }
 
 func (r Rollback) wake(ctx context.Context, o volume.Objects) {
-	if volume.ParkedFor(o.Deployment) != "" {
+	if parked := volume.ParkedFor(o.Deployment); parked == volume.NodeDeleted {
+		r.Plan.Warn(o.State().Message)
+	} else if parked != "" {
 		send(ctx, r.Plan, "start its server, which 0.11 would never wake", r.Client.AppsV1().Deployments(o.Server.Namespace), objects.Wake(o.Deployment))
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
@@ -81,6 +82,7 @@ func call(ctx context.Context, pod *corev1.Pod, method, path string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set(serverapi.TokenHeader, pod.Annotations[naming.AnnotationToken])
 	// An http.Transport would start three goroutines for a connection that serves one request.
 	connection, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", request.Host)
 	if err != nil {

@@ -24,12 +24,17 @@ var steps = []step{
 
 	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},
 	{name: "key", decide: (*pass).giveKey},
+	{name: "read-only", decide: (*pass).enforceAccessModes},
+	{name: "hide", decide: (*pass).hideVolume},
 	{name: "address", decide: (*pass).yieldAddress, atUpgrade: true},
 	// The steps that make a server also mend it.
 	{name: "disk", decide: (*pass).ensureBackend, mends: true},
 	{name: "service", decide: (*pass).ensureService, mends: true, atUpgrade: true},
 	{name: "deployment", decide: (*pass).ensureDeployment, mends: true},
 	{name: "pods", decide: (*pass).tendPods},
+	{name: "guard", decide: (*pass).guardOpenEBS, failure: naming.EventServerOutdated},
+	// The pass ends here while an earlier server may run on a deleted Node.
+	{name: "hold", decide: (*pass).awaitDeletedNode, failure: naming.EventNodeLost},
 	// A claim gets the volume only once it serves.
 	{name: "hand-over", decide: (*pass).handOver},
 	{name: "attach", decide: (*pass).attach},

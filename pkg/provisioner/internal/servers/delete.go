@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,21 +22,6 @@ import (
 
 // This file holds every delete of a disk. There are two reasons for one: the volume's PV was seen bound and is now released under
 // the Delete policy, or no user has ever had the disk. Either is confirmed live, stored as an order that names the disks, and confirmed again.
-
-const (
-	// unmountAllowance is for pods that were force-deleted, which leave the API before their node has unmounted.
-	// Without its server that unmount hangs until the node reboots.
-	unmountAllowance = 15 * time.Second
-	// useCheckInterval applies only while a pod outlives its claim, which takes a finalizer removed by hand.
-	useCheckInterval = 3 * time.Second
-)
-
-// users is the last look for a pod that may have a released volume mounted.
-type users struct {
-	claim types.UID
-	pod   string
-	at    time.Time
-}
 
 func (p *pass) delete() []action {
 	switch {
@@ -69,7 +53,7 @@ func (p *pass) deleteVolume() []action {
 	}
 	if p.phase != volume.Deleting {
 		if wait, actions := p.awaitUnmount(); wait {
-			p.ended = !p.podOutlivesClaim
+			p.ended = !p.stillMounted
 			return actions
 		}
 	}
@@ -156,27 +140,6 @@ func confirmClaim(name types.NamespacedName, what string, test func(live *corev1
 		return nil
 	}
 	return []action{confirm("PVC "+name.String()+" "+what, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}, test)}
-}
-
-// awaitUnmount reports whether a node may still have the volume mounted. No pod can start to use a claim that is gone,
-// so once there is none, only the allowance is left.
-func (p *pass) awaitUnmount() (bool, []action) {
-	holder, last := p.PV.Spec.ClaimRef, p.users
-	if p.podOutlivesClaim = last.claim == holder.UID && last.pod != ""; p.podOutlivesClaim {
-		p.inform(p.PV, naming.EventVolumeInUse, "the server stays up until pod %s, which still uses the volume, is gone", last.pod)
-	} else if last.claim == holder.UID {
-		return !p.lasted("unused", unmountAllowance), nil
-	}
-	if p.podOutlivesClaim && !p.elapsed(last.at, useCheckInterval) {
-		return true, nil
-	}
-	return true, []action{check("look for pods that use the volume", func(ctx context.Context, a *actor) error {
-		pod, err := a.findUser(ctx, holder)
-		if err == nil {
-			a.users = users{holder.UID, pod, a.Clock.Now()}
-		}
-		return err
-	})}
 }
 
 // isUnwanted reports whether a server that no user has had is to go: its claim has stopped waiting, or needs another disk.

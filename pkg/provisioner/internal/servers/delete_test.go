@@ -29,6 +29,12 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 	usedBy := func(pod string) edit { return func(o *observed) { o.users = users{claim: "c", pod: pod, at: start} } }
 	ordered := all(released, onPV(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "v", naming.AnnotationDisksToDelete, "disk-b-uid"))
 	olderDisk := func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }
+	const asks, orders = "ask the server for its clients", confirms + "store the order to delete on PV pvc-c"
+	told := func(clients string, unknown bool) edit {
+		at := start.Add(unmountAllowance)
+		return func(o *observed) { o.status = status{at: at, unknown: unknown, clients: clients, clientsAt: at} }
+	}
+	const hides = "set PV pvc-c to Retain while it has no claim"
 	copied := all(func(o *observed) { o.PV.UID = "copy" }, recorded)
 	decideEach(t, inUse, map[string]row{
 		"a healthy volume needs nothing":           {after: time.Hour},
@@ -36,7 +42,14 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"a pod holds it up":                        {given: when(released, usedBy("team/app")), says: says("VolumeInUse: until pod team/app"), next: 3 * time.Second},
 		"and the server is mended meanwhile":       {given: when(released, usedBy("team/app"), noDeployment), after: time.Second, does: remakes("Deployment"), says: says("VolumeInUse: team/app")},
 		"then comes the allowance":                 {given: when(released, usedBy(""), noDeployment), after: 14 * time.Second, next: time.Second},
-		"then the order":                           {given: when(released, usedBy("")), after: 15 * time.Second, does: confirms + "store the order to delete on PV pvc-c"},
+		"then the server is asked":                 {given: when(released, usedBy("")), after: 15 * time.Second, does: asks},
+		"then comes the order":                     {given: when(released, usedBy(""), told("", false)), after: 15 * time.Second, does: orders},
+		"also if it does not answer":               {given: when(released, usedBy(""), told("", true)), after: 15 * time.Second, does: orders},
+		"or does not run":                          {given: when(released, usedBy(""), notReady), after: 15 * time.Second, does: orders},
+		"a client holds it up":                     {given: when(released, usedBy(""), told("192.0.2.1", false)), after: 15 * time.Second, says: says("VolumeInUse: have unmounted: 192.0.2.1")},
+		"for ever":                                 {given: when(released, usedBy(""), told("192.0.2.1", false)), after: time.Hour, does: asks, says: says("VolumeInUse: 192.0.2.1")},
+		"and outlasts a short silence":             {given: when(released, usedBy(""), told("192.0.2.1", false), notReady), after: 24 * time.Second, says: says("VolumeInUse: 192.0.2.1")},
+		"but not a long one":                       {given: when(released, usedBy(""), told("192.0.2.1", false), notReady), after: 30 * time.Second, does: orders},
 		"which is carried out":                     {given: when(ordered), does: confirms + removesServer + "release disk disk-b; delete PVC; " + finishes},
 		"then the library may remove the PV":       {given: when(ordered, func(o *observed) { o.removedFor = "v" }), outcome: func(o outcome) bool { return o.removed == "v" }},
 		"a pod that left its ReplicaSet goes too":  {given: when(ordered, func(o *observed) { o.Pods[0].OwnerReferences = nil }), does: confirms + removesServer + "stop pod server; release disk disk-b; delete PVC; " + finishes},
@@ -49,10 +62,10 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"Retain keeps everything":                  {given: when(released, underRetain), after: time.Hour},
 		"and withdraws an order":                   {given: when(ordered, underRetain), does: withdrawsOrder},
 		"a later format is kept":                   {given: when(released, onBackend(naming.AnnotationFormat, "9")), says: says("VolumeFailedDelete: the disk is kept")},
-		"a PV that was never seen bound is kept":   {given: when(released, onPV(naming.AnnotationBound, ""), recorded), after: time.Hour, says: says("Orphaned: nfsrwx.io/bound=v/c nfsrwx.io/disk=disk-b/disk-b-uid")},
-		"so is a copy of one that was":             {given: when(released, copied), after: time.Hour, says: says("Orphaned: its claim has not come back")},
-		"even with an order":                       {given: when(ordered, copied), after: time.Hour, does: withdrawsOrder, says: says("Orphaned: its claim has not come back")},
-		"and one bound to another claim since":     {given: when(released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, says: says("Orphaned: bound=v/other")},
+		"a PV that was never seen bound is kept":   {given: when(released, onPV(naming.AnnotationBound, ""), recorded), after: time.Hour, does: hides, says: says(`Orphaned: "nfsrwx.io/bound":"v/c","nfsrwx.io/disk":"disk-b/disk-b-uid"`)},
+		"so is a copy of one that was":             {given: when(released, copied), after: time.Hour, does: hides, says: says("Orphaned: its claim has not come back")},
+		"even with an order":                       {given: when(ordered, copied), after: time.Hour, does: withdrawsOrder + "; " + hides, says: says("Orphaned: its claim has not come back")},
+		"and one bound to another claim since":     {given: when(released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, does: hides, says: says(`Orphaned: bound":"v/other`)},
 		"a PV that we have just made is known":     {given: when(released, onPV(naming.AnnotationBound, ""), recorded, func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
 		"an attachment holds the delete up":        {given: when(ordered, notReady, other("next", "pvc-c"), givenToOther), does: withdrawsOrder, says: says("RestoreWaiting: once it serves")},
 		"so does a neighbour that asks for the PV": {given: when(released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: claim team/next asks", "VolumeInUse: attach-to=team/next/n")},
@@ -84,7 +97,7 @@ func TestDecisionsToDiscardWhatNoUserHad(t *testing.T) {
 		"a disk that came later is named first":   {given: when(starting, gone, ordered("")), does: ordersDiscard},
 		"a disk made by hand is kept":             {given: when(starting, byHand, gone, ordered("by-hand-uid")), does: fmt.Sprintf(removes, "keep disk by-hand")},
 		"a claim that stays is reported":          {given: when(starting, gone, ordered("disk-b-uid"), backendGoing, func(o *observed) { o.removedFor = "b" }), after: 2 * time.Minute, says: says("DeletionHeld: stays while a pod uses it")},
-		"collection can be off":                   {given: when(starting, gone, func(o *observed) { o.environment.GarbageCollection = false }), after: time.Minute, says: says("Orphaned: garbage collection is off")},
+		"collection can be off":                   {given: when(starting, gone, func(o *observed) { o.environment.GarbageCollection = false }), after: time.Minute, does: "record the phase on PVC", says: says("Orphaned: garbage collection is off")},
 		"a restored record collects nothing":      {given: when(starting, gone, func(o *observed) { o.Backend.UID = "restored" }), does: retains},
 		"nor does a restored order":               {given: when(starting, gone, ordered("disk-b-uid"), func(o *observed) { o.Backend.UID = "restored" }), does: retains},
 		"nor one whose disk has a source":         {given: when(starting, gone, func(o *observed) { o.Backend.Spec.DataSourceRef = &corev1.TypedObjectReference{} }), does: retains},
@@ -119,7 +132,7 @@ func TestDecisionsForOrphans(t *testing.T) {
 		"with or without our mark":               {given: when(bare, func(o *observed) { o.Disks[0].Annotations = nil }), after: time.Hour, says: says("Orphaned: are both gone")},
 		"one that never bound gets a command":    {given: when(bare, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), after: time.Hour, says: says("Orphaned: kubectl patch pv disk-b")},
 		"a disk that has given way is reported":  {given: when(func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }), after: time.Hour, says: says("Orphaned: has another disk now")},
-		"so is a restore that has been given up": {given: when(released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: a claim that has gone")},
+		"so is a restore that has been given up": {given: when(released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: its claim has not come back")},
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -34,7 +35,7 @@ func (p *pass) ensureDeployment() []action {
 	case deployment == nil && p.PV != nil:
 		return p.remakeDeployment()
 	case deployment == nil && p.hasOwnAddress():
-		return p.remake(hook.NFSDeployment, objects.Deployment(p.record, p.environment.Image))
+		return p.remake(hook.NFSDeployment, p.newDeployment(p.record))
 	case deployment == nil || deployment.DeletionTimestamp != nil:
 		return nil
 	// The settings were mended while the claim waited. The disk stays: one that was made by hand never binds again.
@@ -53,7 +54,7 @@ func (p *pass) remakeDeployment() []action {
 	if limits := record.Settings.LegacyLimits; len(limits) > 0 {
 		return p.blocked("Deployment %s is gone, and it limited access with %s, which nfsrwx's server cannot read; restore it from a backup", p.Server, strings.Join(limits, " and "))
 	}
-	// A disk of 0.11 need not carry an identity, so its server would take a blank one for the volume's.
+	// A disk of 0.11 need not carry an identity, so its server could take another for the volume's.
 	if record.Layout == serverapi.LayoutRoot && (backend == nil || p.DisplacedDisk() != "" || (backend.Spec.VolumeName == "" && backend.Spec.DataSourceRef == nil)) {
 		return p.blocked("Deployment %s is made again once its PVC is bound to the volume's own disk", p.Server)
 	}
@@ -62,12 +63,25 @@ func (p *pass) remakeDeployment() []action {
 	if replacesLegacy {
 		record.Settings.Durability = settings.Sync
 	}
-	deployment := objects.Deployment(record, p.environment.Image)
+	deployment := p.newDeployment(record)
 	// The rollout then sees this server through, and stays stopped if it fails as the last one did.
 	if replacesLegacy || record.Backend.Annotations[naming.AnnotationFailedRevision] != "" {
 		deployment.Annotations[naming.AnnotationRestarting] = volume.RevisionOf(deployment)
 	}
+	if backend != nil && backend.Annotations[naming.AnnotationDeletedNode] != "" {
+		deployment.Annotations[naming.AnnotationParked], deployment.Spec.Replicas = string(volume.NodeDeleted), new(int32(0))
+		deployment.Annotations[naming.AnnotationDeletedNode] = backend.Annotations[naming.AnnotationDeletedNode]
+	}
+	if replacesLegacy {
+		return append(p.vouchForDisk(), p.remake(hook.NFSDeployment, deployment)...)
+	}
 	return p.remake(hook.NFSDeployment, deployment)
+}
+
+func (p *pass) newDeployment(record volume.Record) *appsv1.Deployment {
+	deployment := objects.Deployment(record, p.environment.Image)
+	deployment.Spec.Template.Annotations[naming.AnnotationToken] = p.newSecret()
+	return deployment
 }
 
 // validateServer has the API server check the settings that we pass through unread, before anything is made.

@@ -50,11 +50,17 @@ func (p *pass) suspect() *corev1.Pod {
 	for _, pod := range p.Pods {
 		health, placed := p.health[pod.Spec.NodeName]
 		if placed && p.Disk() != nil && !volume.Ended(pod) && pod.UID != p.abandoned &&
-			(health.Proof() != "" || health.Unreachable() || (health.Overdue && p.live.Failover == settings.Fast)) {
+			(health.Node == nil || health.Proof() != "" || health.Unreachable() || (health.Overdue && p.movesFast())) {
 			return pod
 		}
 	}
 	return nil
+}
+
+func (p *pass) backendFences() bool { return nodes.Fences(p.Disk(), p.environment.FencingDrivers) }
+
+func (p *pass) movesFast() bool {
+	return p.live.Failover == settings.Fast || (p.live.Failover == settings.Auto && p.backendFences())
 }
 
 func (p *pass) probeServer() []action {
@@ -71,25 +77,40 @@ func (p *pass) probeServer() []action {
 // fence moves a server off a dead node. Servers tolerate such nodes for ever, so nothing else does.
 func (p *pass) fence() []action {
 	pod := p.suspect()
-	if p.nodeInDoubt = pod != nil; pod == nil || p.probe.pod != pod.UID || p.now.Sub(p.probe.at) > probeLifetime {
+	if p.nodeInDoubt = pod != nil; pod == nil {
 		return nil
 	}
 	node, health := pod.Spec.NodeName, p.health[pod.Spec.NodeName]
-	switch proof := health.Proof(); {
+	proof, proves := health.Proof(), func(live nodes.Health) bool { return live.Proof() != "" }
+	if health.Node == nil && p.live.Failover != settings.Fast && !p.backendFences() && p.canLeave(node) {
+		if !p.isVouchedDown(node) {
+			return p.holdBack(pod)
+		}
+		proof, proves = "was deleted, and is off, as an administrator says", isDeleted
+	}
+	if p.probe.pod != pod.UID || p.now.Sub(p.probe.at) > probeLifetime {
+		return nil
+	}
+	switch {
 	// A server that accepts connections is alive, whatever anyone says of its node.
 	case proof != "" && p.probe.reply == serverpod.Accepted:
 		return p.blocked("node %s %s, but the server's address still accepts connections, so it stays. Power the node off, and keep mesh sidecars off the daemon", node, proof)
 	case proof == "" && p.probe.reply != serverpod.Silent:
 		return nil
-	case !p.canLeave(node) && (proof != "" || health.Unreachable()):
+	case !p.canLeave(node) && (proof != "" || health.Unreachable() || health.Node == nil):
 		return p.blocked("node %s is down, and no other node can reach the volume's disk, %s. The volume serves again when the node is back", node, p.Disk().Name)
 	case !p.canLeave(node):
 		return nil
 	case proof != "":
-		return p.force(pod, proof, func(live nodes.Health) bool { return live.Proof() != "" })
-	case health.Overdue && p.live.Failover == settings.Fast && !p.mostNodesOverdue:
-		return p.force(pod, "has missed its heartbeat and its server does not answer", func(live nodes.Health) bool { return live.Overdue })
-	case health.Unreachable():
+		return p.force(pod, proof, proves)
+	case health.Silent() && p.movesFast() && !p.mostNodesOverdue:
+		if guarded, actions := p.isGuarded(node); p.live.Failover == settings.Fast || guarded {
+			return p.force(pod, "has missed its heartbeat and its server does not answer", nodes.Health.Silent)
+		} else if actions != nil {
+			return actions
+		}
+	}
+	if health.Unreachable() {
 		return p.relyOnAttachment(pod)
 	}
 	return nil
@@ -113,19 +134,32 @@ func (p *pass) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) b
 }
 
 func (p *pass) relyOnAttachment(pod *corev1.Pod) []action {
-	node, disk := pod.Spec.NodeName, p.Disk()
+	node := pod.Spec.NodeName
 	proof := fmt.Sprintf("kubectl taint node %s %s=nodeshutdown:NoExecute", node, corev1.TaintNodeOutOfService)
+	var guarded bool
+	var actions []action
 	// Silence counts only from when we can trust our view again.
-	due := !p.mostNodesOverdue && p.lasted("silence of "+string(pod.UID), silencePatience)
-	if due && p.attachment.guards && p.now.Sub(p.attachment.at) < probeLifetime {
+	if p.backendFences() && !p.mostNodesOverdue && p.lasted("silence of "+string(pod.UID), silencePatience) {
+		guarded, actions = p.isGuarded(node)
+	}
+	if guarded {
 		return append([]action{confirmNode(pod, "is unreachable", nodes.Health.Unreachable), avoidNode(pod, nil)},
 			p.abandon(pod, "is unreachable and its server silent. Kubernetes detaches the disk within about 6 minutes, or at once after: "+proof)...)
 	}
 	p.blocked("node %s is unreachable, but may still be writing to the disk, so the server stays. Once you know that the node is off: %s", node, proof)
-	if !due || !p.elapsed(p.attachment.at, silencePatience) {
-		return nil
+	return actions
+}
+
+// isGuarded reports whether a VolumeAttachment keeps the disk from other nodes, or returns the action that finds out.
+func (p *pass) isGuarded(node string) (bool, []action) {
+	last, disk := p.attachment, p.Disk()
+	if last.guards && p.now.Sub(last.at) < probeLifetime {
+		return true, nil
 	}
-	return []action{check("look for the disk's attachment", func(ctx context.Context, a *actor) error {
+	if !last.guards && !p.elapsed(last.at, silencePatience) {
+		return false, nil
+	}
+	return false, []action{check("look for the disk's attachment", func(ctx context.Context, a *actor) error {
 		guards, err := a.Nodes.IsAttached(ctx, disk, node)
 		if err == nil {
 			a.attachment = attachment{guards, a.Clock.Now()}

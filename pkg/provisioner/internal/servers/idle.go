@@ -2,7 +2,9 @@ package servers
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -27,6 +29,9 @@ type status struct {
 	// active is when it last had one, or could not be asked.
 	at, active time.Time
 	unknown    bool
+	// clients names those that it last reported, at clientsAt. It is empty once it has reported none.
+	clients   string
+	clientsAt time.Time
 }
 
 // parkOrWake stops the server of a volume that nothing uses, and starts it for the next pod.
@@ -71,6 +76,10 @@ func (p *pass) parkIfDue(after time.Duration) []action {
 	if !due && !p.elapsed(last.at, min(after/idleChecks, longestIdleCheck)) {
 		return nil
 	}
+	return p.askForClients()
+}
+
+func (p *pass) askForClients() []action {
 	pod := p.Pod()
 	return p.ask("ask the server for its clients", func(ctx context.Context) func(*memory, time.Time) {
 		answer, err := serverpod.Status(ctx, pod)
@@ -78,15 +87,32 @@ func (p *pass) parkIfDue(after time.Duration) []action {
 			if m.status.at, m.status.unknown = now, err != nil; err != nil || answer.Clients > 0 {
 				m.status.active = now
 			}
+			if err == nil {
+				m.status.clients, m.status.clientsAt = nameClients(answer), now
+			}
 		}
 	})
+}
+
+func nameClients(answer serverapi.Status) string {
+	var names []string
+	for _, address := range answer.Addresses {
+		names = append(names, address.String())
+	}
+	switch unnamed := answer.Clients - len(names); {
+	case unnamed > 0:
+		names = append(names, fmt.Sprint(unnamed, " that it does not name"))
+	case answer.InGrace && len(names) == 0:
+		return "those that are still to reconnect"
+	}
+	return strings.Join(names, ", ")
 }
 
 // park stops a server and keeps its address, if it could start again. prefix starts the message that says why not.
 func (p *pass) park(purpose volume.Purpose, change *patch.Patch, prefix string) action {
 	change.Annotate(naming.AnnotationParked, string(purpose)).Spec.Replicas = new(int32(0))
 	return write("park the server for "+string(purpose), func(ctx context.Context, a *actor) error {
-		err := placement.Refuse("it is still OpenEBS's; replace it first by annotating this claim with %s=auto", naming.AnnotationRollout)
+		err := placement.Refuse("it is still OpenEBS's, and the claim's %s event says when it is replaced", naming.EventServerOutdated)
 		if !volume.RunsLegacyServer(p.Deployment) {
 			var whole *appsv1.Deployment
 			if whole, err = a.readWhole(ctx, p.Deployment); err == nil {

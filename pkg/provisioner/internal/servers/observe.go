@@ -22,7 +22,7 @@ type observed struct {
 	memory
 
 	environment *settings.Environment
-	// newSecret returns a secret for a key.
+	// newSecret returns a secret for a key or a server's token.
 	newSecret func() string
 	// upgrading is true in the pre-upgrade phase, and unwatched for a server in a namespace where the daemon has no rights.
 	upgrading, unwatched bool
@@ -31,7 +31,9 @@ type observed struct {
 	class   *storagev1.StorageClass
 	classes map[string]*storagev1.StorageClass
 	nodes   []*corev1.Node
-	// health is that of the nodes of the server's pods.
+	// nodeList holds the addresses that servers admit as nodes.
+	nodeList *corev1.ConfigMap
+	// health is that of the nodes of the server's pods, and of a deleted one that it is held back for.
 	health           map[string]nodes.Health
 	mostNodesOverdue bool
 	// rivals are the other volumes' PVs that name the address that the Service has, or that the record names.
@@ -52,7 +54,7 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 	c := r.Cache
 	o := observed{
 		Objects: c.Objects(server), memory: m, environment: &r.Environment, newSecret: rand.Text,
-		unwatched: c.Namespaces[server.Namespace] == nil, nodes: c.AllNodes(), health: map[string]nodes.Health{},
+		unwatched: c.Namespaces[server.Namespace] == nil, nodes: c.AllNodes(), nodeList: c.NodeList(server.Namespace), health: map[string]nodes.Health{},
 	}
 	if m.request != nil && o.Claim == nil && o.PV == nil {
 		if claim := c.Claim(m.request.Record.Claim.NamespacedName); claim != nil && claim.UID == m.request.Record.Claim.UID && claim.Spec.VolumeName == "" {
@@ -64,6 +66,9 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 			o.health[node] = r.Nodes.Health(node)
 			o.mostNodesOverdue = o.mostNodesOverdue || (o.health[node].InDoubt() && r.Nodes.MostOverdue())
 		}
+	}
+	if node := deletedNodeOf(o.Deployment); node != "" {
+		o.health[node] = r.Nodes.Health(node)
 	}
 	addresses := []string{volume.AddressOf(o.Service)}
 	if o.PV != nil {

@@ -42,7 +42,7 @@ type pass struct {
 	claimant *corev1.PersistentVolumeClaim
 
 	// Earlier steps set these for later ones.
-	ended, nodeInDoubt, podOutlivesClaim bool
+	ended, nodeInDoubt, stillMounted bool
 	// obstacle keeps a new volume from serving, and growthObstacle a disk from growing.
 	obstacle       volume.State
 	growthObstacle string
@@ -88,7 +88,7 @@ func (p *pass) mayMend() bool {
 		return false
 	case p.PV == nil:
 		return true
-	case p.Claim == nil && len(p.Others) == 0 && !p.podOutlivesClaim && p.PV.Spec.ClaimRef != nil && p.PV.Spec.ClaimRef.UID != "":
+	case p.Claim == nil && len(p.Others) == 0 && !p.stillMounted && p.PV.Spec.ClaimRef != nil && p.PV.Spec.ClaimRef.UID != "":
 		return p.lasted("damage", unclaimedPatience)
 	}
 	return p.lasted("damage", settleTime) || p.upgrading

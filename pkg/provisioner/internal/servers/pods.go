@@ -11,6 +11,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
@@ -38,13 +39,29 @@ func (p *pass) tendPods() (actions []action) {
 		// Without its label nothing keeps a second server off the disk, and its ReplicaSet is starting one.
 		case pod.Labels[naming.LabelServer] != p.Server.Name && !p.paused():
 			actions = append(actions, stop(pod), p.repaired(pod, "had lost its label, and has been replaced"))
-		case granted && p.phase != volume.Preparing:
+		case granted && p.phase != volume.Preparing && !p.acceptsDisk():
 			actions = append(actions, withdrawGrant(pod))
-		case !granted && p.phase == volume.Preparing && p.provisioning() && pod == p.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
+		case !granted && ((p.phase == volume.Preparing && p.provisioning()) || p.acceptsDisk()) && pod == p.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
 			actions = append(actions, update("permit "+describe(pod)+" to initialise its disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, p.record.Identity)))
 		}
 	}
+	if p.acceptsDisk() && p.Serves() {
+		actions = append(actions, update("stop vouching for the disk", p.Backend, patch.OfVersion(p.Backend).Unannotate(naming.AnnotationAcceptDisk)))
+	}
 	return append(actions, p.shield()...)
+}
+
+// acceptsDisk reports whether the next server may take its root-layout disk for the volume's own, even if that is blank or holds another's state file.
+func (p *pass) acceptsDisk() bool {
+	return p.record.Layout == serverapi.LayoutRoot && p.Bound() && p.Backend.Annotations[naming.AnnotationAcceptDisk] == p.Backend.Spec.VolumeName
+}
+
+// vouchForDisk is for a disk that the last server had, and may not have marked as the volume's.
+func (p *pass) vouchForDisk() []action {
+	if p.record.Layout != serverapi.LayoutRoot || p.Backend.Spec.VolumeName == "" || p.DisplacedDisk() != "" {
+		return nil
+	}
+	return updateIfChanged("vouch for the disk", p.Backend, patch.Of(p.Backend).Ensure(p.Backend, map[string]string{naming.AnnotationAcceptDisk: p.Backend.Spec.VolumeName}, nil))
 }
 
 // withdrawGrant makes a blank disk a replaced disk from now on, which the server refuses.

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/pkg/errors"
@@ -86,7 +87,11 @@ func (p *pass) claimIsBound() bool {
 func (p *pass) readSettings() {
 	running := p.runningSettings()
 	p.ofClass = running
-	if p.handedOver() && p.class != nil && p.class.Provisioner == naming.Provisioner {
+	switch {
+	case !p.handedOver():
+	case p.class == nil || p.class.Provisioner != naming.Provisioner:
+		p.ofClass = settings.WithoutClass(running, p.environment.Defaults)
+	default:
 		if refreshed, err := settings.Refresh(running, p.environment.Defaults, p.class); err == nil {
 			p.ofClass, p.followsClass = refreshed, true
 		} else {
@@ -94,12 +99,17 @@ func (p *pass) readSettings() {
 			p.warn(p.subject(), naming.EventSettingIgnored, "the volume keeps its settings, as its class's cannot be used: %v", err)
 		}
 	}
-	p.live = p.ofClass
-	// A server of 0.11 has nothing that would keep its replacement off the dead node.
-	if p.Deployment != nil && volume.RunsLegacyServer(p.Deployment) {
-		p.live.Failover = ""
+	// 0.11 was async by accident, not by choice.
+	if p.runsLegacyServer() && !p.followsClass {
+		p.ofClass.Durability, p.ofClass.LegacyLimits = settings.Sync, nil
 	}
+	p.admitKeptClients(running)
+	p.live = p.ofClass
 	p.record.Settings.Failover = p.live.Failover
+	// A server of 0.11 has nothing that would keep its replacement off the dead node.
+	if p.runsLegacyServer() {
+		p.live.Failover = settings.Safe
+	}
 	if p.Backend != nil {
 		var err error
 		if p.live, err = p.live.Overrule(p.Backend.Annotations); err != nil {
@@ -182,7 +192,7 @@ func (p *pass) storeOnBackend(backend *corev1.PersistentVolumeClaim) []action {
 	change := patch.OfVersion(backend)
 	switch {
 	case p.recordErr != nil:
-		change.Ensure(backend, map[string]string{naming.AnnotationHidden: ""}, map[string]string{naming.LabelCASType: naming.CASType, naming.LabelVolume: naming.Volume(p.Server)})
+		change = p.labelBackend(change, backend, map[string]string{naming.LabelCASType: naming.CASType, naming.LabelVolume: naming.Volume(p.Server)})
 	case p.phase == volume.Preparing:
 		return p.storePreparing(backend)
 	case p.PV == nil && p.ClaimWaits():
@@ -202,7 +212,7 @@ func (p *pass) storePreparing(backend *corev1.PersistentVolumeClaim) []action {
 	if disk := p.Disk(); !p.IsUnused() && (disk == nil || !volume.IsMarked(disk)) {
 		annotations[naming.AnnotationUID], actions = string(backend.UID), []action{confirmUnchanged(p.Claim)}
 	}
-	change := patch.OfVersion(backend).Ensure(backend, annotations, objects.BackendLabels(p.record))
+	change := p.labelBackend(patch.OfVersion(backend).Ensure(backend, annotations, nil), backend, objects.BackendLabels(p.record))
 	return append(actions, updateIfChanged("record the phase on "+describe(backend), backend, change)...)
 }
 
@@ -212,7 +222,7 @@ func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phas
 	p.record.KeyDigest = cmp.Or(key.Digest(), p.record.KeyDigest)
 	annotations := p.record.BackendAnnotations()
 	annotations[naming.AnnotationPhase], annotations[naming.AnnotationDisksToDelete] = string(phase), ""
-	annotations[naming.AnnotationProvisional], annotations[naming.AnnotationHidden] = "", ""
+	annotations[naming.AnnotationProvisional] = ""
 	if key.Digest() != "" {
 		annotations[naming.AnnotationKey] = key.String()
 	}
@@ -222,7 +232,7 @@ func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phas
 	if p.claimIsBound() && volume.IsGivenTo(backend, p.Claim) {
 		annotations[naming.AnnotationAttachTo] = ""
 	}
-	return patch.OfVersion(backend).Ensure(backend, annotations, objects.BackendLabels(p.record))
+	return p.labelBackend(patch.OfVersion(backend).Ensure(backend, annotations, nil), backend, objects.BackendLabels(p.record))
 }
 
 // key keeps one that either side still has, so that earlier backups go on matching.
@@ -246,4 +256,15 @@ func (p *pass) giveKey() []action {
 	}
 	annotations := map[string]string{naming.AnnotationKey: volume.KeyOf(p.Backend).String(), naming.AnnotationStartEmpty: ""}
 	return updateIfChanged("give "+describe(p.Claim)+" its key", p.Claim, patch.Of(p.Claim).Ensure(p.Claim, annotations, nil))
+}
+
+// enforceAccessModes makes a read-only volume's next mounts read-only.
+func (p *pass) enforceAccessModes() []action {
+	options := p.record.Terms.EnforcedOptions()
+	if !p.handedOver() || slices.Equal(options, p.PV.Spec.MountOptions) {
+		return nil
+	}
+	change := patch.OfVersion(p.PV)
+	change.Spec.MountOptions = options
+	return []action{update("add the mount option ro to "+describe(p.PV), p.PV, change)}
 }

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,38 +15,26 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
 )
 
 // restart replaces the server of a volume in use, unless the new one could not serve as the old one does.
 // Under Recreate, the new pod is made only once the old one is gone.
 func (p *pass) restart(wanted volume.Record) []action {
-	pod, disarming := p.Pod(), openebs.Disarmed
-	if pod != nil && volume.RunsLegacyServer(p.Deployment) {
-		var err error
-		disarming, err = openebs.Disarming(pod, p.environment.Image)
-		if disarming == openebs.UnderWay && p.lasted("disarming", startPatience) {
-			err = placement.Refuse("the old server is still being prepared for its stop")
+	// The new server could not start without the list.
+	if wanted.Settings.Allowed().Nodes && p.nodeList == nil {
+		if p.lookAgain(settleTime); p.lasted("no list", faultPatience) {
+			p.blocked("ConfigMap %s/%s is missing; see the daemon's log", p.Server.Namespace, naming.Nodes)
 		}
-		if err != nil {
-			return p.blocked("%v", err)
-		}
-	}
-	// A server that is refused lets the others go on. After any other error the restart may be under way all the same.
-	p.hasTurn = p.hasTurn || (p.ownTurn && !p.failures[p.step.name].refused)
-	if p.wantsTurn = !p.hasTurn && !p.ownTurn && !p.freeTurn; p.wantsTurn {
 		return nil
 	}
-	switch disarming {
-	case openebs.UnderWay:
-		p.inform(p.subject(), naming.EventServerRestarting, "the old server is being prepared for its stop")
-		return nil
-	case openebs.NotBegun:
-		return []action{takeTurn(), p.disarm(pod, wanted)}
-	default:
+	if ready, actions := p.awaitSurvey(wanted); !ready || !p.awaitTurn() {
+		return actions
 	}
 	actions := []action{takeTurn(), write("restart the server", func(ctx context.Context, a *actor) error {
 		change, err := p.prepareRestart(ctx, a, wanted)
+		if err == nil && (p.Serves() || p.runsLegacyServer()) {
+			err = a.do(ctx, p.vouchForDisk())
+		}
 		if err == nil {
 			_, err = a.patch(ctx, p.Deployment, change)
 		}
@@ -62,17 +49,12 @@ func (p *pass) restart(wanted volume.Record) []action {
 	return actions
 }
 
-func (p *pass) disarm(pod *corev1.Pod, wanted volume.Record) action {
-	return write("prepare "+describe(pod)+" for its stop", func(ctx context.Context, a *actor) error {
-		if _, err := p.prepareRestart(ctx, a, wanted); err != nil {
-			return err
-		}
-		_, err := a.send(ctx, a.call(http.MethodPut, pod).SubResource("ephemeralcontainers").Body(openebs.WithDisarmer(pod, p.environment.Image)))
-		if isDenial(err) {
-			return openebs.CannotDisarm(pod, err.Error())
-		}
-		return err
-	})
+// awaitTurn reports whether this server has the turn to restart, or can take it.
+func (p *pass) awaitTurn() bool {
+	// A server that is refused lets the others go on. After any other error the restart may be under way all the same.
+	p.hasTurn = p.hasTurn || (p.ownTurn && !p.failures[p.step.name].refused)
+	p.wantsTurn = !p.hasTurn && !p.ownTurn && !p.freeTurn
+	return !p.wantsTurn
 }
 
 // prepareRestart returns the Deployment's patch, or a refusal.
@@ -86,6 +68,10 @@ func (p *pass) prepareRestart(ctx context.Context, a *actor, wanted volume.Recor
 	next, err := restarted(whole, p.PV, applied, wanted, p.environment.Image)
 	if err != nil {
 		return nil, placement.Refuse("Deployment %s: %v", p.Server, err)
+	}
+	next.Spec.Template.Annotations[naming.AnnotationToken] = p.newSecret()
+	if !volume.IsRestarting(whole) && !p.Serves() {
+		next.Annotations[naming.AnnotationWasDown] = "true"
 	}
 	if err := placement.Check(ctx, a.Client, next.Spec.Template.Spec, p.Backend, p.Disk(), p.nodes); err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// startPatience is how long a restarted server, or the preparation of 0.11's for its stop, may take with no fault to show.
+// startPatience is how long a restarted server may take with no fault to show.
 const startPatience = 5 * time.Minute
 
 // appliedSettings returns those that the Deployment's template was made with. They count only as the base from which edits by hand are told.
@@ -43,16 +43,20 @@ func (p *pass) rollOut() []action {
 		return nil
 	}
 	wanted, image := p.record, p.environment.Image
-	// 0.11 was async by accident, not by choice.
-	if wanted.Settings = p.ofClass; volume.RunsLegacyServer(deployment) && !p.followsClass {
-		wanted.Settings.Durability, wanted.Settings.LegacyLimits = settings.Sync, nil
+	wanted.Settings = p.ofClass
+	// Nobody knows the clients of a server that does not serve, so it is mended first and closed afterwards.
+	next := wanted
+	if p.closes(wanted.Settings) && !p.Serves() {
+		next.Settings.AllowedClients = p.appliedSettings().AllowedClients
 	}
 	allowed, excluded := p.mayRestart()
 	failed, restarting, state := p.Backend.Annotations[naming.AnnotationFailedRevision], volume.IsRestarting(deployment), p.State()
 	p.outdated = !wanted.HasRevision(volume.RevisionOf(deployment), image)
 	// The wanted revision failed here, and someone has put the old server back.
 	undone := p.outdated && wanted.HasRevision(failed, image)
-	p.hasTurn = !excluded && (restarting || undone)
+	// A server that was down already says nothing about the new image, and must not hold up the others.
+	answersForRollout := !excluded && deployment.Annotations[naming.AnnotationWasDown] == ""
+	p.hasTurn = answersForRollout && (restarting || undone)
 	p.rolloutStopped = p.hasTurn && failed != ""
 
 	switch {
@@ -62,9 +66,14 @@ func (p *pass) rollOut() []action {
 		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, so no other is restarted. Correct the image or the class, or try again: kubectl annotate -n %s pvc %s %s-",
 			p.Server.Namespace, p.Server.Name, naming.AnnotationFailedRevision)
 	// A server that is not ready for no known reason is left alone: its node may be cut off, and still serving.
-	case p.outdated && allowed && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged)):
-		return p.restart(wanted)
-	case restarting && !excluded:
+	case !next.HasRevision(volume.RevisionOf(deployment), image) && allowed && !p.nodeInDoubt && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged)):
+		told := len(p.notices)
+		actions := p.restart(next)
+		if actions == nil && len(p.notices) == told && !p.hasTurn {
+			p.reportOutdated(wanted.Settings, allowed, excluded)
+		}
+		return actions
+	case restarting && answersForRollout:
 		return p.watchRestart(state)
 	case p.outdated:
 		p.reportOutdated(wanted.Settings, allowed, excluded)
@@ -94,21 +103,21 @@ func (p *pass) mayRestart() (allowed, excluded bool) {
 
 func (p *pass) reportOutdated(wanted settings.Settings, allowed, excluded bool) {
 	message, running := "the server's image or settings are outdated", p.record.Settings
-	if volume.RunsLegacyServer(p.Deployment) {
-		if message = "the server is still OpenEBS's"; running.Durability == settings.Async {
-			message += ", which is async: a power cut loses acknowledged writes"
-		}
+	if p.runsLegacyServer() {
+		message = "the server is still OpenEBS's"
 	}
 	switch {
+	case allowed && p.paused() && p.runsLegacyServer():
+		message += ". It is left alone while repair is paused"
 	case allowed:
-		message += ". It is restarted once it is ready"
+		message += ". It is restarted once it is ready, and the servers before it have been"
 	case excluded:
 		message += ". It is stopped, paused or excluded from rollouts"
 	default:
 		message += fmt.Sprintf(". To restart it, annotate this claim with %s=auto, or set the daemon's %s to auto", naming.AnnotationRollout, settings.VariableRollout)
 	}
-	if wanted.AllowedClients != running.AllowedClients || wanted.RootSquash != running.RootSquash {
-		p.warn(p.subject(), naming.EventServerOutdated, "the class's access rules do not apply yet: %s", message)
+	if wanted.Allowed().String() != running.Allowed().String() || wanted.RootSquash != running.RootSquash {
+		p.warn(p.subject(), naming.EventServerOutdated, "the access rules do not apply yet: %s", message)
 	} else {
 		p.inform(p.subject(), naming.EventServerOutdated, "%s", message)
 	}
@@ -144,7 +153,7 @@ func (p *pass) finishRestart(undone bool) []action {
 		return actions
 	}
 	return []action{
-		update("end the restart", p.Deployment, patch.OfVersion(p.Deployment).Unannotate(naming.AnnotationRestarting)),
+		update("end the restart", p.Deployment, patch.OfVersion(p.Deployment).Unannotate(naming.AnnotationRestarting).Unannotate(naming.AnnotationWasDown)),
 		event(p.subject(), false, naming.EventServerRestarted, "the server is serving again"),
 	}
 }

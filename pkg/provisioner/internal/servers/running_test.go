@@ -8,7 +8,6 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
 )
 
 func parked(purpose volume.Purpose) edit {
@@ -96,20 +95,17 @@ func TestDecisionsToGrow(t *testing.T) {
 	})
 }
 
+const restarts = "restart the server; event ServerRestarting"
+
+func auto(o *observed)    { o.environment.AutoRollout = true }
+func ownTurn(o *observed) { o.ownTurn, o.freeTurn = true, false }
+
+func hasTurn(want bool) func(outcome) bool { return func(o outcome) bool { return o.hasTurn == want } }
+
 func TestDecisionsToRollOut(t *testing.T) {
-	const restarts = "restart the server; event ServerRestarting"
 	newImage := func(o *observed) { o.environment.Image.Name = "server:2" }
-	auto := func(o *observed) { o.environment.AutoRollout = true }
 	restarting := onDeployment(naming.AnnotationRestarting, "x")
 	manual := all(onBackend(naming.AnnotationRollout, "manual"), recorded)
-	hasTurn := func(want bool) func(outcome) bool { return func(o outcome) bool { return o.hasTurn == want } }
-	ownTurn := func(o *observed) { o.ownTurn, o.freeTurn = true, false }
-	disarmer := func(state corev1.ContainerState) edit {
-		return all(ofOpenEBS, auto, ownTurn, func(o *observed) {
-			o.Pods[0] = openebs.WithDisarmer(o.Pods[0], image)
-			o.Pods[0].Status.EphemeralContainerStatuses = []corev1.ContainerStatus{{Name: o.Pods[0].Spec.EphemeralContainers[0].Name, State: state}}
-		})
-	}
 	undone := all(newImage, func(o *observed) {
 		record, _ := volume.ReadRecord(o.Backend)
 		o.Backend.Annotations[naming.AnnotationFailedRevision] = record.Revision(o.environment.Image)
@@ -122,7 +118,7 @@ func TestDecisionsToRollOut(t *testing.T) {
 		"nor one that cannot be read":          {given: when(auto, classSays("leaseTime", "soon")), says: says("SettingIgnored: keeps its settings")},
 		"auto restarts it":                     {given: when(newImage, auto), does: "take the turn to restart; " + restarts},
 		"so does its claim":                    {given: when(newImage, func(o *observed) { o.Claim.Annotations[naming.AnnotationRollout] = "Auto" }), does: "take the turn to restart; " + restarts},
-		"in its turn":                          {given: when(newImage, auto, func(o *observed) { o.freeTurn = false }), outcome: func(o outcome) bool { return o.wantsTurn }},
+		"in its turn":                          {given: when(newImage, auto, func(o *observed) { o.freeTurn = false }), says: says("ServerOutdated: the servers before it"), outcome: func(o outcome) bool { return o.wantsTurn }},
 		"not if it is excluded":                {given: when(newImage, auto, manual), says: says("ServerOutdated: excluded from rollouts")},
 		"nor while it may be cut off":          {given: when(newImage, auto, notReady), says: says("ServerOutdated: once it is ready")},
 		"a lost reply keeps the turn":          {given: when(newImage, auto, ownTurn, failed("rollout", "EOF", false)), does: restarts, outcome: hasTurn(true)},
@@ -133,15 +129,11 @@ func TestDecisionsToRollOut(t *testing.T) {
 		"a new server keeps the turn": {given: when(restarting, notReady), after: 4 * time.Minute, outcome: hasTurn(true)},
 		"one that never serves stops": {given: when(restarting, notReady), after: 5 * time.Minute, does: "mark the failed restart", says: says("RolloutStopped: kubectl rollout undo")},
 		"one that fails, sooner":      {given: when(restarting, failing), after: 10 * time.Second, does: "mark the failed restart", says: says("RolloutStopped: no nfsd", "NotServing: no nfsd")},
+		"one that was down does not":  {given: when(restarting, notReady, onDeployment(naming.AnnotationWasDown, "true")), after: time.Hour, outcome: hasTurn(false)},
 		"manual lets the others on":   {given: when(restarting, notReady, manual), outcome: hasTurn(false)},
 		"an undo leaves it stopped":   {given: when(auto, undone), says: says("RolloutStopped: failed here"), outcome: func(o outcome) bool { return o.rolloutStopped }},
 		"what serves is recorded":     {given: when(restarting, onDeployment(naming.AnnotationSettings, `{"leaseTime":20}`)), does: "record the new settings"},
 		"and the restart ends":        {given: when(restarting), does: "end the restart; event ServerRestarted"},
 		"0.11's Service comes first":  {given: when(restarting, func(o *observed) { o.Service.Spec.PublishNotReadyAddresses = false }), does: "keep not-ready endpoints in Service"},
-		"0.11's server is disarmed":   {given: when(ofOpenEBS, auto), does: "take the turn to restart; prepare pod server for its stop"},
-		"which is waited for":         {given: when(disarmer(corev1.ContainerState{})), says: says("ServerRestarting: being prepared"), outcome: hasTurn(true)},
-		"for five minutes":            {given: when(disarmer(corev1.ContainerState{})), after: 5 * time.Minute, says: says("RestartRefused: still being prepared"), outcome: hasTurn(false)},
-		"and may fail":                {given: when(disarmer(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}})), says: says("RestartRefused: cannot be run there")},
-		"then it is replaced":         {given: when(disarmer(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})), does: restarts},
 	})
 }

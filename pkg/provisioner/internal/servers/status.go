@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 )
@@ -96,13 +97,11 @@ func (p *pass) reportOrphans() {
 	pv, backend := p.PV, p.Backend
 	switch {
 	case p.claimant != nil:
-	case pv != nil && volume.LooksReleasedForDeletion(pv) && !volume.WasSeenBound(pv):
+	case pv != nil && pv.Status.Phase == corev1.VolumeReleased && pv.Spec.ClaimRef != nil &&
+		((p.Claim == nil && pv.Annotations[naming.AnnotationReclaimPolicy] != "") || (volume.LooksReleasedForDeletion(pv) && !volume.WasSeenBound(pv))):
 		p.orphan(pv, "this PV was restored, or released before the daemon had seen it bound, and its claim has not come back. It is kept because it may hold data. "+
-			"To delete it with its disk: kubectl annotate --overwrite pv %s %s=%s%s", pv.Name, naming.AnnotationBound, volume.Binding(pv), p.diskArgument())
-	case p.Claim != nil:
-	case pv != nil && pv.Annotations[naming.AnnotationReclaimPolicy] != "" && pv.Status.Phase == corev1.VolumeReleased:
-		p.orphan(pv, "this PV came back for a claim that has gone or has another volume. It is kept because it may hold data")
-	case pv != nil || backend == nil:
+			"To delete it with its disk: kubectl patch pv %s -p '%s'", pv.Name, p.deletionByHand())
+	case p.Claim != nil || pv != nil || backend == nil:
 	case backend.DeletionTimestamp != nil:
 		p.reportHeldBackend()
 	case p.phase == volume.Preparing:
@@ -120,11 +119,14 @@ func (p *pass) reportOrphans() {
 	}
 }
 
-func (p *pass) diskArgument() string {
-	if p.Disk() == nil || p.DisplacedDisk() != "" {
-		return ""
+// deletionByHand gives a PV the evidence that the daemon lacks, and the policy that it has taken away.
+func (p *pass) deletionByHand() []byte {
+	change := patch.Of(p.PV).Annotate(naming.AnnotationBound, volume.Binding(p.PV)).Unannotate(naming.AnnotationReclaimPolicy)
+	if p.Disk() != nil && p.DisplacedDisk() == "" {
+		change.Annotate(naming.AnnotationDisk, volume.IDOf(p.Disk()).String())
 	}
-	return " " + naming.AnnotationDisk + "=" + volume.IDOf(p.Disk()).String()
+	change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimDelete
+	return change.JSON()
 }
 
 func (p *pass) orphan(subject cache.Object, format string, args ...any) {

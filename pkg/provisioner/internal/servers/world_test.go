@@ -154,7 +154,8 @@ func asked() observed {
 	}
 	o := observed{
 		Objects:     volume.Objects{Server: server, Claim: claim},
-		environment: &settings.Environment{Image: image, AttemptTimeout: time.Minute, GarbageCollection: true, UseClusterIP: true, Defaults: settings.Settings{ServerType: settings.Kernel, Durability: settings.Sync}},
+		environment: &settings.Environment{Image: image, AttemptTimeout: time.Minute, GarbageCollection: true, UseClusterIP: true, Defaults: settings.Settings{ServerType: settings.Kernel, Durability: settings.Sync, AllowedClients: "nodes"}},
+		nodeList:    &corev1.ConfigMap{Data: map[string]string{serverapi.NodesFile: "192.0.2.1\n"}},
 		newSecret:   func() string { return "secret" }, class: class, classes: map[string]*storagev1.StorageClass{class.Name: class},
 		nodes: []*corev1.Node{newNode("a"), newNode("b")}, useKnown: true, freeTurn: true,
 	}
@@ -256,9 +257,11 @@ func annotate(object metav1.Object, pairs []string) {
 func recorded(o *observed) {
 	p := newPass(*o, start)
 	if o.Backend != nil {
-		for key, value := range p.recordOn(o.Backend, p.phase).Metadata.Annotations {
+		change := p.recordOn(o.Backend, p.phase).Metadata
+		for key, value := range change.Annotations {
 			annotate(o.Backend, []string{key, ptr.Deref(value, "")})
 		}
+		maps.DeleteFunc(o.Backend.Labels, func(key, _ string) bool { value, changed := change.Labels[key]; return changed && value == nil })
 	}
 	for key, value := range p.record.VolumeAnnotations() {
 		if o.PV != nil {
@@ -292,6 +295,6 @@ func failed(step, message string, refused bool) edit {
 // ofOpenEBS gives the server the pod template of 0.11.
 func ofOpenEBS(o *observed) {
 	o.Deployment.Annotations, o.Deployment.Spec.Template.Annotations, o.Pods[0].Annotations = map[string]string{}, nil, map[string]string{}
-	o.Deployment.Spec.Template.Spec.Containers[0].Env = nil
+	o.Deployment.Spec.Template.Spec.Containers[0].Env, o.Pods[0].Spec.Tolerations = nil, objects.StayOnLostNode(nil)
 	o.Pods[0].Status.ContainerStatuses = []corev1.ContainerStatus{{Name: naming.ServerContainer, Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
 }

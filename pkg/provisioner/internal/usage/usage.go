@@ -4,6 +4,7 @@ package usage
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
@@ -127,7 +129,8 @@ func (r *sample) countRestarts(pod *corev1.Pod, state volume.Reason) {
 func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volumes int) {
 	status, err := serverpod.Status(ctx, o.Pod())
 	wait := interval
-	if record, _ := volume.ReadRecord(o.Backend); record.Settings.AllowedClients != "" || status.InGrace {
+	record, _ := volume.ReadRecord(o.Backend)
+	if record.Settings.Allowed().Restricted() || status.InGrace {
 		wait = guardedInterval
 	}
 	wait = max(wait, time.Duration(volumes)*intervalPerVolume)
@@ -149,7 +152,11 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		}
 	}
 	for _, address := range status.Refused {
-		warn(naming.EventClientRefused, "the server has refused %s, which the class's allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s",
+		// A node that has just joined is admitted as soon as the kubelet passes the list on.
+		if record.Settings.Allowed().Nodes && slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address) {
+			continue
+		}
+		warn(naming.EventClientRefused, "the server has refused %s, which allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s",
 			address, naming.AnnotationAddresses)
 	}
 }

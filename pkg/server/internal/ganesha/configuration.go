@@ -16,14 +16,12 @@ import (
 // Filesystem_id goes into every file handle, in place of an ID that can follow the device's number.
 const configurationFormat = `NFS_CORE_PARAM {
 	Protocols = 4; Bind_Addr = %[1]s; NFS_Port = %[2]d;
-	Enable_UDP = false; Enable_NLM = false; Enable_RQUOTA = false; Enable_NFS_Stats = false;
+	Enable_UDP = false; Enable_NFS_Stats = false;
 	Clustered = false; fsid_override = true; Allow_Set_Io_Flusher_Fail = true;
 	RPC_Ioq_ThrdMax = 16; Enable_malloc_trim = true; Malloc_trim_MinThreshold = 64;
 }
 MDCACHE { Entries_HWMark = 20000; Chunks_HWMark = 150; Chunks_LWMark = 100; LRU_Run_Interval = 30; }
 DIRECTORY_SERVICES { Idmapping_Active = false; }
-NFS_KRB5 { Active_krb5 = false; }
-LOG { COMPONENTS { DBUS = FATAL; } }
 NFSv4 {
 	Lease_Lifetime = %.0[3]f; Grace_Period = %.0[4]f; Only_Numeric_Owners = true;
 	Server_Scope = "nfs-%[5]s"; Server_Owner = "nfs-%[5]s";

@@ -44,7 +44,7 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, gate: gate, clients: mostSpecificFirst(clients)}, checkHandles(serverapi.DiskPath)
+	return &Engine{config: config, gate: gate, clients: serverapi.MostSpecificFirst(clients)}, checkHandles(serverapi.DiskPath)
 }
 
 // Start opens the port last, because Ganesha answers even when its export has failed. Call Stop even if it fails.
@@ -55,9 +55,7 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 			return err
 		}
 	}
-	if !e.config.Async {
-		makeDirectoriesSynchronous(records.Directory(), e.config.Directory())
-	}
+	e.config.Grace = records.Grace(e.config.Grace, serverapi.MaxGaneshaGrace)
 	if err := e.configure(records.Directory()); err != nil {
 		return errors.Wrap(err, "configure Ganesha, which needs a writable root filesystem")
 	}
@@ -97,6 +95,12 @@ func (e *Engine) configure(records string) error {
 	// By default each thread gets a heap of its own, and none shrinks.
 	if err := os.Setenv("MALLOC_ARENA_MAX", "2"); err != nil {
 		return err
+	}
+	// See deploy/ganesha/durable-metadata.patch.
+	if e.config.Async {
+		if err := os.Setenv("GANESHA_ASYNC_METADATA", "true"); err != nil {
+			return err
+		}
 	}
 	return os.WriteFile(configurationFile, []byte(configuration(e.config, e.clients, records)), 0o600)
 }

@@ -19,7 +19,7 @@ func clientsOf(t *testing.T, line string) []serverapi.Client {
 	t.Helper()
 	clients, err := serverapi.Config{ExportsLine: line}.Clients()
 	require.NoError(t, err)
-	return mostSpecificFirst(clients)
+	return serverapi.MostSpecificFirst(clients)
 }
 
 func TestEachClientGetsItsEntrysRules(t *testing.T) {

@@ -21,11 +21,6 @@ import (
 // recordName matches a client's directory, and captures the name that the client gave itself.
 var recordName = regexp.MustCompile(`^[^(]*-\(\d+:(.*)\)$`)
 
-// OpenRecords returns Ganesha's directory.
-func (*Engine) OpenRecords(volume *store.Disk, memory string) (*store.Records, error) {
-	return volume.RecordTree("ganesha", memory)
-}
-
 // Forget removes a client from the records, so that the grace period does not wait for it.
 func (*Engine) Forget(_ context.Context, records *store.Records, dead serverapi.DeadClient) error {
 	return errors.Wrap(forget(records.Directory(), dead), "edit the client records")

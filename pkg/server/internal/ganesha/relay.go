@@ -1,7 +1,6 @@
 package ganesha
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -120,18 +119,4 @@ func (r *relay) sourceFor(remote netip.AddrPort) netip.Addr {
 func (r *relay) close() {
 	r.stop()
 	r.running.Wait()
-}
-
-// mostSpecificFirst orders entries as exports(5) tries them: hosts, then networks, then everyone.
-func mostSpecificFirst(clients []serverapi.Client) []serverapi.Client {
-	rank := func(client serverapi.Client) int {
-		switch network, isNetwork := client.Network(); {
-		case !isNetwork:
-			return 2
-		case network.IsSingleIP():
-			return 0
-		}
-		return 1
-	}
-	return slices.SortedStableFunc(slices.Values(clients), func(a, b serverapi.Client) int { return cmp.Compare(rank(a), rank(b)) })
 }

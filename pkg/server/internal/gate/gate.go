@@ -25,6 +25,7 @@ const (
 type Gate struct {
 	allowed   serverapi.Allowed
 	nodesFile string
+	connected func() []netip.Addr
 
 	mutex    sync.Mutex
 	networks []netip.Prefix
@@ -34,14 +35,13 @@ type Gate struct {
 // New reads the nodes' addresses, if they count.
 func New(allowed serverapi.Allowed, node netip.Addr, nodesFile string) (*Gate, error) {
 	// The pod's own node may come from its bridge, which no Node object lists, and a move must not lock it out.
-	if allowed.Nodes || slices.ContainsFunc(allowed.Networks, func(network netip.Prefix) bool { return network.Contains(node) }) {
-		networks := slices.Clone(allowed.Networks)
+	if allowed.Nodes || serverapi.Contains(allowed.Networks, node) {
 		for _, gateway := range peers.Gateways() {
-			networks = append(networks, serverapi.SingleAddress(gateway))
+			allowed = allowed.With(serverapi.SingleAddress(gateway))
 		}
-		allowed.Networks = serverapi.SortedNetworks(networks)
 	}
 	g := &Gate{allowed: allowed, nodesFile: nodesFile, networks: allowed.Networks, refused: map[netip.Addr]time.Time{}}
+	g.connected = func() []netip.Addr { return peers.Connected(serverapi.NFSPort) }
 	_, err := g.Reload()
 	return g, err
 }
@@ -67,6 +67,14 @@ func (g *Gate) Reload() (bool, error) {
 
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
+	// A Node is off the list for a while when its kubelet registers again, and its mounts would get errors.
+	if !slices.Equal(g.networks, networks) {
+		for _, client := range g.connected() {
+			if g.admits(client) && !serverapi.Contains(networks, client) {
+				networks = serverapi.SortedNetworks(append(networks, serverapi.SingleAddress(client)))
+			}
+		}
+	}
 	changed := !slices.Equal(g.networks, networks)
 	g.networks = networks
 	return changed, nil
@@ -102,7 +110,7 @@ func (g *Gate) Refused() []netip.Addr {
 }
 
 func (g *Gate) admits(address netip.Addr) bool {
-	return !g.allowed.Restricted() || slices.ContainsFunc(g.networks, func(network netip.Prefix) bool { return network.Contains(address) })
+	return !g.allowed.Restricted() || serverapi.Contains(g.networks, address)
 }
 
 func (g *Gate) expire() {

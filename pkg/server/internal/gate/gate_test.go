@@ -29,6 +29,13 @@ func TestTheGateFollowsTheNodes(t *testing.T) {
 	assert.Equal(t, []netip.Addr{added}, g.Refused())
 
 	require.NoError(t, os.WriteFile(file, []byte(added.String()+"\n"), 0o600))
+	g.connected = func() []netip.Addr { return []netip.Addr{old, netip.MustParseAddr("203.0.113.9")} }
+	_, err = g.Reload()
+	require.NoError(t, err)
+	assert.True(t, g.Admit(old), "while it is connected")
+	assert.False(t, g.admits(netip.MustParseAddr("203.0.113.9")))
+
+	g.connected = func() []netip.Addr { return nil }
 	changed, err := g.Reload()
 	require.NoError(t, err)
 	assert.True(t, changed)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
@@ -20,8 +21,8 @@ const (
 	blockSize = 1 << 20
 )
 
-// mountControl also makes the kernel load the module, if the node has it.
-func mountControl() error {
+// MountControl shows the files of the pod's nfsd. It also makes the kernel load the module, if the node has it.
+func MountControl() error {
 	return explainMountFailure(unix.Mount("nfsd", controlDirectory, "nfsd", 0, ""))
 }
 
@@ -36,12 +37,12 @@ func explainMountFailure(err error) error {
 	}
 }
 
-func startThreads(config serverapi.Config) error {
+func startThreads(lease, grace time.Duration) error {
 	// In order: the kernel takes settings only until it has a port.
 	for _, setting := range []struct{ file, value string }{
 		{"versions", "-2 -3 +4"},
-		{"nfsv4leasetime", fmt.Sprintf("%.0f", config.Lease.Seconds())},
-		{"nfsv4gracetime", fmt.Sprintf("%.0f", config.Grace.Seconds())},
+		{"nfsv4leasetime", fmt.Sprintf("%.0f", lease.Seconds())},
+		{"nfsv4gracetime", fmt.Sprintf("%.0f", grace.Seconds())},
 		{"max_block_size", fmt.Sprint(blockSize)},
 		{"portlist", fmt.Sprintf("tcp %d", serverapi.NFSPort)},
 		{"threads", fmt.Sprint(threads)},

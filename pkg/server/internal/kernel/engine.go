@@ -28,7 +28,7 @@ type Engine struct {
 // Attach checks that the node has nfsd, and stops any threads of a predecessor
 // in this pod: before Linux 5.13 they outlive a killed container.
 func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
-	if err := mountControl(); err != nil {
+	if err := MountControl(); err != nil {
 		return nil, err
 	}
 	return &Engine{config: config, gate: gate}, stopThreads()
@@ -38,7 +38,7 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 // for the export would fail with a stale handle, and without nfsdcld no lock
 // could be reclaimed. Call Stop even if it fails.
 func (e *Engine) Start(ctx context.Context, records *store.Records) error {
-	if err := mountRuntime(e.config, records.Directory()); err != nil {
+	if err := mountRuntime(e.config); err != nil {
 		return err
 	}
 	if err := resetConfiguration(); err != nil {
@@ -57,13 +57,13 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err := e.startNfsdcld(ctx, records); err != nil {
 		return err
 	}
-	return startThreads(e.config)
+	return startThreads(e.config.Lease, records.Grace(e.config.Grace, serverapi.MaxGrace))
 }
 
 func (e *Engine) startNfsdcld(ctx context.Context, records *store.Records) error {
 	start := func() (err error) {
 		// With its database open, it watches for the pipe that nfsd will make.
-		e.nfsdcld, err = startDaemon(ctx, "inotify", func(string) bool { return true }, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", recordsDirectory)
+		e.nfsdcld, err = startDaemon(ctx, "inotify", func(string) bool { return true }, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", records.Directory())
 		return err
 	}
 	err := start()

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"net"
 	"net/netip"
 	"os"
 	"regexp"
@@ -28,11 +29,7 @@ func (e *Engine) Readmit(ctx context.Context) error {
 		return err
 	}
 	if networks, restricted := e.gate.Networks(); restricted {
-		options := clients[0].Options
-		clients = nil
-		for _, network := range networks {
-			clients = append(clients, serverapi.Client{Hosts: network.String(), Options: options})
-		}
+		clients = narrow(ctx, clients, networks, net.DefaultResolver)
 	}
 	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients)), 0o600); err != nil {
 		return errors.Wrap(err, "write the exports")

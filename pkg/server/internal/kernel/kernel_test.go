@@ -1,6 +1,12 @@
 package kernel
 
 import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,6 +29,10 @@ func TestExportsFile(t *testing.T) {
 			serverapi.Config{Layout: serverapi.LayoutRoot, Async: true, ExportsLine: "/nfsshare a(sync) b(rw)"},
 			"/nfsshare 127.0.20.49(ro,insecure,all_squash,async,no_subtree_check,fsid=0) a(sync,no_subtree_check,fsid=0) b(rw,async,no_subtree_check,fsid=0)\n",
 		},
+		"rootSquash outranks a line": {
+			serverapi.Config{Layout: serverapi.LayoutRoot, RootSquash: true, ExportsLine: "/nfsshare a(no_root_squash,rw)"},
+			"/nfsshare 127.0.20.49(ro,insecure,all_squash,sync,no_subtree_check,fsid=0) a(rw,root_squash,sync,no_subtree_check,fsid=0)\n",
+		},
 		"the data layout admits only the line's clients, under its identity": {
 			serverapi.Config{Layout: serverapi.LayoutData, Identity: "ID", Name: "pv", ExportsLine: "/nfsshare 10.0.0.0/8(rw,fsid=0)"},
 			"/var/lib/nfs/root 127.0.20.49(ro,insecure,all_squash,sync,no_subtree_check,fsid=0) 10.0.0.0/8(ro,insecure,all_squash,sync,no_subtree_check,fsid=0)\n" +
@@ -33,6 +43,59 @@ func TestExportsFile(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, test.want, exportsFile(test.config, clients), name)
 	}
+}
+
+type names map[string]string
+
+func (n names) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
+	address, err := netip.ParseAddr(n[host])
+	return []netip.Addr{address}, err
+}
+
+func (n names) LookupAddr(_ context.Context, address string) ([]string, error) {
+	return strings.Fields(n[address]), nil
+}
+
+func TestAnExportsLineAndTheAdmittedClientsBothHold(t *testing.T) {
+	admitted, err := serverapi.ParseAllowed("10.0.0.1, 10.9.0.1, 192.0.2.0/24, fd00::1")
+	require.NoError(t, err)
+	known := names{"node": "10.0.0.1", "pod": "10.244.0.9", "10.9.0.1": "Edge.example.com."}
+	for line, want := range map[string]string{
+		"*(ro,root_squash)":                 "10.0.0.1/32(ro,root_squash) 10.9.0.1/32(ro,root_squash) 192.0.2.0/24(ro,root_squash) fd00::1/128(ro,root_squash)",
+		"10.0.0.0/8(rw)":                    "10.0.0.1/32(rw) 10.9.0.1/32(rw)",
+		"*(rw) 10.9.0.0/255.255.0.0(ro)":    "10.9.0.1/32(ro) 10.0.0.1/32(rw) 192.0.2.0/24(rw) fd00::1/128(rw)",
+		"192.0.0.0/8(rw) 192.0.2.7(ro)":     "192.0.2.7/32(ro) 192.0.2.0/24(rw)",
+		"10.244.0.0/16(rw) pod(rw) @all":    "",
+		"node(rw) *.example.com(ro) ?*(rw)": "10.0.0.1/32(rw) 10.9.0.1/32(ro)",
+	} {
+		clients, err := serverapi.Config{ExportsLine: "/nfsshare " + line}.Clients()
+		require.NoError(t, err)
+		var got []string
+		for _, client := range narrow(t.Context(), clients, admitted.Networks, known) {
+			got = append(got, client.String())
+		}
+		assert.Equal(t, want, strings.Join(got, " "), line)
+	}
+}
+
+func TestNfsdsClientsAreRead(t *testing.T) {
+	const open = `- 0x00000001: { type: open, access: rw, deny: --, superblock: "fe:10:12", filename: "data/type: lock,", owner: "open id:" }` + "\n"
+	directory := t.TempDir()
+	for name, content := range map[string]string{
+		"1/info": "clientid: 0x1\naddress: \"10.0.0.1:812\"\nstatus: confirmed\n", "1/states": open + `- 0x00000002: { type: lock, superblock: "fe:10:12", filename: "a" }`,
+		"2/info": "address: \"[fd00::1]:812\"\nstatus: courtesy\n", "2/states": open + `- 0x00000003: { type: deleg, access: r, superblock: "fe:10:34", filename: "b" }`,
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(directory, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(directory, name), []byte(content), 0o600))
+	}
+	clients, err := readClients(directory)
+	require.NoError(t, err)
+	var got []string
+	for _, client := range clients {
+		locks, delegated := client.Holdings()
+		got = append(got, fmt.Sprint(client.Address, client.Lapsed, locks, delegated))
+	}
+	assert.Equal(t, []string{"10.0.0.1 false true []", "fd00::1 true false [34]"}, got)
 }
 
 func TestAMountFailureGivesTheFix(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 const (
 	runtimeDirectory = "/var/lib/nfs"
 	pipeDirectory    = runtimeDirectory + "/rpc_pipefs"
-	recordsDirectory = runtimeDirectory + "/records"
 	// rootDirectory is what clients of a data-layout disk pass through as /.
 	rootDirectory = runtimeDirectory + "/root"
 )
@@ -24,14 +23,10 @@ type mount struct {
 	options                    string
 }
 
-func mountRuntime(config serverapi.Config, records string) error {
+func mountRuntime(config serverapi.Config) error {
 	mounts := []mount{
 		{"tmpfs", runtimeDirectory, "tmpfs", 0, "mode=0755,size=1m"},
 		{"sunrpc", pipeDirectory, "rpc_pipefs", 0, ""},
-		// On a root-layout disk tenants can rename the records or plant a device
-		// among them. The mount holds on to the directory and disarms devices.
-		{records, recordsDirectory, "", unix.MS_BIND, ""},
-		{"", recordsDirectory, "", unix.MS_REMOUNT | unix.MS_BIND | unix.MS_NODEV | unix.MS_NOSUID | unix.MS_NOEXEC, ""},
 	}
 	if config.Layout == serverapi.LayoutData {
 		mounts = append(mounts,

@@ -18,11 +18,6 @@ import (
 // recordTable matches nfsdcld's tables of clients. It has two during a grace period.
 var recordTable = regexp.MustCompile(`\brec-[0-9a-f]{16}\b`)
 
-// OpenRecords returns nfsdcld's directory.
-func (*Engine) OpenRecords(volume *store.Disk, memory string) (*store.Records, error) {
-	return volume.Records("nfsdcld", memory)
-}
-
 // Forget removes a client from the records, so that the grace period does not wait for it.
 func (*Engine) Forget(ctx context.Context, records *store.Records, dead serverapi.DeadClient) error {
 	database := filepath.Join(records.Directory(), "main.sqlite")

@@ -15,16 +15,22 @@ import (
 
 var proc, _ = procfs.NewDefaultFS()
 
+// The states of a TCP socket.
+const established, listening = 1, 10
+
 // Connected returns the remote address of each TCP connection to a local port.
-//
+func Connected(port int) []netip.Addr { return remotes(port, established) }
+
+// Listening reports whether a local TCP port is open.
+func Listening(port int) bool { return len(remotes(port, listening)) > 0 }
+
 //nolint:staticcheck // procfs prefers netlink for hosts with many sockets, but a pod has few.
-func Connected(port int) []netip.Addr {
-	const established = 1
+func remotes(port int, state uint64) []netip.Addr {
 	v4, _ := proc.NetTCP()
 	v6, _ := proc.NetTCP6()
 	var addresses []netip.Addr
 	for _, socket := range slices.Concat(v4, v6) {
-		if socket.St == established && socket.LocalPort == uint64(port) {
+		if socket.St == state && socket.LocalPort == uint64(port) {
 			addresses = append(addresses, addressOf(socket.RemAddr))
 		}
 	}

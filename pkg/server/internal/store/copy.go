@@ -15,6 +15,12 @@ func (d *Disk) claimCopy(ctx context.Context, config serverapi.Config, grant Gra
 		return nil
 	}
 	current, err := d.readState()
+	if marked, found := d.readMark(config.Origin); found {
+		current, err = marked, nil
+	}
+	if _, claimed := d.readMark(config.Identity); claimed {
+		return nil
+	}
 	switch {
 	case err == nil && current.Identity == config.Origin:
 	case errors.Is(err, fs.ErrNotExist) && (config.Layout == serverapi.LayoutData || d.isBlank()):
@@ -32,7 +38,6 @@ func (d *Disk) claimCopy(ctx context.Context, config serverapi.Config, grant Gra
 	if err := grant.await(ctx, config.Identity); err != nil {
 		return err
 	}
-	d.balanceReserve()
 	current.Identity = config.Identity
 	if err = d.removeClientRecords(); err == nil {
 		err = d.writeState(current)
@@ -52,13 +57,13 @@ func (d *Disk) isBlank() bool {
 
 // removeClientRecords removes those of every engine: the source's clients never reclaim from a copy.
 func (d *Disk) removeClientRecords() error {
-	directory, err := openDirectory(d.root, false, stateDirectory)
+	directory, err := openDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return err
 	}
 	defer directory.Close()
 	return eachEntry(directory, func(name string) error {
-		if name == stateFile || name == reserveDirectory {
+		if name == stateFile {
 			return nil
 		}
 		return directory.RemoveAll(name)

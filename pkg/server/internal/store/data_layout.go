@@ -19,19 +19,23 @@ import (
 // stagedData is the data directory until the state file is on the disk.
 const stagedData = stateDirectory + "/data.new"
 
-// Grant is the daemon's permission to initialise a blank disk.
+// Grant is the daemon's permission to take a disk that does not carry the volume's identity.
 type Grant struct {
 	// File holds the volume's identity while the permission stands.
 	File     string
 	Patience time.Duration
 }
 
-func (g Grant) await(ctx context.Context, identity string) error {
-	err := wait.Until(ctx, g.Patience, func() (bool, error) {
+func (g Grant) wait(ctx context.Context, identity string) error {
+	return wait.Until(ctx, g.Patience, func() (bool, error) {
 		// A file that cannot be read grants nothing.
 		content, _ := os.ReadFile(g.File)
 		return strings.EqualFold(strings.TrimSpace(string(content)), identity), nil
 	})
+}
+
+func (g Grant) await(ctx context.Context, identity string) error {
+	err := g.wait(ctx, identity)
 	if errors.Is(err, wait.ErrTimeout) {
 		return errors.Errorf("the disk was replaced: it does not carry the identity of volume %q, and a blank disk is never served in its place: "+
 			"bind the backend claim to this volume's own disk, or restore that from a backup (for a claim that has not bound yet, check that the daemon is running)", identity)

@@ -1,6 +1,6 @@
 // Package store keeps a volume's disk: its lock, layout, identity, permissions
-// and client records. It touches the disk only while nothing is served, so a
-// path that it has checked cannot be swapped for a link.
+// and client records. But for the records' slots, it touches the disk only while nothing
+// is served, so a path that it has checked cannot be swapped for a link.
 package store
 
 import (
@@ -19,8 +19,8 @@ import (
 type Disk struct {
 	root *os.Root
 	lock *os.File
-	// hasRoom reports whether the state directory can take what an engine writes as it starts.
-	hasRoom func() bool
+	// current is the state of a disk that has been prepared.
+	current state
 }
 
 // RequireMount refuses a directory of the container itself, whose contents would end with the pod.
@@ -49,7 +49,6 @@ func Lock(ctx context.Context, path string, patience time.Duration) (*Disk, erro
 		return nil, errors.Wrap(err, "open the disk")
 	}
 	d := &Disk{root: root, lock: lock}
-	d.hasRoom = d.tryWriting
 	err = wait.Until(ctx, patience, func() (bool, error) {
 		err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 		if errors.Is(err, unix.EWOULDBLOCK) {
@@ -78,18 +77,21 @@ func (d *Disk) Prepare(ctx context.Context, config serverapi.Config, grant Grant
 	if config.Layout == serverapi.LayoutData {
 		current, err = d.confirmDataLayout(ctx, config, grant)
 	} else {
-		current, err = d.confirmRootLayout(config)
+		current, err = d.confirmRootLayout(ctx, config, grant)
 	}
 	if err != nil {
 		return err
 	}
-	d.balanceReserve()
+	d.current = current
 	return d.updatePermissions(ctx, config, current)
 }
 
 // Close writes out whatever an async export still holds in memory, then unlocks the disk.
 func (d *Disk) Close() error {
 	defer d.release()
+	if d.current.Layout == serverapi.LayoutRoot {
+		d.keepRootState()
+	}
 	return d.flush()
 }
 

@@ -158,13 +158,14 @@ func TestARefusedDiskIsLeftUntouched(t *testing.T) {
 		"another volume's grant":   {dataConfig, nil, otherIdentity, "does not carry the identity"},
 		"someone's data directory": {dataConfig, map[string]string{"data/secret": "x"}, identity, "may be someone else's"},
 		"foreign":                  {dataConfig, map[string]string{statePath: `{"version":1,"layout":"data","identity":"` + otherIdentity + `"}`, "data/a": ""}, identity, "belongs to volume \"" + otherIdentity},
-		"foreign root":             {rootConfig, map[string]string{statePath: `{"version":1,"layout":"root","identity":"` + otherIdentity + `"}`}, "", "belongs to volume"},
+		"foreign root":             {rootConfig, map[string]string{statePath: `{"version":1,"layout":"root","identity":"` + otherIdentity + `"}`}, "", "it is another volume's"},
+		"blank root":               {rootConfig, map[string]string{"lost+found/1": ""}, "", "it is blank"},
 		"newer":                    {dataConfig, map[string]string{statePath: `{"version":2,"identity":{}}`}, identity, "newer than this server"},
 		"damaged":                  {dataConfig, map[string]string{statePath: ""}, identity, "not a state file"},
 		"identity erased":          {dataConfig, map[string]string{statePath: `{"version":1,"layout":"data"}`, "data/a": ""}, identity, "not a state file"},
 		"data directory lost":      {dataConfig, map[string]string{statePath: ours}, identity, "has lost its directory"},
 		"root disk, data spec":     {dataConfig, map[string]string{statePath: `{"version":1,"layout":"root"}`}, identity, `has layout "root"`},
-		"data disk, root spec":     {rootConfig, map[string]string{statePath: ours, "data/a": ""}, "", `has layout "data"`},
+		"data disk, root spec":     {rootConfig, map[string]string{statePath: ours, "data/a": ""}, identity, `has layout "data"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDirectory(t)
@@ -184,17 +185,55 @@ func TestARootDiskKeepsItsFilesAndLearnsItsIdentity(t *testing.T) {
 	d.write(statePath, "a tenant's scribble")
 	before, mode := d.snapshot("data"), d.mode(".")
 	require.NoError(t, d.start(rootConfig, ""))
-	d.write(statePath, `{"version":1,"layout":"root"}`)
-	require.NoError(t, d.start(rootConfig, ""), "an earlier server could leave the identity out")
 	require.ErrorContains(t, d.start(serverapi.Config{Layout: serverapi.LayoutRoot, Identity: otherIdentity}, ""), "the disk was replaced")
 	assert.Equal(t, before, d.snapshot("data"))
 	assert.Equal(t, mode, d.mode("."))
 }
 
+func TestNothingThatAClientDoesToARootDiskStopsTheServerOrChangesPermissions(t *testing.T) {
+	config := withMode(rootConfig, "0777")
+	for name, act := range map[string]func(directory){
+		"removing the state":   func(d directory) { require.NoError(t, os.RemoveAll(d.path(".nfsrwx"))) },
+		"copying a volume in":  func(d directory) { d.write(statePath, `{"version":1,"layout":"root","identity":"`+otherIdentity+`"}`) },
+		"copying a whole disk": func(d directory) { d.write(statePath, `{"version":7,"layout":"data"}`) },
+		"editing the state": func(d directory) {
+			d.write(statePath, `{"version":1,"layout":"root","identity":"`+identity+`","mode":"0700"}`)
+		},
+		"putting a tree there": func(d directory) {
+			require.NoError(t, os.Remove(d.path(statePath)))
+			d.write(statePath+"/file", "")
+		},
+	} {
+		d := newDirectory(t)
+		d.write("file", "")
+		require.NoError(t, d.start(config, ""))
+		require.NoError(t, os.Chmod(d.root, 0o750))
+		act(d)
+		require.NoError(t, d.start(config, ""), name)
+		assert.Equal(t, []fs.FileMode{0o750, 0o600}, []fs.FileMode{d.mode("."), d.mode("file")}, name)
+	}
+}
+
+func TestAnEmptiedRootDiskIsToldFromABlankOne(t *testing.T) {
+	d := newDirectory(t)
+	require.ErrorContains(t, d.start(rootConfig, ""), "it is blank")
+	require.NoError(t, d.start(rootConfig, identity))
+	require.NoError(t, os.RemoveAll(d.path(".nfsrwx")))
+	require.NoError(t, d.start(rootConfig, ""))
+}
+
+func TestAVouchedRootDiskChangesItsOwner(t *testing.T) {
+	d, other := newDirectory(t), serverapi.Config{Layout: serverapi.LayoutRoot, Identity: otherIdentity}
+	require.NoError(t, d.start(other, otherIdentity))
+	require.NoError(t, d.start(rootConfig, identity))
+	require.NoError(t, d.start(rootConfig, ""))
+	require.ErrorContains(t, d.start(other, ""), "it is another volume's")
+}
+
 func TestNoLinkInTheStateIsFollowed(t *testing.T) {
 	for link, target := range map[string]string{
-		".nfsrwx": "victim", statePath: "victim/file", statePath + ".new": "victim/file", ".nfsrwx/trial-1": "victim/file",
-		".nfsrwx/reserve": "victim", ".nfsrwx/reserve/0": "victim/file", ".nfsrwx/engine": "victim", ".nfsrwx/engine/main.sqlite": "victim/file",
+		".nfsrwx": "victim", statePath: "victim/file", statePath + ".new": "victim/file", ".nfsrwx/clients-1": "victim/file",
+		".nfsrwx/reserve": "victim", ".nfsrwx/nfsdcld": "victim", ".nfsrwx/nfsdcld/main.sqlite": "victim/file",
 	} {
 		t.Run(link, func(t *testing.T) {
 			d := newDirectory(t)
@@ -205,12 +244,7 @@ func TestNoLinkInTheStateIsFollowed(t *testing.T) {
 			before := d.snapshot("victim")
 
 			require.NoError(t, d.start(rootConfig, ""))
-			disk := d.lock()
-			defer disk.release()
-			records, err := disk.Records("engine", t.TempDir())
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(filepath.Join(records.Directory(), "main.sqlite"), []byte("clients"), 0o600))
-			records.Save()
+			d.serve(rootConfig, func(records directory) { records.write("main.sqlite", "clients") })
 			assert.Equal(t, before, d.snapshot("victim"))
 		})
 	}

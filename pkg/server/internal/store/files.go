@@ -53,7 +53,7 @@ func readFile(root *os.Root, name string, limit int64) ([]byte, error) {
 }
 
 // createFile makes a new file, so that it never writes through a link of either kind.
-func createFile(root *os.Root, name string, content []byte, durable bool) error {
+func createFile(root *os.Root, name string, content []byte) error {
 	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -61,7 +61,7 @@ func createFile(root *os.Root, name string, content []byte, durable bool) error 
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(content); err == nil && durable {
+	if _, err = file.Write(content); err == nil {
 		err = file.Sync()
 	}
 	if err = cmp.Or(err, file.Close()); err != nil {
@@ -72,7 +72,7 @@ func createFile(root *os.Root, name string, content []byte, durable bool) error 
 
 // replaceFile leaves the old content or the new, wherever the power fails.
 func replaceFile(root *os.Root, name string, content []byte) error {
-	if err := createFile(root, name+".new", content, true); err != nil {
+	if err := createFile(root, name+".new", content); err != nil {
 		return err
 	}
 	if err := root.Rename(name+".new", name); err != nil {

@@ -54,10 +54,9 @@ func thaw(t *testing.T, layout string) (directory, serverapi.Config) {
 func TestADiskOfFormat1OpensWhole(t *testing.T) {
 	for layout, c := range map[string]struct {
 		exported, engine, record string
-		open                     func(disk *Disk, name, memory string) (*Records, error)
 	}{
-		"data": {"/nfsshare/data", "ganesha", "v4recov/client", (*Disk).RecordTree},
-		"root": {"/nfsshare", "nfsdcld", "main.sqlite", (*Disk).Records},
+		"data": {"/nfsshare/data", "ganesha", "v4recov/client"},
+		"root": {"/nfsshare", "nfsdcld", "main.sqlite"},
 	} {
 		t.Run(layout, func(t *testing.T) {
 			d, config := thaw(t, layout)
@@ -76,11 +75,15 @@ func TestADiskOfFormat1OpensWhole(t *testing.T) {
 			require.NoError(t, d.start(config, ""))
 			assert.Equal(t, before, usersFiles(), "the permissions are not applied a second time")
 
+			config.Ganesha = c.engine == "ganesha"
+			for range 2 {
+				d.serve(config, func(records directory) {
+					assert.FileExists(t, records.path(c.record), "clients can reclaim their locks")
+				})
+				assert.NoDirExists(t, d.path(".nfsrwx/"+c.engine))
+			}
 			disk := d.lock()
 			defer disk.release()
-			records, err := c.open(disk, c.engine, t.TempDir())
-			require.NoError(t, err)
-			assert.FileExists(t, filepath.Join(records.Directory(), c.record), "clients can reclaim their locks")
 			heeded := serverapi.DeadClient{At: time.Date(2026, 12, 29, 3, 50, 56, 0, time.UTC), Host: "node-a"}
 			assert.False(t, disk.IsFirstNoticeOf(heeded), "a notice is acted on once")
 		})

@@ -70,6 +70,7 @@ func (d *Disk) updatePermissions(ctx context.Context, config serverapi.Config, c
 	if err := d.flush(); err != nil {
 		return err
 	}
+	d.current = next
 	d.recordState(next)
 	return nil
 }

@@ -42,11 +42,11 @@ func TestAModeReachesTheWholeTreeOnceForEachSetting(t *testing.T) {
 	assert.Equal(t, fs.ModeSetgid|0o750, d.mode("data/sub"))
 }
 
-func TestAnAdoptedTreeWhoseRootMatchesIsNotRewritten(t *testing.T) {
+func TestAnAdoptedTreeIsRewrittenOnlyForANewSetting(t *testing.T) {
 	d := newDirectory(t)
 	d.write("file", "")
 	d.write("lost+found/12", "")
-	require.NoError(t, os.Chmod(d.root, 0o755))
+	require.NoError(t, os.Chmod(d.root, 0o700))
 	require.NoError(t, d.start(withMode(rootConfig, "0755"), ""))
 	assert.Equal(t, fs.FileMode(0o600), d.mode("file"))
 

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
+	"time"
 
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
@@ -11,76 +14,69 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-// maxRecordSize is room for tens of thousands of clients.
-const maxRecordSize = 8 << 20
+const (
+	// saveInterval is shorter than the time from a mount, which makes a client's record, to the start of its pod.
+	saveInterval = 200 * time.Millisecond
+	// checkInterval is how soon saved records return after a client of a root-layout disk has removed them.
+	checkInterval = 10 * time.Second
+)
 
-// Records is the directory in which an engine notes the clients that may
-// reclaim their locks after a restart.
+// Format 1 kept the records in these directories, beside a reserve of space for them.
+const kernelRecords, ganeshaRecords, reserveDirectory = "nfsdcld", "ganesha", "reserve"
+
+// Records is the directory in which an engine notes the clients that may reclaim their locks after a restart.
+// It is in memory, so that a full disk cannot refuse a record. Each change is saved over a slot: space that the disk has given already.
 type Records struct {
-	disk      *Disk
-	name      string
+	slots     slots
 	directory string
-	inMemory  bool
-	// tree allows directories and links among the records.
-	tree bool
+	// format1 is the engine's directory on a disk of format 1.
+	format1 string
+	saved   []byte
+	// stop is nil until Keep, and done is closed after the last save.
+	stop, done chan struct{}
 }
 
-// Records returns an engine's directory on the disk. If the disk has no room,
-// it moves the records to the directory memory, and Save brings them back.
-func (d *Disk) Records(name, memory string) (*Records, error) {
-	return d.place(&Records{disk: d, name: name}, memory)
-}
-
-// RecordTree is Records for an engine that keeps directories and links.
-func (d *Disk) RecordTree(name, memory string) (*Records, error) {
-	return d.place(&Records{disk: d, name: name, tree: true}, memory)
-}
-
-func (d *Disk) place(records *Records, memory string) (*Records, error) {
-	stored, err := records.openStored()
-	if err == nil {
-		defer stored.Close()
-		if d.hasRoom() {
-			records.directory = filepath.Join(d.root.Name(), stateDirectory, records.name)
-			return records, nil
-		}
+// OpenRecords loads the saved records into a directory in memory. Records that cannot be read cost the clients their locks, never their files.
+func (d *Disk) OpenRecords(config serverapi.Config, memory string) (*Records, error) {
+	r := &Records{slots: slots{disk: d.root, identity: config.Identity, lease: config.Lease}, directory: memory, format1: kernelRecords}
+	if config.Ganesha {
+		r.format1 = ganeshaRecords
 	}
-
-	klog.ErrorS(nil, "The disk cannot take the client records; until the next start, a crash would cost clients their locks", "cause", err)
-	records.directory, records.inMemory = memory, true
-	if err := os.MkdirAll(memory, 0o700); err != nil {
-		return nil, errors.Wrap(err, "make a directory for client records")
-	}
-	if err := records.Discard(); err != nil || stored == nil {
-		return records, err
-	}
-	// Moved, not copied: outdated records could give a client back a lock that another has held since.
-	if err := records.with(func(held *os.Root) error { return moveFiles(stored, held) }); err != nil {
-		klog.ErrorS(nil, "Cannot take the client records off the disk", "cause", err.Error())
-	}
-	return records, nil
-}
-
-// openStored leaves, unless it is a tree, only plain files that the engine, which has no capabilities, can write.
-func (r *Records) openStored() (*os.Root, error) {
-	directory, err := openDirectory(r.disk.root, true, stateDirectory, r.name)
-	if err != nil || r.tree {
-		return directory, err
-	}
-	own := func(name string, mode os.FileMode) error {
-		return cmp.Or(directory.Lchown(name, os.Geteuid(), -1), directory.Chmod(name, mode))
-	}
-	err = cmp.Or(own(".", 0o700), eachEntry(directory, func(name string) error {
-		if info, err := directory.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxRecordSize {
-			return directory.Remove(name)
-		}
-		return own(name, 0o600)
-	}))
-	if err != nil {
-		_ = directory.Close()
+	if err := r.Discard(); err != nil {
 		return nil, err
 	}
-	return directory, nil
+	if err := r.load(); err != nil {
+		klog.ErrorS(nil, "Discarding unreadable client records; clients cannot reclaim their locks", "cause", err.Error())
+		if err := r.Discard(); err != nil {
+			return nil, err
+		}
+	}
+	// Before any client can fill the disk.
+	if err := cmp.Or(removeFromState(d.root, reserveDirectory), r.slots.allocate()); err != nil {
+		klog.ErrorS(nil, "Cannot set space aside for the client records", "cause", err.Error())
+	}
+	return r, nil
+}
+
+// load prefers the directory of format 1. We remove it once we serve, so if it is there, an earlier release has served since.
+func (r *Records) load() error {
+	archive := r.slots.newest()
+	if directory, err := openDirectory(r.slots.disk, false, stateDirectory, r.format1); err == nil {
+		defer directory.Close()
+		if archive, err = pack(directory); err != nil {
+			return err
+		}
+	}
+	return unpack(archive, r.directory)
+}
+
+// Grace returns the grace period for this start. A client that still goes by a longer lease takes that long to notice the restart.
+// Call it before Keep.
+func (r *Records) Grace(configured, longest time.Duration) time.Duration {
+	if r.slots.savedLease > r.slots.lease {
+		return max(configured, min(r.slots.savedLease, longest))
+	}
+	return configured
 }
 
 // Directory returns the path for the engine to use.
@@ -88,60 +84,72 @@ func (r *Records) Directory() string { return r.directory }
 
 // Discard empties the directory.
 func (r *Records) Discard() error {
-	err := r.with(func(held *os.Root) error { return eachEntry(held, held.RemoveAll) })
-	return errors.Wrap(err, "discard the client records")
+	return errors.Wrap(cmp.Or(os.RemoveAll(r.directory), os.MkdirAll(r.directory, 0o700)), "empty the directory of client records")
 }
 
-// Save puts records that were in memory back on the disk, if it has room by now. The engine must have stopped.
-func (r *Records) Save() {
-	if !r.inMemory {
-		return
-	}
-	stored, err := r.openStored()
-	if err == nil {
-		defer stored.Close()
-		err = r.with(func(held *os.Root) error { return moveFiles(held, stored) })
-	}
-	if err != nil {
-		klog.ErrorS(nil, "Cannot save the client records; clients cannot reclaim their locks", "cause", err.Error())
-	}
-}
-
-func (r *Records) with(use func(*os.Root) error) error {
-	held, err := os.OpenRoot(r.directory)
-	if err != nil {
-		return err
-	}
-	defer held.Close()
-	return use(held)
-}
-
-func moveFiles(from, to *os.Root) error {
-	err := eachEntry(from, func(name string) error {
-		err := copyEntry(from, to, name)
-		return cmp.Or(from.RemoveAll(name), err)
-	})
-	return cmp.Or(err, syncDirectory(from, "."))
-}
-
-func copyEntry(from, to *os.Root, name string) error {
-	if target, err := from.Readlink(name); err == nil {
-		return to.Symlink(target, name)
-	}
-	if source, err := openDirectory(from, false, name); err == nil {
-		defer source.Close()
-		copied, err := openDirectory(to, true, name)
-		if err != nil {
-			return err
+// Keep saves each change until Close. A server that never gets this far leaves the disk's records as they were.
+func (r *Records) Keep() {
+	r.stop, r.done = make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(r.done)
+		var failure string
+		for checked, last := time.Now(), false; ; {
+			if last || time.Since(checked) > checkInterval {
+				checked = time.Now()
+				r.check()
+			}
+			// A record that vanishes while it is read is no failure.
+			if err := r.save(); err != nil && !errors.Is(err, os.ErrNotExist) && err.Error() != failure {
+				klog.ErrorS(nil, "Cannot save the client records; a new client could not reclaim its locks", "cause", err.Error())
+				failure = err.Error()
+			}
+			if last {
+				return
+			}
+			select {
+			case <-r.stop:
+				last = true
+			case <-time.After(saveInterval):
+			}
 		}
-		defer copied.Close()
-		return moveFiles(source, copied)
+	}()
+}
+
+// Close saves the records for the last time. The engine must have stopped.
+func (r *Records) Close() {
+	if r.stop != nil {
+		close(r.stop)
+		<-r.done
 	}
-	content, err := readFile(from, name, maxRecordSize)
+}
+
+// check has the records saved again if a client has changed the slots, or brought a directory of format 1 back from a backup.
+func (r *Records) check() {
+	r.saved = r.slots.newest()
+	if requireType(r.slots.disk, path.Join(stateDirectory, r.format1), fs.ModeDir) == nil {
+		r.saved = nil
+	}
+}
+
+func (r *Records) save() error {
+	directory, err := os.OpenRoot(r.directory)
 	if err != nil {
 		return err
 	}
-	return replaceFile(to, name, content)
+	defer directory.Close()
+	archive, err := pack(directory)
+	if err != nil || bytes.Equal(archive, r.saved) {
+		return err
+	}
+	// Two equal readings are one moment's state, from which the engine recovers as from a crash.
+	if again, err := pack(directory); err != nil || !bytes.Equal(again, archive) {
+		return err
+	}
+	if err := r.slots.write(archive); err != nil {
+		return err
+	}
+	r.saved = archive
+	return removeFromState(r.slots.disk, r.format1)
 }
 
 // IsFirstNoticeOf reports whether this is the first start to hear of a dead client. By a later one, its node may have a live one.
@@ -153,4 +161,13 @@ func (d *Disk) IsFirstNoticeOf(dead serverapi.DeadClient) bool {
 	defer directory.Close()
 	known, _ := readFile(directory, serverapi.DeadClientFile, maxStateSize)
 	return string(known) != dead.String() && replaceFile(directory, serverapi.DeadClientFile, []byte(dead.String())) == nil
+}
+
+func removeFromState(disk *os.Root, name string) error {
+	directory, err := openDirectory(disk, true, stateDirectory)
+	if err != nil {
+		return err
+	}
+	defer directory.Close()
+	return cmp.Or(directory.RemoveAll(name), syncDirectory(directory, "."))
 }

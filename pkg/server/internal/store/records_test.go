@@ -1,8 +1,11 @@
 package store
 
 import (
+	"archive/tar"
+	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,71 +15,119 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-func TestTheReserveIsReleasedSparinglyAndRefilled(t *testing.T) {
-	d := initialised(t)
-	pieces := func() int { return len(d.snapshot(".nfsrwx/reserve")) }
-	require.Equal(t, reservePieces, pieces())
-
-	disk := d.lock()
-	disk.hasRoom = func() bool { return pieces() <= reservePieces-2 }
-	require.NoError(t, disk.Prepare(t.Context(), dataConfig, Grant{}))
-	disk.release()
-	assert.Equal(t, reservePieces-2, pieces())
-
-	require.NoError(t, d.start(dataConfig, ""))
-	assert.Equal(t, reservePieces, pieces())
-}
-
-func TestRecordsLeaveAFullDiskAndComeBack(t *testing.T) {
-	const stored = ".nfsrwx/engine/main.sqlite"
-	d, memory := initialised(t), newDirectory(t)
-	d.write(stored, "one client")
-	memory.write("main.sqlite-journal", "from an earlier container")
+// serve is one life of a server, in which the engine has the records.
+func (d directory) serve(config serverapi.Config, engine func(records directory)) {
 	disk := d.lock()
 	defer disk.release()
-	disk.hasRoom = func() bool { return false }
-
-	records, err := disk.Records("engine", memory.root)
-	require.NoError(t, err)
-	assert.Equal(t, memory.root, records.Directory())
-	assert.Equal(t, map[string]string{memory.path("main.sqlite"): "-rw-------one client"}, memory.snapshot("."))
-	assert.NoFileExists(t, d.path(stored), "a crash must not bring outdated records back")
-
-	memory.write("main.sqlite", "two clients")
-	records.Save()
-	content, err := os.ReadFile(d.path(stored))
-	require.NoError(t, err)
-	assert.Equal(t, "two clients", string(content))
+	records, err := disk.OpenRecords(config, d.t.TempDir())
+	require.NoError(d.t, err)
+	records.Keep()
+	defer records.Close()
+	engine(directory{d.t, records.Directory()})
 }
 
-func TestRecordsStayOnADiskWithRoom(t *testing.T) {
-	d := initialised(t)
-	d.write(".nfsrwx/engine/main.sqlite", "one client")
-	disk := d.lock()
-	defer disk.release()
-	records, err := disk.Records("engine", t.TempDir())
-	require.NoError(t, err)
-	assert.Equal(t, d.path(".nfsrwx/engine"), records.Directory())
-	assert.FileExists(t, filepath.Join(records.Directory(), "main.sqlite"))
-
-	require.NoError(t, records.Discard())
-	assert.Empty(t, d.snapshot(".nfsrwx/engine"))
+func (d directory) read(name string) string {
+	content, _ := os.ReadFile(d.path(name))
+	return string(content)
 }
 
-func TestATreeOfRecordsLeavesAFullDiskAndComesBack(t *testing.T) {
+// afterCrash returns the record as a server would find it if the power failed now.
+func (d directory) afterCrash() (content string) {
+	copied := newDirectory(d.t)
+	for _, slot := range []string{".nfsrwx/clients-0", ".nfsrwx/clients-1"} {
+		copied.write(slot, d.read(slot))
+	}
+	copied.serve(dataConfig, func(records directory) { content = records.read("main.sqlite") })
+	return content
+}
+
+func TestARecordIsSavedWithoutAStopAndWithoutNewSpace(t *testing.T) {
 	d := initialised(t)
-	require.NoError(t, os.MkdirAll(d.path(".nfsrwx/engine/generation/client"), 0o700))
-	require.NoError(t, os.Symlink("generation", d.path(".nfsrwx/engine/current")))
+	d.serve(dataConfig, func(records directory) {
+		before, err := os.Stat(d.path(".nfsrwx/clients-0"))
+		require.NoError(t, err)
+		for _, clients := range []string{"one client", "two clients", "three clients"} {
+			records.write("main.sqlite", clients)
+			require.Eventually(t, func() bool { return d.afterCrash() == clients }, time.Minute, saveInterval)
+		}
+		after, err := os.Stat(d.path(".nfsrwx/clients-0"))
+		require.NoError(t, err)
+		assert.True(t, os.SameFile(before, after))
+		assert.Equal(t, []int64{slotSize, slotSize}, []int64{before.Size(), after.Size()})
+	})
+}
+
+func TestATornSaveLeavesTheOneBefore(t *testing.T) {
+	d := initialised(t)
+	for _, clients := range []string{"older", "newer"} {
+		d.serve(dataConfig, func(records directory) { records.write("main.sqlite", clients) })
+	}
+	require.Equal(t, "newer", d.afterCrash())
 	disk := d.lock()
 	defer disk.release()
-	disk.hasRoom = func() bool { return false }
+	saved := slots{disk: disk.root, identity: identity}
+	saved.newest()
+	newest := ".nfsrwx/" + slotName(saved.count)
+	d.write(newest, d.read(newest)[:80]+strings.Repeat("x", 1000))
+	assert.Equal(t, "older", d.afterCrash())
+}
 
-	records, err := disk.RecordTree("engine", t.TempDir())
-	require.NoError(t, err)
-	assert.DirExists(t, filepath.Join(records.Directory(), "current/client"))
-	assert.NoDirExists(t, d.path(".nfsrwx/engine/generation"))
-	records.Save()
-	assert.DirExists(t, d.path(".nfsrwx/engine/current/client"))
+func TestATreeOfRecordsComesBackForItsOwnVolumeOnly(t *testing.T) {
+	d := initialised(t)
+	client := "generation/" + strings.Repeat("c", 255)
+	d.serve(dataConfig, func(records directory) {
+		require.NoError(t, os.MkdirAll(records.path(client), 0o700))
+		records.link("current", "generation")
+	})
+	d.serve(dataConfig, func(records directory) { assert.DirExists(t, records.path("current/"+filepath.Base(client))) })
+	d.serve(copyConfig, func(records directory) { assert.Empty(t, records.snapshot(".")) })
+}
+
+func TestRecordsReturnAfterAClientRemovesThem(t *testing.T) {
+	d := initialised(t)
+	d.serve(dataConfig, func(records directory) {
+		records.write("main.sqlite", "one client")
+		require.Eventually(t, func() bool { return d.afterCrash() != "" }, time.Minute, saveInterval)
+		require.NoError(t, os.RemoveAll(d.path(".nfsrwx")))
+	})
+	d.serve(dataConfig, func(directory) {
+		time.Sleep(2 * saveInterval)
+		d.write(".nfsrwx/nfsdcld/main.sqlite", "from a backup")
+	})
+	d.serve(dataConfig, func(records directory) { assert.Equal(t, "one client", records.read("main.sqlite")) })
+	assert.Equal(t, "one client", d.afterCrash())
+}
+
+func TestTheFirstGraceAfterAShorterLeaseCoversTheOldOne(t *testing.T) {
+	d, config := initialised(t), dataConfig
+	for _, start := range []struct{ lease, grace int }{{90, 30}, {15, 90}, {15, 30}, {600, 30}, {15, 270}} {
+		disk := d.lock()
+		config.Lease = time.Duration(start.lease) * time.Second
+		records, err := disk.OpenRecords(config, t.TempDir())
+		require.NoError(t, err)
+		assert.Equal(t, time.Duration(start.grace)*time.Second, records.Grace(30*time.Second, serverapi.MaxGaneshaGrace), start)
+		records.Keep()
+		records.Close()
+		disk.release()
+	}
+}
+
+func TestPlantedRecordsAreDiscarded(t *testing.T) {
+	for name, entry := range map[string]tar.Header{
+		"a link that leads out": {Name: "main.sqlite", Typeflag: tar.TypeSymlink, Linkname: "/etc/exports"},
+		"a link that leads up":  {Name: "up", Typeflag: tar.TypeSymlink, Linkname: ".."},
+		"a name that leads out": {Name: "../file", Typeflag: tar.TypeReg},
+		"a device":              {Name: "main.sqlite", Typeflag: tar.TypeChar},
+	} {
+		var archive bytes.Buffer
+		writer := tar.NewWriter(&archive)
+		require.NoError(t, writer.WriteHeader(&entry))
+		require.NoError(t, writer.Close())
+		assert.Error(t, unpack(archive.Bytes(), t.TempDir()), name)
+	}
+	d := initialised(t)
+	d.write(".nfsrwx/nfsdcld/main.sqlite", strings.Repeat("x", maxArchiveSize))
+	d.serve(dataConfig, func(records directory) { assert.Empty(t, records.snapshot(".")) })
 }
 
 func TestADeadClientIsHeededOnce(t *testing.T) {

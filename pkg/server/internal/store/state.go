@@ -48,16 +48,20 @@ func (d *Disk) readState() (state, error) {
 	return s, nil
 }
 
+// writeState gives a root-layout disk its mark too.
 func (d *Disk) writeState(s state) error {
+	content, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if s.Layout == serverapi.LayoutRoot {
+		d.writeMark(s.Identity, content)
+	}
 	directory, err := openDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return err
 	}
 	defer directory.Close()
-	content, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
 	return replaceFile(directory, stateFile, append(content, '\n'))
 }
 

@@ -1,0 +1,138 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+)
+
+// Two restarts could hurt a client, and so follow a survey of the running server: one that closes an open volume, and one that replaces 0.11's server.
+
+const (
+	// surveyLifetime is how long a survey's result counts, and surveyPatience how long one may hold up the other servers' restarts.
+	surveyLifetime, surveyPatience = 3 * time.Second, 30 * time.Second
+	// unlockedTime is how long no client of 0.11's server must have held a lock.
+	unlockedTime = 10 * time.Second
+)
+
+// closes reports whether a restart with some settings would turn clients away from a volume that is open.
+func (p *pass) closes(next settings.Settings) bool {
+	return next.Allowed().Restricted() && !p.appliedSettings().Allowed().Restricted()
+}
+
+// admitKeptClients adds those that the backend claim lists to the wanted settings.
+func (p *pass) admitKeptClients(running settings.Settings) {
+	if !p.handedOver() || p.Backend == nil {
+		return
+	}
+	var err error
+	text := p.Backend.Annotations[naming.AnnotationAdmitted]
+	if p.ofClass, err = p.ofClass.Admitting(text); err != nil {
+		p.ofClass.AllowedClients = running.AllowedClients
+		p.warn(p.subject(), naming.EventSettingIgnored, "annotation %s of the backend claim is %.60q, so the admitted clients stay as they are: %v", naming.AnnotationAdmitted, text, err)
+	}
+}
+
+// survey leaves the clients of a server that has just started one lease to find it. They may still go by 0.11's.
+func (p *pass) survey(pod *corev1.Pod) serverpod.Errand {
+	wait := time.Second
+	if running := serverpod.ServerStatus(pod).State.Running; running != nil {
+		lease := time.Duration(max(p.record.Settings.LeaseSeconds, settings.LegacyPeriod)) * time.Second
+		wait = max(wait, min(lease, lease-p.now.Sub(running.StartedAt.Time)).Round(time.Second))
+	}
+	errand := serverpod.Errand{Purpose: "survey", Image: p.environment.Image.Name, ReachesIn: p.runsLegacyServer()}
+	if errand.ReachesIn {
+		wait, errand.Arguments = max(wait, unlockedTime), []string{"--" + serverapi.UnlockedFlag}
+	}
+	errand.Arguments = append(errand.Arguments, fmt.Sprintf("--%s=%s", serverapi.SurveyFlag, wait))
+	return errand
+}
+
+// awaitSurvey reports whether the restart may go ahead. If not, it returns what brings that nearer.
+func (p *pass) awaitSurvey(wanted volume.Record) (bool, []action) {
+	pod, closes := p.Pod(), p.closes(wanted.Settings)
+	if !p.Serves() || skipsErrands(pod) || (!closes && !p.runsLegacyServer()) {
+		return true, nil
+	}
+	cannot := func(cause string) string {
+		return fmt.Sprintf("pod %s cannot be prepared for its stop, which is tried again: %s. To restart it anyway, though a client may see errors: kubectl annotate -n %s pod %[1]s %[4]s=true",
+			pod.Name, cause, pod.Namespace, naming.AnnotationSkipDisarm)
+	}
+	if guard := p.guard().Last(pod); p.runsLegacyServer() && !guard.Succeeded() {
+		if denied := p.failures["guard"]; guard.Failure != "" || (denied.message != "" && !denied.stale) {
+			p.blocked("%s", cannot(guard.Failure+denied.message))
+		}
+		return false, nil
+	}
+
+	errand := p.survey(pod)
+	run, watched := errand.Last(pod), p.since("watching surveys")
+	clients, unreadable := serverapi.ParseSurvey(run.Result)
+	if run.Succeeded() && closes && unreadable != nil {
+		run.Failure = unreadable.Error()
+	}
+	// A result may be old if we have looked away since we asked for it.
+	fresh := run.Succeeded() && !watched.After(p.surveyedAt) && !p.lasted("surveyed "+run.Name, surveyLifetime)
+	switch {
+	case run.Failure != "":
+		p.blocked("%s", cannot(run.Failure))
+	case run.Name != "" && !run.Ended:
+		p.reportSurvey(run)
+	}
+	if mayTry := p.mayTry(run); !fresh && (!mayTry || !p.awaitTurn()) {
+		return false, nil
+	}
+	if !fresh {
+		return false, []action{takeTurn(), check("confirm that the server can be replaced", func(ctx context.Context, a *actor) error {
+			_, err := p.prepareRestart(ctx, a, wanted)
+			return err
+		}), p.send(errand, pod, cannot), note("note the survey", func(a *actor) { a.surveyedAt = a.Clock.Now() })}
+	}
+	if strangers := p.notAdmitted(clients, wanted.Settings); closes && len(strangers) > 0 {
+		return false, p.keep(strangers)
+	}
+	return true, nil
+}
+
+func (p *pass) reportSurvey(run serverpod.Run) {
+	late := p.lasted("surveying "+run.Name, surveyPatience)
+	p.hasTurn = p.hasTurn || (p.ownTurn && !late)
+	if late && p.runsLegacyServer() {
+		p.inform(p.subject(), naming.EventServerOutdated, "the server is still OpenEBS's, and open to every pod. It is replaced once no client has held a lock for %s", unlockedTime)
+	} else if late {
+		p.inform(p.subject(), naming.EventServerOutdated, "the volume is closed once container %s has listed its clients", run.Name)
+	}
+}
+
+func (p *pass) notAdmitted(clients []netip.Addr, s settings.Settings) (strangers []string) {
+	allowed, ofNodes := s.Allowed(), nodes.Listed(p.nodeList)
+	for _, client := range clients {
+		if !serverapi.Contains(allowed.Networks, client) && (!allowed.Nodes || !slices.Contains(ofNodes, client)) {
+			strangers = append(strangers, client.String())
+		}
+	}
+	return strangers
+}
+
+func (p *pass) keep(clients []string) []action {
+	p.hasTurn = p.hasTurn || p.ownTurn
+	list := strings.Join(append(serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmitted]), clients...), ",")
+	return []action{
+		update("keep the connected clients admitted", p.Backend, patch.OfVersion(p.Backend).Annotate(naming.AnnotationAdmitted, list)),
+		event(p.subject(), true, naming.EventClientsKept, "the volume is being closed. These connected clients are no nodes, or not in allowedClients, and stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
+			strings.Join(clients, ", "), p.Server.Namespace, p.Server.Name, naming.AnnotationAdmitted),
+	}
+}

@@ -1,0 +1,68 @@
+package kernel
+
+import (
+	"context"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+type resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+	LookupAddr(ctx context.Context, address string) ([]string, error)
+}
+
+// narrow returns entries for the addresses that both an exports line and the admitted networks hold, each with the line's options for it.
+// They are all networks, of which mountd takes the first that matches.
+func narrow(ctx context.Context, line []serverapi.Client, admitted []netip.Prefix, names resolver) (narrowed []serverapi.Client) {
+	var taken []netip.Prefix
+	for _, client := range serverapi.MostSpecificFirst(line) {
+		for _, both := range overlap(networksOf(ctx, client, admitted, names), admitted) {
+			if !slices.ContainsFunc(taken, func(earlier netip.Prefix) bool { return earlier.Bits() <= both.Bits() && earlier.Overlaps(both) }) {
+				taken, narrowed = append(taken, both), append(narrowed, serverapi.Client{Hosts: both.String(), Options: client.Options})
+			}
+		}
+	}
+	return narrowed
+}
+
+// networksOf finds nobody for a name that does not resolve, as mountd would. The image knows no netgroups.
+func networksOf(ctx context.Context, client serverapi.Client, admitted []netip.Prefix, names resolver) (networks []netip.Prefix) {
+	switch network, isNetwork := client.Network(); {
+	case isNetwork:
+		return []netip.Prefix{network.Masked()}
+	case client.Hosts == "*":
+		return []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
+	case client.IsHostName():
+		addresses, _ := names.LookupNetIP(ctx, "ip", client.Hosts)
+		for _, address := range addresses {
+			networks = append(networks, serverapi.SingleAddress(address.Unmap()))
+		}
+		return networks
+	}
+	return slices.DeleteFunc(slices.Clone(admitted), func(host netip.Prefix) bool {
+		if !host.IsSingleIP() {
+			return true
+		}
+		hostNames, _ := names.LookupAddr(ctx, host.Addr().String())
+		return !slices.ContainsFunc(hostNames, func(name string) bool {
+			matches, _ := path.Match(strings.ToLower(client.Hosts), strings.ToLower(strings.TrimSuffix(name, "."))) // The line's parser lets no bad pattern through.
+			return matches
+		})
+	})
+}
+
+// overlap relies on two networks being apart, or one inside the other.
+func overlap(some, others []netip.Prefix) (both []netip.Prefix) {
+	for _, a := range some {
+		for _, b := range others {
+			if a.Overlaps(b) {
+				both = append(both, slices.MaxFunc([]netip.Prefix{a, b}, func(x, y netip.Prefix) int { return x.Bits() - y.Bits() }))
+			}
+		}
+	}
+	return both
+}
