@@ -38,11 +38,17 @@ func TestClosingAVolumeKeepsItsClients(t *testing.T) {
 	tn.await("it is tried again", func() bool { return len(tn.podsOf(c)[0].Spec.EphemeralContainers) > 1 })
 	require.Equal(t, open, tn.podsOf(c)[0].UID, "it is not closed blind")
 
-	tn.kubelet.Survey(tn.namespace, standin.Found("192.0.2.1", "198.51.100.7"))
-	pod := tn.awaitAllowed(c, "nodes,198.51.100.7/32")
+	speaker := tn.newPod(c)
+	tn.kubectl("patch", "pod", speaker.Name, "-n", tn.namespace, "--subresource=status", `--patch={"status":{"podIP":"10.244.1.7","podIPs":[{"ip":"10.244.1.7"}]}}`)
+	tn.kubelet.Survey(tn.namespace, standin.Found("192.0.2.1", "10.244.1.7", "198.51.100.7"))
+	pod := tn.awaitAllowed(c, "nodes,10.244.1.7/32,198.51.100.7/32")
 	assert.Equal(t, line, environmentOf(pod)["CUSTOM_EXPORTS_CONFIG"])
 	revoke := "annotate -n openebs pvc " + serverName(c) + " nfsrwx.io/admitted-clients-"
-	tn.awaitWarning(c, "stay admitted: 198.51.100.7. ", "kubectl "+revoke)
+	tn.awaitWarning(c, "stay admitted: 10.244.1.7, 198.51.100.7. ", "kubectl "+revoke)
+
+	// The next pod to get that address must not inherit the volume.
+	remove(tn, tn.Client.CoreV1().Pods(tn.namespace), speaker.Name)
+	tn.awaitAllowed(c, "nodes,198.51.100.7/32")
 
 	tn.kubectl(strings.Fields(revoke)...)
 	tn.awaitAllowed(c, "nodes")

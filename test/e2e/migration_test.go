@@ -76,15 +76,18 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	inServer(s, old, `until grep -q '[(,]sync' /var/lib/nfs/etab; do sleep 1; done`)
 
 	// The server does not see a lock on a file that it has delegated.
-	client.Run("cat /data/big >/dev/null; flock -s /data/big sleep 3600 >/dev/null 2>&1 &")
-	t.Log(inServer(s, old, "sleep 1; cat /proc/fs/nfsd/clients/*/states"))
+	reader := runLocker(t, client, program, "share", "/data/big")
+	states := inServer(s, old, "cat /proc/fs/nfsd/clients/*/states")
+	require.Contains(t, states, "type: deleg")
+	require.NotContains(t, states, "type: lock")
 	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout-")
-	inServer(s, old, `until grep -q 'type: lock.*big' /proc/fs/nfsd/clients/*/states; do sleep 1; done; sleep 30`)
+	inServer(s, old, `until grep -q 'type: lock' /proc/fs/nfsd/clients/*/states; do sleep 1; done; sleep 30`)
 	require.Equal(t, old.UID, s.Server(volume).UID)
 
 	keepServersOff(t, s, client.Node)
 	journal.longestStep()
-	client.Run("kill $(pgrep -f 'slee[p] 3600$')")
+	reader.longestStep()
+	reader.stop()
 	s.Kubectl("wait", "pod", old.Name, "--namespace="+old.Namespace, "--for=delete", "--timeout="+harness.Patience.String())
 	rolled := s.Server(volume)
 	stall = journal.longestStep()

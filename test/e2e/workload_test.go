@@ -34,10 +34,12 @@ func startLocker(t *testing.T, client *scenario.Client, role string) *locker {
 func runLocker(t *testing.T, client *scenario.Client, program, role, file string) *locker {
 	t.Helper()
 	l := &locker{t: t, client: client, log: "/tmp/" + role + ".log"}
-	client.Run(fmt.Sprintf("%s %s %s >%s 2>&1 &", program, role, file, l.log))
+	client.Run(fmt.Sprintf("%s %s %s >%s 2>&1 & echo $! >%[4]s.pid", program, role, file, l.log))
 	l.longestStep()
 	return l
 }
+
+func (l *locker) stop() { l.client.Run("kill $(cat " + l.log + ".pid)") }
 
 // longestStep waits for a step that began after the call, and returns the
 // longest since the last call. It fails the test if the locker met any error.

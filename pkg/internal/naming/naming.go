@@ -90,6 +90,8 @@ const (
 	AnnotationWasDown = prefix + "was-down"
 	// AnnotationAdmitted, on a backend claim, lists clients that may mount besides those that the class admits.
 	AnnotationAdmitted = prefix + "admitted-clients"
+	// AnnotationAdmittedPods, beside it, names the pod that each of some of those addresses belongs to.
+	AnnotationAdmittedPods = prefix + "admitted-pods"
 	// AnnotationAcceptDisk, on a backend claim, names a disk that the next server may take although it lacks the volume's identity.
 	AnnotationAcceptDisk = prefix + "accept-disk"
 	// AnnotationToken, on a pod template, is the secret by which the server knows the daemon.
@@ -230,7 +232,7 @@ func HasOwnKey(annotations map[string]string) bool {
 // and so would be lost if the object were made again without it.
 func SetByOthers(key string) bool {
 	switch key {
-	case AnnotationAdmitted, AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
+	case AnnotationAdmitted, AnnotationAdmittedPods, AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
 		return true
 	case LabelCASType, LabelVolume, LabelRestore, LabelBackup:
 		return false

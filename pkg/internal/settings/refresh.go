@@ -70,7 +70,12 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 	return r.settings, r.check()
 }
 
-// WithoutClass returns the settings that a volume should have once its class is gone: its own, and the defaults for those that it never had.
+// HasLostClaimsLine reports whether the claim gave an exports line, and the volume has none.
+func (s Settings) HasLostClaimsLine() bool {
+	return s.Pinned[keyExportsLine] == byClaim && s.ExportsLine == ""
+}
+
+// WithoutClass returns the settings that a volume should have if its class is gone or cannot be read: its own, and the defaults for those that it never had.
 func WithoutClass(recorded, defaults Settings) Settings {
 	if recorded.Failover == Auto {
 		recorded.Failover = defaults.OnOtherBackend().Failover

@@ -2,6 +2,7 @@
 // for each step that went as it should, and exits at the first that did not.
 //
 //	locker hold FILE      locks the file, then writes with fsync; prints each write's duration
+//	locker share FILE     takes a read lock on a file that it only reads; prints each read's duration
 //	locker contend FILE   tries to take the lock; prints the duration of each refusal
 //	locker create FILE    takes no lock; see startCreating; prints each file's duration
 //	locker journal FILE   takes no lock; see startJournal; prints each round's duration
@@ -24,9 +25,13 @@ func main() {
 
 func run(arguments []string) error {
 	if len(arguments) != 2 {
-		return errors.New("usage: locker hold|contend|create|journal FILE")
+		return errors.New("usage: locker hold|share|contend|create|journal FILE")
 	}
-	file, err := os.OpenFile(arguments[1], os.O_RDWR|os.O_CREATE, 0o600)
+	flags := os.O_RDWR | os.O_CREATE
+	if arguments[0] == "share" {
+		flags = os.O_RDONLY
+	}
+	file, err := os.OpenFile(arguments[1], flags, 0o600)
 	if err != nil {
 		return err
 	}
@@ -37,6 +42,11 @@ func run(arguments []string) error {
 			return errors.Wrap(err, "take the lock")
 		}
 		step = write
+	case "share":
+		if err := unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_RDLCK}); err != nil {
+			return errors.Wrap(err, "take the read lock")
+		}
+		step = read
 	case "create":
 		step = startCreating(filepath.Dir(file.Name()))
 	case "journal":
@@ -64,6 +74,11 @@ func write(file *os.File) error {
 		return err
 	}
 	return file.Sync()
+}
+
+func read(file *os.File) error {
+	_, err := file.ReadAt(make([]byte, 1), 0)
+	return err
 }
 
 func contend(file *os.File) error {

@@ -119,6 +119,9 @@ func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
 	default:
 		send(ctx, r.Plan, fmt.Sprintf("give its disk, %s, the policy %s back", disk.Name, volume.OwnPolicy(disk)), volumes, objects.Release(disk))
 	}
+	if record, err := volume.ReadVolumeRecord(pv); err == nil && record.Settings.Allowed().Nodes {
+		r.Plan.Warn("its server admits only today's nodes, and 0.11 adds no new one. To open it, run nfsrwx with nfsServer.allowedClients=all until its rollout has finished")
+	}
 	if volume.LooksReleasedForDeletion(pv) {
 		r.Plan.Warn("it is released under the Delete policy, so 0.11 deletes it as it starts; set it to Retain to keep it")
 	}

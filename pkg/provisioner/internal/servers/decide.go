@@ -42,6 +42,7 @@ var steps = []step{
 	{name: "grow", decide: (*pass).grow, failure: naming.EventVolumeResizeFailed},
 	{name: "size", decide: (*pass).publishSize, failure: naming.EventVolumeResizeFailed},
 	{name: "idle", decide: (*pass).parkOrWake, failure: naming.EventNotParked},
+	{name: "kept", decide: (*pass).dropEndedPods},
 	{name: "rollout", decide: (*pass).rollOut, failure: naming.EventRestartRefused},
 
 	{name: "status", decide: (*pass).reportStatus},

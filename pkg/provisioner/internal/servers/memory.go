@@ -21,8 +21,8 @@ type memory struct {
 	probe  probe
 	status status
 	users  users
-	// surveyedAt is when this daemon last asked for a survey of the clients.
-	surveyedAt time.Time
+	// surveyedAt is when this daemon last asked for a survey of the clients, and keptPodsAt when it last looked for those that are pods.
+	surveyedAt, keptPodsAt time.Time
 	// hurry is the last try to end a stopping pod's wait.
 	hurry hurry
 	// briefed and abandoned are pods of a dead node: the one whose successor has been told of that node, and the one that was removed.

@@ -94,7 +94,9 @@ func (p *pass) readSettings() {
 	default:
 		if refreshed, err := settings.Refresh(running, p.environment.Defaults, p.class); err == nil {
 			p.ofClass, p.followsClass = refreshed, true
+			p.restoreDroppedLine()
 		} else {
+			p.ofClass = settings.WithoutClass(running, p.environment.Defaults)
 			p.ofClass.Policy = settings.PolicyOf(p.class)
 			p.warn(p.subject(), naming.EventSettingIgnored, "the volume keeps its settings, as its class's cannot be used: %v", err)
 		}
@@ -115,6 +117,18 @@ func (p *pass) readSettings() {
 		if p.live, err = p.live.Overrule(p.Backend.Annotations); err != nil {
 			p.warn(p.subject(), naming.EventSettingIgnored, "%v", err)
 		}
+	}
+}
+
+// restoreDroppedLine reads the claim again for an exports line that an earlier release dropped when its class got allowedClients.
+func (p *pass) restoreDroppedLine() {
+	if p.Claim == nil || !p.ofClass.HasLostClaimsLine() {
+		return
+	}
+	if asked, _, err := settings.Resolve(p.environment.Defaults, p.class, p.Claim.Annotations); err == nil {
+		p.ofClass.ExportsLine = asked.ExportsLine
+	} else {
+		p.warn(p.Claim, naming.EventSettingIgnored, "the claim's exports line does not apply: %v", err)
 	}
 }
 

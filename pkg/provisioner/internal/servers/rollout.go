@@ -66,7 +66,7 @@ func (p *pass) rollOut() []action {
 		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, so no other is restarted. Correct the image or the class, or try again: kubectl annotate -n %s pvc %s %s-",
 			p.Server.Namespace, p.Server.Name, naming.AnnotationFailedRevision)
 	// A server that is not ready for no known reason is left alone: its node may be cut off, and still serving.
-	case !next.HasRevision(volume.RevisionOf(deployment), image) && allowed && !p.nodeInDoubt && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged)):
+	case !next.HasRevision(volume.RevisionOf(deployment), image) && allowed && !p.nodeInDoubt && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged && state.Reason != volume.NodeLost)):
 		told := len(p.notices)
 		actions := p.restart(next)
 		if actions == nil && len(p.notices) == told && !p.hasTurn {

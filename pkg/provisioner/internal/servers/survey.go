@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -31,19 +29,6 @@ const (
 // closes reports whether a restart with some settings would turn clients away from a volume that is open.
 func (p *pass) closes(next settings.Settings) bool {
 	return next.Allowed().Restricted() && !p.appliedSettings().Allowed().Restricted()
-}
-
-// admitKeptClients adds those that the backend claim lists to the wanted settings.
-func (p *pass) admitKeptClients(running settings.Settings) {
-	if !p.handedOver() || p.Backend == nil {
-		return
-	}
-	var err error
-	text := p.Backend.Annotations[naming.AnnotationAdmitted]
-	if p.ofClass, err = p.ofClass.Admitting(text); err != nil {
-		p.ofClass.AllowedClients = running.AllowedClients
-		p.warn(p.subject(), naming.EventSettingIgnored, "annotation %s of the backend claim is %.60q, so the admitted clients stay as they are: %v", naming.AnnotationAdmitted, text, err)
-	}
 }
 
 // survey leaves the clients of a server that has just started one lease to find it. They may still go by 0.11's.
@@ -125,14 +110,4 @@ func (p *pass) notAdmitted(clients []netip.Addr, s settings.Settings) (strangers
 		}
 	}
 	return strangers
-}
-
-func (p *pass) keep(clients []string) []action {
-	p.hasTurn = p.hasTurn || p.ownTurn
-	list := strings.Join(append(serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmitted]), clients...), ",")
-	return []action{
-		update("keep the connected clients admitted", p.Backend, patch.OfVersion(p.Backend).Annotate(naming.AnnotationAdmitted, list)),
-		event(p.subject(), true, naming.EventClientsKept, "the volume is being closed. These connected clients are no nodes, or not in allowedClients, and stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
-			strings.Join(clients, ", "), p.Server.Namespace, p.Server.Name, naming.AnnotationAdmitted),
-	}
 }

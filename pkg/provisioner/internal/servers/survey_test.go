@@ -5,7 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
@@ -52,6 +54,7 @@ func TestDecisionsToClose(t *testing.T) {
 	decideEach(t, inUse, map[string]row{
 		"an open volume is surveyed first":   {given: when(open, auto), does: surveys},
 		"also if its class is gone":          {given: when(open, auto, func(o *observed) { o.class = nil }), does: surveys},
+		"or cannot be read":                  {given: when(open, auto, classSays("leaseTime", "soon")), does: surveys, says: says("SettingIgnored: cannot be used")},
 		"in its turn":                        {given: when(open, auto, func(o *observed) { o.freeTurn = false }), says: says("ServerOutdated: the servers before it"), outcome: func(o outcome) bool { return o.wantsTurn }},
 		"manual holds it":                    {given: when(open), says: says("ServerOutdated: access rules do not apply yet")},
 		"all needs no restart":               {given: when(open, auto, classSays("allowedClients", "all"))},
@@ -81,6 +84,10 @@ func TestDecisionsForAServerOfOpenEBS(t *testing.T) {
 		o.Pods[0].Spec.Tolerations = objects.StayOnLostNode(nil)
 		o.Pods[0].Spec.Tolerations[1].TolerationSeconds = new(int64(300))
 	}
+	markedLost := func(o *observed) {
+		o.Pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}}
+		o.ClaimWarnings = []*corev1.Event{{Reason: naming.EventNodeLost, Message: "node a is unreachable", LastTimestamp: metav1.NewTime(start)}}
+	}
 	outdated := says("ServerOutdated: still OpenEBS's")
 	decideEach(t, inUse, map[string]row{
 		"it is kept on a lost node":         {given: when(guarded, evictable), does: "keep pod server on a node that seems lost", says: outdated},
@@ -91,6 +98,7 @@ func TestDecisionsForAServerOfOpenEBS(t *testing.T) {
 		"nothing replaces it before that":   {given: when(ofOpenEBS, auto, ran("sync", underWay)), after: time.Hour, says: outdated},
 		"nor while repair is paused":        {given: when(ofOpenEBS, auto, onPV(naming.AnnotationPauseRepair, "true"), recorded), says: says("ServerOutdated: repair is paused")},
 		"nor on a node in doubt":            {given: when(guarded, auto, unreachable, probed(serverpod.Accepted)), says: outdated},
+		"nor on one that has just returned": {given: when(guarded, auto, markedLost), says: outdated},
 		"a failure is reported":             {given: when(ofOpenEBS, auto, ran("sync", unpullable)), says: says("ServerOutdated: may lose acknowledged writes", "RestartRefused: cannot be run there")},
 		"then its locks are watched":        {given: when(guarded, auto), does: surveys},
 		"even if it is to stay open":        {given: when(guarded, auto, classSays("allowedClients", "all")), does: surveys},
@@ -98,6 +106,16 @@ func TestDecisionsForAServerOfOpenEBS(t *testing.T) {
 		"with none it is replaced":          {given: when(guarded, auto, found("192.0.2.1")), does: restarts},
 		"it takes no fast from its backend": {given: when(guarded, fencing, overdue), says: outdated},
 	})
+}
+
+func TestADroppedExportsLineReturns(t *testing.T) {
+	const line = "/nfsshare *(ro,root_squash)"
+	for pinned, want := range map[string]string{`"pinned":{"CustomServerConfig":"claim"},`: line, "": ""} {
+		o := inUse()
+		o.Claim.Annotations[naming.AnnotationConfig] = "[{name: CustomServerConfig, value: '" + line + "'}]"
+		o.Backend.Annotations[naming.AnnotationSettings] = "{" + pinned + o.Backend.Annotations[naming.AnnotationSettings][1:]
+		assert.Equal(t, want, newPass(o, start).ofClass.ExportsLine)
+	}
 }
 
 func TestDecisionsToAcceptADisk(t *testing.T) {

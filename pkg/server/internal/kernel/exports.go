@@ -29,7 +29,10 @@ func (e *Engine) Readmit(ctx context.Context) error {
 		return err
 	}
 	if networks, restricted := e.gate.Networks(); restricted {
-		clients = narrow(ctx, clients, networks, net.DefaultResolver)
+		// To go on without a name would turn a mounted client away.
+		if clients, err = narrow(ctx, clients, networks, net.DefaultResolver); err != nil {
+			return errors.Wrap(err, "find the clients that the exports line names")
+		}
 	}
 	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients)), 0o600); err != nil {
 		return errors.Wrap(err, "write the exports")

@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -49,7 +50,10 @@ type names map[string]string
 
 func (n names) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
 	address, err := netip.ParseAddr(n[host])
-	return []netip.Addr{address}, err
+	if err != nil {
+		return nil, &net.DNSError{Name: host, Err: n[host], IsNotFound: n[host] == ""}
+	}
+	return []netip.Addr{address}, nil
 }
 
 func (n names) LookupAddr(_ context.Context, address string) ([]string, error) {
@@ -61,21 +65,25 @@ func TestAnExportsLineAndTheAdmittedClientsBothHold(t *testing.T) {
 	require.NoError(t, err)
 	known := names{"node": "10.0.0.1", "pod": "10.244.0.9", "10.9.0.1": "Edge.example.com."}
 	for line, want := range map[string]string{
-		"*(ro,root_squash)":                 "10.0.0.1/32(ro,root_squash) 10.9.0.1/32(ro,root_squash) 192.0.2.0/24(ro,root_squash) fd00::1/128(ro,root_squash)",
-		"10.0.0.0/8(rw)":                    "10.0.0.1/32(rw) 10.9.0.1/32(rw)",
-		"*(rw) 10.9.0.0/255.255.0.0(ro)":    "10.9.0.1/32(ro) 10.0.0.1/32(rw) 192.0.2.0/24(rw) fd00::1/128(rw)",
-		"192.0.0.0/8(rw) 192.0.2.7(ro)":     "192.0.2.7/32(ro) 192.0.2.0/24(rw)",
-		"10.244.0.0/16(rw) pod(rw) @all":    "",
-		"node(rw) *.example.com(ro) ?*(rw)": "10.0.0.1/32(rw) 10.9.0.1/32(ro)",
+		"*(ro,root_squash)":                       "10.0.0.1/32(ro,root_squash) 10.9.0.1/32(ro,root_squash) 192.0.2.0/24(ro,root_squash) fd00::1/128(ro,root_squash)",
+		"10.0.0.0/8(rw)":                          "10.0.0.1/32(rw) 10.9.0.1/32(rw)",
+		"*(rw) 10.9.0.0/255.255.0.0(ro)":          "10.9.0.1/32(ro) 10.0.0.1/32(rw) 192.0.2.0/24(rw) fd00::1/128(rw)",
+		"192.0.0.0/8(rw) 192.0.2.7(ro)":           "192.0.2.7/32(ro) 192.0.2.0/24(rw)",
+		"10.244.0.0/16(rw) pod(rw) gone(rw) @all": "",
+		"node(rw) *.example.com(ro) ?*(rw)":       "10.0.0.1/32(rw) 10.9.0.1/32(ro)",
 	} {
 		clients, err := serverapi.Config{ExportsLine: "/nfsshare " + line}.Clients()
 		require.NoError(t, err)
+		clients, err = narrow(t.Context(), clients, admitted.Networks, known)
+		require.NoError(t, err)
 		var got []string
-		for _, client := range narrow(t.Context(), clients, admitted.Networks, known) {
+		for _, client := range clients {
 			got = append(got, client.String())
 		}
 		assert.Equal(t, want, strings.Join(got, " "), line)
 	}
+	_, err = narrow(t.Context(), []serverapi.Client{{Hosts: "node"}}, admitted.Networks, names{"node": "timeout"})
+	require.ErrorContains(t, err, "lookup node: timeout", "a resolver that is away turns nobody out")
 }
 
 func TestNfsdsClientsAreRead(t *testing.T) {

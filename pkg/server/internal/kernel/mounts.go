@@ -25,7 +25,8 @@ type mount struct {
 
 func mountRuntime(config serverapi.Config) error {
 	mounts := []mount{
-		{"tmpfs", runtimeDirectory, "tmpfs", 0, "mode=0755,size=1m"},
+		// exportfs writes 1 KiB for each admitted address, and cuts the list short in silence if that does not fit.
+		{"tmpfs", runtimeDirectory, "tmpfs", 0, "mode=0755,size=64m"},
 		{"sunrpc", pipeDirectory, "rpc_pipefs", 0, ""},
 	}
 	if config.Layout == serverapi.LayoutData {

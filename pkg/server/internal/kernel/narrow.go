@@ -2,6 +2,8 @@ package kernel
 
 import (
 	"context"
+	"errors"
+	"net"
 	"net/netip"
 	"path"
 	"slices"
@@ -17,31 +19,38 @@ type resolver interface {
 
 // narrow returns entries for the addresses that both an exports line and the admitted networks hold, each with the line's options for it.
 // They are all networks, of which mountd takes the first that matches.
-func narrow(ctx context.Context, line []serverapi.Client, admitted []netip.Prefix, names resolver) (narrowed []serverapi.Client) {
+func narrow(ctx context.Context, line []serverapi.Client, admitted []netip.Prefix, names resolver) (narrowed []serverapi.Client, err error) {
 	var taken []netip.Prefix
 	for _, client := range serverapi.MostSpecificFirst(line) {
-		for _, both := range overlap(networksOf(ctx, client, admitted, names), admitted) {
+		networks, err := networksOf(ctx, client, admitted, names)
+		if err != nil {
+			return nil, err
+		}
+		for _, both := range overlap(networks, admitted) {
 			if !slices.ContainsFunc(taken, func(earlier netip.Prefix) bool { return earlier.Bits() <= both.Bits() && earlier.Overlaps(both) }) {
 				taken, narrowed = append(taken, both), append(narrowed, serverapi.Client{Hosts: both.String(), Options: client.Options})
 			}
 		}
 	}
-	return narrowed
+	return narrowed, nil
 }
 
-// networksOf finds nobody for a name that does not resolve, as mountd would. The image knows no netgroups.
-func networksOf(ctx context.Context, client serverapi.Client, admitted []netip.Prefix, names resolver) (networks []netip.Prefix) {
+// networksOf finds nobody for a name that does not exist, as mountd would. The image knows no netgroups.
+func networksOf(ctx context.Context, client serverapi.Client, admitted []netip.Prefix, names resolver) (networks []netip.Prefix, err error) {
 	switch network, isNetwork := client.Network(); {
 	case isNetwork:
-		return []netip.Prefix{network.Masked()}
+		return []netip.Prefix{network.Masked()}, nil
 	case client.Hosts == "*":
-		return []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
+		return []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}, nil
 	case client.IsHostName():
-		addresses, _ := names.LookupNetIP(ctx, "ip", client.Hosts)
+		addresses, err := names.LookupNetIP(ctx, "ip", client.Hosts)
+		if failure, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !failure.IsNotFound) {
+			return nil, err
+		}
 		for _, address := range addresses {
 			networks = append(networks, serverapi.SingleAddress(address.Unmap()))
 		}
-		return networks
+		return networks, nil
 	}
 	return slices.DeleteFunc(slices.Clone(admitted), func(host netip.Prefix) bool {
 		if !host.IsSingleIP() {
@@ -52,7 +61,7 @@ func networksOf(ctx context.Context, client serverapi.Client, admitted []netip.P
 			matches, _ := path.Match(strings.ToLower(client.Hosts), strings.ToLower(strings.TrimSuffix(name, "."))) // The line's parser lets no bad pattern through.
 			return matches
 		})
-	})
+	}), nil
 }
 
 // overlap relies on two networks being apart, or one inside the other.

@@ -3,6 +3,7 @@ package openebs
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -15,12 +16,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
 )
 
-const (
-	// lookInterval is short so as to catch a program that locks briefly and often.
-	lookInterval = 100 * time.Millisecond
-	// returnTime lets clients give recalled delegations back.
-	returnTime = 3 * time.Second
-)
+// lookInterval is short so as to catch a program that locks briefly and often.
+const lookInterval = 100 * time.Millisecond
 
 // AwaitUnlocked returns once no client has held a lock for some time. The old server keeps no record of its clients,
 // so a lock that is held when it stops cannot be reclaimed.
@@ -32,20 +29,23 @@ func AwaitUnlocked(ctx context.Context, quiet time.Duration) error {
 		return err
 	}
 	klog.InfoS("Waiting until no client holds a lock", "for", quiet)
-	for calm, recalled := time.Now(), false; ; {
+	// recalled is nil until the delegations of this calm have been recalled.
+	var recalled map[uint64]bool
+	for calm := time.Now(); ; {
 		locked, delegated, err := holdings()
 		switch {
 		case err != nil:
 			return err
 		case locked:
-			calm, recalled = time.Now(), false
+			calm, recalled = time.Now(), nil
 		case time.Since(calm) < quiet:
-		case recalled || len(delegated) == 0:
+		case recalled == nil:
+			// A client tells the server of its locks on a delegated file only as it gives the delegation back.
+			recalled = recall(serverRoot+serverapi.DiskPath, delegated)
+		case len(recalled) == 0:
 			return nil
 		default:
-			// A client tells the server of its locks on a delegated file only when it gives the delegation back.
-			recall(serverRoot+serverapi.DiskPath, delegated)
-			calm, recalled = time.Now().Add(returnTime-quiet), true
+			maps.DeleteFunc(recalled, func(inode uint64, _ bool) bool { return !delegated[inode] })
 		}
 		select {
 		case <-ctx.Done():
@@ -69,24 +69,28 @@ func holdings() (locked bool, delegated map[uint64]bool, err error) {
 	return locked, delegated, err
 }
 
-// recall opens files for writing, which changes nothing in them. nfsd knows them only by their inodes.
-func recall(directory string, inodes map[uint64]bool) {
+// recall opens files for writing, which changes nothing in them, and returns those whose delegations are on their way back.
+// nfsd knows them only by their inodes.
+func recall(directory string, inodes map[uint64]bool) map[uint64]bool {
+	recalled := map[uint64]bool{}
 	_ = filepath.WalkDir(directory+"/", func(name string, entry fs.DirEntry, _ error) error {
+		if len(inodes) == 0 {
+			return fs.SkipAll
+		}
 		if entry == nil || !entry.Type().IsRegular() {
 			return nil
 		}
 		if info, err := entry.Info(); err == nil {
 			if status, ok := info.Sys().(*syscall.Stat_t); ok && inodes[status.Ino] {
-				// It fails at once while the delegation stands.
 				if file, err := os.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0); err == nil {
 					_ = file.Close()
+				} else if errors.Is(err, syscall.EWOULDBLOCK) {
+					recalled[status.Ino] = true
 				}
 				delete(inodes, status.Ino)
 			}
 		}
-		if len(inodes) == 0 {
-			return fs.SkipAll
-		}
 		return nil
 	})
+	return recalled
 }

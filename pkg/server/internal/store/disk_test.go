@@ -246,6 +246,7 @@ func TestNoLinkInTheStateIsFollowed(t *testing.T) {
 			require.NoError(t, d.start(rootConfig, ""))
 			d.serve(rootConfig, func(records directory) { records.write("main.sqlite", "clients") })
 			assert.Equal(t, before, d.snapshot("victim"))
+			d.serve(rootConfig, func(records directory) { assert.Equal(t, "clients", records.read("main.sqlite")) })
 		})
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"time"
 
+	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
 )
 
@@ -42,6 +44,12 @@ func (s *slots) allocate() error {
 
 // open makes the slot anew if it is missing, or is anything but a file of our own.
 func (s *slots) open(slot uint64) (*os.File, error) {
+	// A client of a root-layout disk can give that name to a file, which is the client's to keep.
+	if errors.Is(requireType(s.disk, stateDirectory, fs.ModeDir), errWrongType) {
+		if err := s.disk.Rename(stateDirectory, stateDirectory+"-moved-"+rand.Text()); err != nil {
+			return nil, err
+		}
+	}
 	directory, err := openDirectory(s.disk, true, stateDirectory)
 	if err != nil {
 		return nil, err
