@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
@@ -99,7 +100,7 @@ func (d *daemon) wire(ctx context.Context) {
 	client, env := d.clients.work, d.environment
 	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
 	d.nodes = nodes.NewMonitor(client, d.cache)
-	d.usage = usage.New(d.cache, d.events)
+	d.usage = usage.New(d.cache, d.events, func(server types.NamespacedName) { d.servers.RefusedNode(server) })
 	d.servers = servers.New(servers.Dependencies{
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
 		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },

@@ -71,6 +71,18 @@ func TestAServerOfOpenEBSIsGuardedUntilItsLocksAreGone(t *testing.T) {
 	tn.await("the disk is no longer vouched for", func() bool { return tn.backendOf(c).Annotations["nfsrwx.io/accept-disk"] == "" })
 }
 
+func TestAServerThatRefusesANewNodeGetsTheListAtOnce(t *testing.T) {
+	tn := onOwnPlane(t)
+	tn.kubectl("annotate", "node", "node-a", "nfsrwx.io/addresses=192.0.2.1")
+	tn.startDaemon(noElection)
+	c := tn.newVolume(shippedClass)
+	tn.playStatus(c, `{"refused": ["192.0.2.1"]}`)
+	tn.await("its pod is changed", func() bool {
+		return tn.podsOf(c)[0].Annotations["nfsrwx.io/node-list"] == find(tn, tn.Client.CoreV1().ConfigMaps(home), "nfsrwx-nodes").ResourceVersion
+	})
+	assert.Empty(t, tn.warningsOf(c))
+}
+
 // The objects are written after each plugin's source. The plugins themselves do not run.
 func TestNodesAreAdmittedUnderEachNetworkPlugin(t *testing.T) {
 	tn := onOwnPlane(t)

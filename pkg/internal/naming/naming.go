@@ -92,6 +92,8 @@ const (
 	AnnotationAdmitted = prefix + "admitted-clients"
 	// AnnotationAdmittedPods, beside it, names the pod that each of some of those addresses belongs to.
 	AnnotationAdmittedPods = prefix + "admitted-pods"
+	// AnnotationNodeList, on a server pod, is the version of the list of nodes that the kubelet was last prompted to pass on.
+	AnnotationNodeList = prefix + "node-list"
 	// AnnotationAcceptDisk, on a backend claim, names a disk that the next server may take although it lacks the volume's identity.
 	AnnotationAcceptDisk = prefix + "accept-disk"
 	// AnnotationToken, on a pod template, is the secret by which the server knows the daemon.

@@ -32,6 +32,7 @@ var steps = []step{
 	{name: "service", decide: (*pass).ensureService, mends: true, atUpgrade: true},
 	{name: "deployment", decide: (*pass).ensureDeployment, mends: true},
 	{name: "pods", decide: (*pass).tendPods},
+	{name: "nodes", decide: (*pass).refreshNodeList},
 	{name: "guard", decide: (*pass).guardOpenEBS, failure: naming.EventServerOutdated},
 	// The pass ends here while an earlier server may run on a deleted Node.
 	{name: "hold", decide: (*pass).awaitDeletedNode, failure: naming.EventNodeLost},

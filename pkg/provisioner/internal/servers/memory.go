@@ -23,6 +23,8 @@ type memory struct {
 	users  users
 	// surveyedAt is when this daemon last asked for a survey of the clients, and keptPodsAt when it last looked for those that are pods.
 	surveyedAt, keptPodsAt time.Time
+	// refusedNode says that the server goes by an old list of nodes.
+	refusedNode bool
 	// hurry is the last try to end a stopping pod's wait.
 	hurry hurry
 	// briefed and abandoned are pods of a dead node: the one whose successor has been told of that node, and the one that was removed.

@@ -39,14 +39,16 @@ type Collector struct {
 	cache  *cache.Cache
 	events events.Sender
 	queue  loop.Queue[types.NamespacedName]
+	// refusedNode is told of a server that does not know of a listed node yet.
+	refusedNode func(types.NamespacedName)
 
 	mutex   sync.Mutex
 	samples map[types.NamespacedName]sample
 }
 
 // New returns a Collector that has no series until Run.
-func New(c *cache.Cache, sender events.Sender) *Collector {
-	return &Collector{cache: c, events: sender, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+func New(c *cache.Cache, sender events.Sender, refusedNode func(types.NamespacedName)) *Collector {
+	return &Collector{cache: c, events: sender, refusedNode: refusedNode, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
 }
 
 // Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
@@ -152,8 +154,8 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		}
 	}
 	for _, address := range status.Refused {
-		// A node that has just joined is admitted as soon as the kubelet passes the list on.
 		if record.Settings.Allowed().Nodes && slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address) {
+			c.refusedNode(o.Server)
 			continue
 		}
 		warn(naming.EventClientRefused, "the server has refused %s, which allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s",
