@@ -109,6 +109,8 @@ func TestAPodOnANodeThatHasJustJoinedStarts(t *testing.T) {
 
 	require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node2, true))
 	joined := time.Now()
+	// A connection that starts before kube-proxy has its rules takes two minutes to fail, whoever is admitted.
+	s.Shell(scenario.Node2, "until timeout 1 bash -c '</dev/tcp/"+volume.PV.Spec.NFS.Server+"/2049'; do sleep 0.2; done")
 	s.Client("client", scenario.Node2, "data").Run("touch /data/file")
 	t.Logf("the pod ran %s after its node was ready", time.Since(joined).Round(time.Second))
 }
