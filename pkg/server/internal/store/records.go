@@ -19,6 +19,8 @@ const (
 	saveInterval = 200 * time.Millisecond
 	// checkInterval is how soon saved records return after a client of a root-layout disk has removed them.
 	checkInterval = 10 * time.Second
+	// lastingFailures is how many saves in a row must fail before that is logged.
+	lastingFailures = 5
 )
 
 // Format 1 kept the records in these directories, beside a reserve of space for them.
@@ -92,16 +94,17 @@ func (r *Records) Keep() {
 	r.stop, r.done = make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(r.done)
-		var failure string
+		failures := 0
 		for checked, last := time.Now(), false; ; {
 			if last || time.Since(checked) > checkInterval {
 				checked = time.Now()
 				r.check()
 			}
-			// A record that vanishes while it is read is no failure.
-			if err := r.save(); err != nil && !errors.Is(err, os.ErrNotExist) && err.Error() != failure {
+			// A record that changes while it is read fails a single try.
+			if err := r.save(); err == nil {
+				failures = 0
+			} else if failures++; failures == lastingFailures || last {
 				klog.ErrorS(nil, "Cannot save the client records; a new client could not reclaim its locks", "cause", err.Error())
-				failure = err.Error()
 			}
 			if last {
 				return
