@@ -27,6 +27,12 @@ func (tn *tenant) awaitServing(c *claim, disk string) {
 			service != nil && service.Spec.ClusterIP == find(tn, tn.volumes(), volumeName(c)).Spec.NFS.Server && tn.deploymentOf(c) != nil &&
 			len(pods) == 1 && pods[0].DeletionTimestamp == nil && pods[0].Status.Phase == corev1.PodRunning
 	})
+	// The first server of ours on a disk of 0.11 has the permission until it serves.
+	tn.await("no adopted disk is vouched for", func() bool {
+		backend := tn.backendOf(c).Annotations
+		return backend["nfsrwx.io/layout"] != "root" || (backend["nfsrwx.io/accept-disk"] == "" &&
+			!slices.ContainsFunc(tn.podsOf(c), func(pod corev1.Pod) bool { return pod.Annotations["nfsrwx.io/initialise"] != "" }))
+	})
 	tn.assertHandedOver(c)
 }
 
