@@ -31,6 +31,13 @@ func (d directory) read(name string) string {
 	return string(content)
 }
 
+// record replaces the engine's file in one step. Half a write is a state too, and the server would rightly save it.
+func (d directory) record(content string) {
+	staged := newDirectory(d.t)
+	staged.write("main.sqlite", content)
+	require.NoError(d.t, os.Rename(staged.path("main.sqlite"), d.path("main.sqlite")))
+}
+
 // afterCrash returns the record as a server would find it if the power failed now.
 func (d directory) afterCrash() (content string) {
 	copied := newDirectory(d.t)
@@ -47,7 +54,7 @@ func TestARecordIsSavedWithoutAStopAndWithoutNewSpace(t *testing.T) {
 		before, err := os.Stat(d.path(".nfsrwx/clients-0"))
 		require.NoError(t, err)
 		for _, clients := range []string{"one client", "two clients", "three clients"} {
-			records.write("main.sqlite", clients)
+			records.record(clients)
 			require.Eventually(t, func() bool { return d.afterCrash() == clients }, time.Minute, saveInterval)
 		}
 		after, err := os.Stat(d.path(".nfsrwx/clients-0"))
@@ -60,7 +67,7 @@ func TestARecordIsSavedWithoutAStopAndWithoutNewSpace(t *testing.T) {
 func TestATornSaveLeavesTheOneBefore(t *testing.T) {
 	d := initialised(t)
 	for _, clients := range []string{"older", "newer"} {
-		d.serve(dataConfig, func(records directory) { records.write("main.sqlite", clients) })
+		d.serve(dataConfig, func(records directory) { records.record(clients) })
 	}
 	require.Equal(t, "newer", d.afterCrash())
 	disk := d.lock()
@@ -86,12 +93,14 @@ func TestATreeOfRecordsComesBackForItsOwnVolumeOnly(t *testing.T) {
 func TestRecordsReturnAfterAClientRemovesThem(t *testing.T) {
 	d := initialised(t)
 	d.serve(dataConfig, func(records directory) {
-		records.write("main.sqlite", "one client")
+		records.record("one client")
 		require.Eventually(t, func() bool { return d.afterCrash() != "" }, time.Minute, saveInterval)
-		require.NoError(t, os.RemoveAll(d.path(".nfsrwx")))
+		require.NoError(t, os.Rename(d.path(".nfsrwx"), d.path("removed")))
 	})
+	assert.Equal(t, "one client", d.afterCrash())
+	d.write(".nfsrwx/nfsdcld/main.sqlite", "one client")
 	d.serve(dataConfig, func(directory) {
-		time.Sleep(2 * saveInterval)
+		require.Eventually(t, func() bool { _, err := os.Stat(d.path(".nfsrwx/nfsdcld")); return err != nil }, time.Minute, saveInterval)
 		d.write(".nfsrwx/nfsdcld/main.sqlite", "from a backup")
 	})
 	d.serve(dataConfig, func(records directory) { assert.Equal(t, "one client", records.read("main.sqlite")) })
