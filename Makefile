@@ -9,8 +9,9 @@ export PATH := $(PATH):/usr/local/go/bin
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 # Prints the path of a pinned tool, installing it first if need be.
 WHICH := $(STATIC) go run ./test/tools/which
+REPEATED := TestAServerMovesAfterAPowerCut|TestServerMovesWhen|TestServerRestartsStall|TestServerRecovers|TestABusyCluster
 
-.PHONY: help build dist test-dist images manifests lint test e2e bench bench-nfs demo down deploy bin/demo need-go
+.PHONY: help build dist test-dist images manifests lint test e2e soak bench bench-nfs demo down deploy bin/demo need-go
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -27,13 +28,16 @@ test: ## Run the unit tests and the API-level tests (no root)
 
 # `make lint` vets. Given no package, go test shows the output as it comes and passes Ctrl-C on.
 e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
-	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(value RUN)'
+	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=4h -run='$(value RUN)'
+
+soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; about three hours; RUN and KEEP as for e2e)
+	cd test/e2e && SOAK=1 KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(or $(value RUN),$(REPEATED))'
 
 bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists the choices)
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: need-go ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount or Server for one half)
+bench-nfs: need-go ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount, Threads or Server for one part)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 # The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.

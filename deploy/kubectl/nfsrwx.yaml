@@ -28,7 +28,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
-  # To keep a snapshot from a later namespace of the same name.
+  # To keep a snapshot from a later namespace of the same name, and to tell this cluster from another.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
@@ -100,10 +100,10 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [deletecollection]
-  # To let a new server initialise its disk, and to stop or move one.
+  # To let a new server initialise its disk, to stop or move one, and to watch for its disk's unmount.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   # To ask a server for its clients before its volume is closed, and to make one of OpenEBS 0.11 sync.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
@@ -266,6 +266,7 @@ spec:
         openebs.io/version: 1.1.0
     spec:
       serviceAccountName: "openebs-nfs-provisioner"
+      priorityClassName: "nfsrwx-server"
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -291,6 +292,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             - name: LEADER_ELECTION_ENABLED
               value: "true"
             - name: OPENEBS_IO_NFS_SERVER_IMG
@@ -313,17 +318,18 @@ spec:
               path: /readyz
               port: metrics
             periodSeconds: 3
-            timeoutSeconds: 3
+            timeoutSeconds: 30
           livenessProbe:
             httpGet:
               path: /healthz
               port: metrics
             initialDelaySeconds: 10
             periodSeconds: 20
-            timeoutSeconds: 5
+            timeoutSeconds: 30
+            failureThreshold: 6
           resources:
             requests:
-              cpu: 20m
+              cpu: 100m
               memory: 128Mi
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

@@ -25,6 +25,9 @@ func (s *session) describeCommand() *cobra.Command {
 				return err
 			}
 			s.reader.AddUsage(ctx, []*survey.Volume{v})
+			if err := s.reader.AddMountFaults(ctx, []*survey.Volume{v}, v.Claim.Namespace); err != nil {
+				return err
+			}
 			report, err := s.reader.Describe(ctx, v)
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/election"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
 
@@ -18,8 +19,11 @@ type flags struct {
 	hookFile      string
 }
 
+// ErrLostLock is the one error of Start after which the program should be run again at once.
+var ErrLostLock = election.ErrLost
+
 // Start runs the daemon with the given command-line arguments and the process's environment.
-// It returns nil once ctx has ended and the daemon has stopped. After an error the process must exit.
+// It returns nil once ctx has ended and the daemon has stopped. After an error the process must not go on.
 func Start(ctx context.Context, args []string) error {
 	defer klog.Flush()
 	var f flags

@@ -39,7 +39,8 @@ func accountNamespace() string {
 	return strings.TrimSpace(string(text))
 }
 
-func connect(env settings.Environment) (clients, error) {
+// connect takes a nil gate if there is no election.
+func connect(env settings.Environment, gate *election.Gate) (clients, error) {
 	base, err := restConfig(env)
 	if err != nil {
 		return clients{}, err
@@ -56,6 +57,9 @@ func connect(env settings.Environment) (clients, error) {
 	} {
 		limited := rest.CopyConfig(base)
 		limited.Timeout = timeout
+		if gate != nil && client != &result.lock {
+			limited.Wrap(gate.Wrap)
+		}
 		if *client, err = kubernetes.NewForConfig(limited); err != nil {
 			return clients{}, errors.Wrapf(err, "make a client for %s", base.Host)
 		}

@@ -27,7 +27,7 @@ func attended(ctx context.Context, namespace string, hooks *hook.Hooks, out *pla
 		return nil, err
 	}
 	d.environment.ServerNamespace = cmp.Or(namespace, d.environment.ServerNamespace)
-	if d.clients, err = connect(d.environment); err != nil {
+	if d.clients, err = connect(d.environment, nil); err != nil {
 		return nil, err
 	}
 	d.wire(ctx)

@@ -56,7 +56,11 @@ func run(ctx context.Context, f flags) error {
 	if d.hooks, err = hook.Load(f.hookFile); err != nil {
 		return err
 	}
-	if d.clients, err = connect(d.environment); err != nil {
+	var gate *election.Gate
+	if d.environment.LeaderElection {
+		gate = &election.Gate{}
+	}
+	if d.clients, err = connect(d.environment, gate); err != nil {
 		return err
 	}
 	d.events = events.Start(ctx, d.clients.work)
@@ -74,6 +78,7 @@ func run(ctx context.Context, f flags) error {
 	}
 	return election.Election{
 		Client: d.clients.lock, Namespace: d.environment.LockNamespace, LegacyLock: d.environment.LegacyLock, Standby: d.status.setReady,
+		Gate: gate, Node: d.environment.Node, Overdue: d.nodes.Overdue,
 	}.Run(ctx, d.lead)
 }
 

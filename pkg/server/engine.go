@@ -33,10 +33,15 @@ func attach(config serverapi.Config, gate *gate.Gate) (engine, error) {
 	return kernel.Attach(config, gate)
 }
 
+// readNotice returns what the daemon has put in one of the pod's annotations, or "".
+func readNotice(file string) string {
+	notice, _ := os.ReadFile(filepath.Join(serverapi.GrantDirectory, file))
+	return string(notice)
+}
+
 // forgetDeadClient never fails the start: at worst the other clients sit out the grace period.
 func forgetDeadClient(ctx context.Context, engine engine, volume *store.Disk, records *store.Records) {
-	notice, _ := os.ReadFile(filepath.Join(serverapi.GrantDirectory, serverapi.DeadClientFile))
-	dead, told := serverapi.ParseDeadClient(string(notice))
+	dead, told := serverapi.ParseDeadClient(readNotice(serverapi.DeadClientFile))
 	if !told || !volume.IsFirstNoticeOf(dead) {
 		return
 	}

@@ -24,6 +24,7 @@ func report(engine engine, gate *gate.Gate, node netip.Addr) (serverapi.Status, 
 		BytesUsed: (usage.Blocks - usage.Bfree) * uint64(usage.Bsize), BytesFree: usage.Bavail * uint64(usage.Bsize),
 		InodesUsed: usage.Files - usage.Ffree, InodesFree: usage.Ffree,
 		Clients: len(clients), Addresses: clients[:min(len(clients), serverapi.MaxAddresses)], InGrace: engine.InGrace(), Refused: gate.Refused(),
+		Device: diskDevice(),
 	}
 	status.BytesWritten, status.BytesRead = peers.Traffic()
 	return status, nil

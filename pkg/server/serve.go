@@ -22,10 +22,8 @@ import (
 const (
 	// The replacement of a pod that was deleted by force can start while that is still stopping.
 	lockPatience = 5 * time.Second
-	// The daemon annotates the live pod, so the grant may arrive after the start.
-	grantPatience = 20 * time.Second
-	// firstAnswerPatience allows for a cold disk.
-	firstAnswerPatience = 30 * time.Second
+	// firstAnswerPatience allows for a cold disk and a busy node.
+	firstAnswerPatience = 2 * time.Minute
 
 	// idleGCPercent lets the heap grow to 1 MiB, not Go's 4.
 	idleGCPercent = 25
@@ -61,7 +59,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	grant := store.Grant{File: filepath.Join(serverapi.GrantDirectory, serverapi.GrantFile), Patience: grantPatience}
+	grant := store.Grant(filepath.Join(serverapi.GrantDirectory, serverapi.GrantFile))
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
 	}
@@ -76,7 +74,8 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(engine.Stop(), err) }()
+	// nfsd's stop holds a lock of the whole node while its threads wait for the disk. If that hangs, we would rather hang in the flush.
+	defer func() { err = cmp.Or(volume.Flush(), engine.Stop(), err) }()
 	if err := engine.Start(ctx, records); err != nil {
 		return err
 	}
@@ -98,7 +97,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	debug.FreeOSMemory()
 
 	if err = engine.Wait(ctx); err == nil {
-		err = linger(engine, config.NodeAddress, status.offerHurry())
+		err = linger(engine, config.NodeAddress, status)
 	}
 	klog.InfoS("Stopping")
 	return err

@@ -39,6 +39,7 @@ func (c command) run(ctx context.Context, arguments []string) int {
 	sync := flags.Bool(serverapi.SyncFlag, false, "with -"+serverapi.GuardFlag+", also make its export sync")
 	surveyAfter := flags.Duration(serverapi.SurveyFlag, 0, "after this long, report the clients of a neighbouring server, and exit")
 	untilUnlocked := flags.Bool(serverapi.UnlockedFlag, false, "with -"+serverapi.SurveyFlag+", wait until no client has held a lock for that long")
+	device := flags.String(serverapi.UnmountFlag, "", "wait until this node has unmounted the block device major:minor, and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
@@ -48,6 +49,8 @@ func (c command) run(ctx context.Context, arguments []string) int {
 		return c.fail(errors.Errorf("unexpected argument %q: remove it, the server reads only its environment", flags.Arg(0)))
 	case *guard:
 		return c.end("", openebs.Guard(ctx, *sync))
+	case *device != "":
+		return c.end("", awaitUnmount(ctx, *device))
 	case *surveyAfter > 0:
 		node, _ := netip.ParseAddr(c.getenv(serverapi.NodeAddressVariable))
 		clients, err := survey(ctx, *surveyAfter, *untilUnlocked, node)

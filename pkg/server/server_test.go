@@ -89,14 +89,14 @@ func TestOnlyTheDaemonHurriesAServerOrAsksForItsStatus(t *testing.T) {
 		s, err := listenForProbes(t.Context(), "127.0.0.1:0", test.token)
 		require.NoError(t, err)
 		s.reportWith(func() (serverapi.Status, error) { return serverapi.Status{}, nil })
-		hurry := s.offerHurry()
-		for method, path := range map[string]string{http.MethodPost: serverapi.HurryPath, http.MethodGet: serverapi.StatusPath} {
+		s.stopping.Store(true)
+		for path, method := range map[string]string{serverapi.HurryPath: http.MethodPost, serverapi.WatchedPath: http.MethodPost, serverapi.StatusPath: http.MethodGet} {
 			request, reply := httptest.NewRequestWithContext(t.Context(), method, path, http.NoBody), httptest.NewRecorder()
 			request.Header.Set(serverapi.TokenHeader, test.given)
 			s.server.Handler.ServeHTTP(reply, request)
 			assert.Equal(t, test.isDaemon, reply.Code == http.StatusOK, test)
 		}
-		assert.Equal(t, test.isDaemon, len(hurry) == 1, test)
+		assert.Equal(t, []bool{test.isDaemon, test.isDaemon}, []bool{s.hurried.Load(), s.watched.Load()}, test)
 		s.close()
 	}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
-const probeTimeout = 30 * time.Second
+const probeTimeout = time.Minute
 
 // startPatience is how long a question about readiness waits for the start, within the kubelet's timeout.
 // So the pod is Ready when the export works, and not at the kubelet's next probe.
@@ -37,8 +37,8 @@ type status struct {
 	// check is nil while the server starts or stops.
 	check  atomic.Pointer[checkFunc]
 	report atomic.Pointer[reportFunc]
-	// hurry is nil until the server has been told to stop.
-	hurry atomic.Pointer[chan struct{}]
+	// The daemon sets hurried and watched, once the server is stopping.
+	stopping, hurried, watched atomic.Bool
 }
 
 func listenForProbes(ctx context.Context, address, token string) (*status, error) {
@@ -53,7 +53,8 @@ func listenForProbes(ctx context.Context, address, token string) (*status, error
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+serverapi.LivePath, s.handler(http.StatusOK))
 	routes.HandleFunc("GET "+serverapi.StatusPath, requireToken(token, s.handleStatus))
-	routes.HandleFunc("POST "+serverapi.HurryPath, requireToken(token, s.handleHurry))
+	routes.HandleFunc("POST "+serverapi.HurryPath, requireToken(token, s.whileStopping(&s.hurried)))
+	routes.HandleFunc("POST "+serverapi.WatchedPath, requireToken(token, s.whileStopping(&s.watched)))
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
 	go func() {
 		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -116,13 +117,6 @@ func (s *status) handleStatus(response http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(response).Encode(current) // The caller has hung up.
 }
 
-// offerHurry returns the channel on which a request to stop at once arrives.
-func (s *status) offerHurry() <-chan struct{} {
-	hurry := make(chan struct{}, 1)
-	s.hurry.Store(&hurry)
-	return hurry
-}
-
 func requireToken(token string, answer http.HandlerFunc) http.HandlerFunc {
 	return func(response http.ResponseWriter, request *http.Request) {
 		if token == "" || subtle.ConstantTimeCompare([]byte(request.Header.Get(serverapi.TokenHeader)), []byte(token)) != 1 {
@@ -133,15 +127,13 @@ func requireToken(token string, answer http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func (s *status) handleHurry(response http.ResponseWriter, _ *http.Request) {
-	hurry := s.hurry.Load()
-	if hurry == nil {
-		http.Error(response, "not stopping", http.StatusConflict)
-		return
-	}
-	select {
-	case *hurry <- struct{}{}:
-	default:
+func (s *status) whileStopping(flag *atomic.Bool) http.HandlerFunc {
+	return func(response http.ResponseWriter, _ *http.Request) {
+		if !s.stopping.Load() {
+			http.Error(response, "not stopping", http.StatusConflict)
+			return
+		}
+		flag.Store(true)
 	}
 }
 

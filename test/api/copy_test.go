@@ -7,7 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
@@ -21,6 +23,16 @@ func restoreOf(name string) func(*claim) {
 	return func(c *claim) {
 		c.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new("snapshot.storage.k8s.io"), Kind: "VolumeSnapshot", Name: name}
 	}
+}
+
+// createReadySnapshot plays the snapshot controller too.
+func (tn *tenant) createReadySnapshot(snapshot *unstructured.Unstructured) {
+	tn.t.Helper()
+	body, err := snapshot.MarshalJSON()
+	require.NoError(tn.t, err)
+	require.NoError(tn.t, tn.Client.Discovery().RESTClient().Post().AbsPath(cluster.SnapshotsPath, "namespaces", home, "volumesnapshots").
+		SetHeader("Content-Type", "application/json").Body(body).Do(tn.ctx).Error())
+	tn.kubectl("patch", "-n", home, "volumesnapshot", snapshot.GetName(), "--subresource=status", "--type=merge", "-p", `{"status":{"readyToUse":true,"restoreSize":"10Gi"}}`)
 }
 
 func asking(size string) func(*claim) {

@@ -124,10 +124,12 @@ var listening = regexp.MustCompile(`address="(127\.0\.0\.1:\d+)"`)
 
 // get returns 0 while the daemon does not answer.
 func (d *daemon) get(path string) (status int, body string) {
-	address := listening.FindStringSubmatch(d.log())
-	if address == nil {
+	// It listens anew after a lost lock.
+	addresses := listening.FindAllStringSubmatch(d.log(), -1)
+	if addresses == nil {
 		return 0, ""
 	}
+	address := addresses[len(addresses)-1]
 	ctx, cancel := context.WithTimeout(context.Background(), guard)
 	defer cancel()
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address[1]+path, http.NoBody)

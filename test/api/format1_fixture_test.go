@@ -19,8 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/yaml"
-
-	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 // With the fixtures' own image and default, only a misread record could make a server outdated.
@@ -37,6 +35,8 @@ type fixture struct {
 	hasClaim bool
 	class    *storagev1.StorageClass
 	snapshot *unstructured.Unstructured
+	// pvIsLost says that the daemon has had to make the PV again.
+	pvIsLost bool
 	// pod is the server's from before the daemon started.
 	pod types.UID
 }
@@ -129,7 +129,7 @@ func (p *plane) loadLive(t *testing.T, name string) *fixture {
 		create(tn, core.Services(home), &corev1.Service{ObjectMeta: liveMeta(f.service.ObjectMeta), Spec: f.service.Spec})
 	}
 	if f.snapshot != nil {
-		f.createSnapshot()
+		f.createReadySnapshot(f.snapshot)
 	}
 	return f
 }
@@ -172,13 +172,6 @@ func (f *fixture) createClass() {
 	if _, err := f.Client.StorageV1().StorageClasses().Create(f.ctx, class, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
 		require.NoError(f.t, err)
 	}
-}
-
-func (f *fixture) createSnapshot() {
-	body, err := f.snapshot.MarshalJSON()
-	require.NoError(f.t, err)
-	require.NoError(f.t, f.Client.Discovery().RESTClient().Post().AbsPath(standin.SnapshotsPath, "namespaces", home, "volumesnapshots").
-		SetHeader("Content-Type", "application/json").Body(body).Do(f.ctx).Error())
 }
 
 // within gives the fixture to a subtest.

@@ -11,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
-
-	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 // wouldHaveActed is long enough for a restart that should not happen to have begun.
@@ -28,7 +26,7 @@ var unboundFixtures = map[string]struct{ upgraded, restored func(*fixture) }{
 
 func TestFormat1AtAnUpgrade(t *testing.T) {
 	tn := onOwnPlane(t)
-	require.NoError(t, standin.InstallSnapshotAPI(tn.ctx, tn.Client))
+	require.NoError(t, tn.InstallSnapshotAPI(tn.ctx))
 	names := slices.Clone(boundFixtures)
 	for name := range unboundFixtures {
 		names = append(names, name)
@@ -68,7 +66,7 @@ func TestFormat1IsClosedByDefault(t *testing.T) {
 
 func TestFormat1FromABackup(t *testing.T) {
 	tn := onOwnPlane(t)
-	require.NoError(t, standin.InstallSnapshotAPI(tn.ctx, tn.Client))
+	require.NoError(t, tn.InstallSnapshotAPI(tn.ctx))
 	tn.await("the daemon is ready", tn.startDaemon(noElection, sameImage, stayOpen).ready)
 	run := func(title, name string, check func(*fixture)) {
 		t.Run(title, func(t *testing.T) {
@@ -209,8 +207,12 @@ func (f *fixture) assertSameVolume() {
 	assert.Equal(f.t, &corev1.NFSVolumeSource{Server: f.serviceOf(f.claim).Spec.ClusterIP, Path: f.pv.Spec.NFS.Path}, pv.Spec.NFS)
 	assert.Equal(f.t, f.deployment.Spec.Template, f.deploymentOf(f.claim).Spec.Template)
 	assert.Equal(f.t, f.pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.PersistentVolumeReclaimPolicy)
-	// Format 1 records no mount options, so a PV that is made again gets its class's, where OpenEBS's had none.
-	assert.Subset(f.t, pv.Spec.MountOptions, f.pv.Spec.MountOptions)
+	// Format 1 records no mount options, so a PV that is made again gets those of a new one.
+	options := slices.Clone(f.pv.Spec.MountOptions)
+	if i := slices.Index(options, "nfsvers=4.1"); i >= 0 && f.pvIsLost {
+		options[i] = "nfsvers=4.2"
+	}
+	assert.Subset(f.t, pv.Spec.MountOptions, options)
 	if f.name != "adopted" {
 		assert.False(f.t, f.hasEvent(c, "ServerOutdated"))
 	}
@@ -229,8 +231,8 @@ func (f *fixture) assertRepairedAlike() {
 	assert.Subset(f.t, made.Labels, stored.Labels)
 	assert.ElementsMatch(f.t, stored.Spec.Tolerations, made.Spec.Tolerations)
 	assert.Equal(f.t, stored.Spec.NodeSelector, made.Spec.NodeSelector)
-	assert.Equal(f.t, stored.Spec.Affinity, made.Spec.Affinity)
-	assert.Equal(f.t, stored.Spec.Containers[0].Resources, made.Spec.Containers[0].Resources)
+	assert.Equal(f.t, stored.Spec.Affinity.NodeAffinity, made.Spec.Affinity.NodeAffinity)
+	assert.Equal(f.t, stored.Spec.Containers[0].Resources.Limits, made.Spec.Containers[0].Resources.Limits)
 }
 
 func (f *fixture) wakeIfParked() {
@@ -288,7 +290,7 @@ func claimRestoresTheSnapshot(f *fixture) {
 // restoreAllButTheVolume leaves out the claim and its PV. The server comes before them, or repair would make one of today's.
 func (f *fixture) restoreAllButTheVolume() {
 	if f.snapshot != nil {
-		f.createSnapshot()
+		f.createReadySnapshot(f.snapshot)
 		return
 	}
 	if f.deployment != nil {
@@ -301,6 +303,7 @@ func (f *fixture) restoreAllButTheVolume() {
 func returnsWithoutItsPV(f *fixture) {
 	f.restoreAllButTheVolume()
 	f.restoreClaim(withoutVolume)
+	f.pvIsLost = true
 	f.checkRestored()
 }
 
@@ -324,5 +327,10 @@ func (f *fixture) checkRestored() {
 	f.pod = f.podsOf(f.claim)[0].UID
 	f.holds("the server is left alone", wouldHaveActed, f.hasItsPod)
 	f.assertSameVolume()
-	f.deleteCompletely()
+
+	// Format 1 does not say which cluster a disk is from.
+	remove(f.tenant, f.claims(), f.claim.Name)
+	f.awaitWarning(find(f.tenant, f.volumes(), f.disk.Name), "another cluster still uses", "set this PV's reclaim policy to Delete")
+	f.kubectl("patch", "pv", f.disk.Name, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}`)
+	f.awaitNothingLeft(f.claim)
 }

@@ -128,6 +128,21 @@ func TestChartValues(t *testing.T) {
 		require.NoError(t, err, values)
 		assert.Contains(t, rendered, want, values)
 	}
+	// 0.11's README gives "" as the default of lists and maps, and --set-string makes text of anything.
+	for typed, meant := range map[string]string{
+		`{imagePullSecrets: "", nfsProvisioner: {tolerations: "", nodeSelector: "", affinity: "", annotations: "", extraServerNamespaces: ""}}`:     "{}",
+		`{nfsStorageClass: {mountOptions: "", filePermissions: "", parameters: "", nfsServerResources: "", enabled: ""}, monitoring: {labels: ""}}`: "{}",
+		`nfsStorageClass: {isDefaultClass: "true"}`: "nfsStorageClass: {isDefaultClass: true}",
+		`{nfsStorageClass: {isDefaultClass: "false", allowVolumeExpansion: "No"}, serviceAccount: {create: "false"}, nfsProvisioner: {replicas: "3"}}`: "{nfsStorageClass: {allowVolumeExpansion: false}, serviceAccount: {create: false}, nfsProvisioner: {replicas: 3}}",
+	} {
+		got, err := render(typed)
+		require.NoError(t, err, typed)
+		want, err := render(meant)
+		require.NoError(t, err, meant)
+		assert.Equal(t, want, got, typed)
+	}
+	_, err := tn.Helm(tn.ctx, "install", "first", chart, "-n", tn.namespace, "--dry-run=server", "--set=nfs-provisioner.enabled=true")
+	assert.ErrorContains(t, err, "Drop that key")
 	for values, absent := range map[string]string{
 		"rbac: {create: false}": "RoleBinding", "nfsProvisioner: {enabled: false}": "kind: Deployment", "nfsStorageClass: {enabled: false}": "kind: StorageClass",
 	} {
@@ -136,8 +151,10 @@ func TestChartValues(t *testing.T) {
 		assert.NotContains(t, rendered, absent, values)
 	}
 	for values, says := range map[string]string{
-		"nfs-provisioner: {enabled: true}": "would delete the rest",
-		mode("444"):                        "Put it in quotes",
+		"nfs-provisioner: {enabled: true}":         "would delete the rest",
+		"imagePullSecrets: mine":                   "imagePullSecrets",
+		"nfsStorageClass: {isDefaultClass: maybe}": "isDefaultClass",
+		mode("444"): "Put it in quotes",
 		"nfsProvisioner: {nfsServerAlpineImage: {repository: mirror/nfs-server-alpine}}": "mirror/nfs-server-alpine",
 		"nfsProvisioner: {image: {tag: 0.11.0}}":                                         "provisioner-nfs:0.11.0",
 		"nfsStorageClass: {reclaimPolicy: Keep}":                                         "reclaimPolicy",

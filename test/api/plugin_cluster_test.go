@@ -13,8 +13,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 // These change what all volumes share, so they take turns on one control plane.
@@ -32,7 +30,8 @@ func TestPluginOnAClusterOfItsOwn(t *testing.T) {
 		run  func(*tenant)
 	}{
 		{"smoke", smokeUsesEachNode}, {"interrupted smoke", interruptedSmokeCleansUp},
-		{"snapshot", snapshotWaitsUntilReady}, {"restart", restartKeepsWhatCouldNotReturn}, {"doctor", doctorFindsEachProblem},
+		{"snapshot", snapshotWaitsUntilReady}, {"restart", restartKeepsWhatCouldNotReturn},
+		{"platform", doctorKnowsThePlatform}, {"doctor", doctorFindsEachProblem},
 	} {
 		t.Run(turn.name, func(t *testing.T) { turn.run(tn.newTenant(t)) })
 	}
@@ -106,13 +105,13 @@ func interruptedSmokeCleansUp(tn *tenant) {
 func snapshotWaitsUntilReady(tn *tenant) {
 	c := tn.newVolumeCalled("uploads", shippedClass)
 	tn.plugin("snapshot", "uploads").exits(1, "no VolumeSnapshot API; install")
-	require.NoError(tn.t, standin.InstallSnapshotAPI(tn.ctx, tn.Client))
+	require.NoError(tn.t, tn.InstallSnapshotAPI(tn.ctx))
 	tn.plugin("snapshot", "uploads", "--dry-run", tn.writingNothing()).exits(0, tn.namespace+".uploads-20", "(dry run)")
 	tn.plugin("snapshot", "uploads", "Night_ly").exits(1, `"Night_ly" cannot be`)
 
 	stored := tn.namespace + ".nightly"
 	setStatus := func(status string) {
-		tn.kubectl("patch", "-n", home, "volumesnapshot", stored, "--type=merge", "-p", `{"status":`+status+`}`)
+		tn.kubectl("patch", "-n", home, "volumesnapshot", stored, "--subresource=status", "--type=merge", "-p", `{"status":`+status+`}`)
 	}
 	tn.plugin("snapshot", "uploads", "nightly", "--class=fast", "--timeout=4s").exits(1, "gave up after 4s")
 	assert.Equal(tn.t, serverName(c)+" fast", tn.kubectl("get", "-n", home, "volumesnapshot", stored, "-o=jsonpath={.spec.source.persistentVolumeClaimName} {.spec.volumeSnapshotClassName}"))
@@ -142,10 +141,7 @@ func snapshotStaysWithItsTenant(tn *tenant, stored string) {
 	copied.SetName(later.namespace + ".weekly")
 	copied.SetResourceVersion("")
 	copied.SetLabels(map[string]string{"nfs.openebs.io/nfs-pvc-namespace": later.namespace})
-	body, err := copied.MarshalJSON()
-	require.NoError(tn.t, err)
-	require.NoError(tn.t, tn.Client.Discovery().RESTClient().Post().AbsPath(standin.SnapshotsPath, "namespaces", home, "volumesnapshots").
-		SetHeader("Content-Type", "application/json").Body(body).Do(tn.ctx).Error())
+	tn.createReadySnapshot(&copied)
 	taken := time.Now()
 	tn.await("the clock shows a later second", func() bool { return time.Now().Unix() > taken.Unix() })
 	tn.kubectl("create", "namespace", later.namespace)

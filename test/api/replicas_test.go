@@ -2,12 +2,10 @@ package api
 
 import (
 	"slices"
-	"strings"
 	"sync"
-	"time"
 )
 
-// replicas are a leader and its standby, kept running as a kubelet would: a busy machine can cost a daemon its lock.
+// replicas are a leader and its standby.
 type replicas struct {
 	// owner outlives any subtest, as the daemons must.
 	owner *tenant
@@ -19,36 +17,22 @@ type replicas struct {
 func (tn *tenant) startReplicas() *replicas {
 	r := &replicas{owner: tn}
 	r.daemons = []*daemon{r.start(), r.start()}
-	var watching sync.WaitGroup
-	tn.t.Cleanup(watching.Wait)
-	watching.Go(func() {
-		for {
-			select {
-			case <-tn.ctx.Done():
-				return
-			case <-time.After(time.Second):
-				r.restartEnded()
-			}
-		}
-	})
+	tn.t.Cleanup(r.assertRunning)
 	return r
 }
 
 func (r *replicas) start() *daemon { return r.owner.startDaemon() }
 
-func (r *replicas) restartEnded() {
+func (r *replicas) assertRunning() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for i, d := range r.daemons {
+	for _, d := range r.daemons {
 		select {
 		case <-d.Exited():
-			if r.owner.ctx.Err() != nil {
-				return
+			// The test's end kills those that were started after the first two.
+			if d.process.ProcessState.Exited() {
+				r.owner.t.Errorf("a daemon ended by itself (%s)", d.process.ProcessState)
 			}
-			if !strings.Contains(d.log(), "lost the lock") {
-				r.owner.t.Errorf("a daemon ended by itself (%s), and not for a lost lock", d.process.ProcessState)
-			}
-			r.daemons[i] = r.start()
 		default:
 		}
 	}

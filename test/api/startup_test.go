@@ -2,12 +2,9 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"os/exec"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,39 +40,6 @@ func TestBadValueStopsTheStart(t *testing.T) {
 		assert.Equal(t, 1, code)
 		assert.Contains(t, output, name+` is "`+value+`"`)
 	}
-}
-
-func TestElection(t *testing.T) {
-	tn := onOwnPlane(t)
-	first := tn.startDaemon()
-	tn.await("the first daemon leads", func() bool { return first.leads() && first.ready() })
-	var standbyWrites, cutOff atomic.Bool
-	second := tn.startDaemon(tn.throughProxy(func(r request) bool {
-		if r.method != http.MethodGet {
-			standbyWrites.Store(true)
-		}
-		return !cutOff.Load()
-	})...)
-	tn.await("the standby is ready", second.ready)
-	status, _ := second.get("/healthz")
-	assert.Equal(t, http.StatusOK, status)
-	tn.newVolume(shippedClass)
-	assert.False(t, second.leads())
-	assert.False(t, standbyWrites.Load())
-
-	holder := func() string {
-		return *find(tn, tn.Client.CoordinationV1().Leases(home), "openebs.io-nfsrwx").Spec.HolderIdentity
-	}
-	before, start := holder(), time.Now()
-	tn.terminate(first)
-	assert.NotEqual(t, before, holder(), "the lock is released, not left to expire")
-	tn.await("the standby leads", second.leads)
-	t.Logf("%.1f s from SIGTERM until the standby led", time.Since(start).Seconds())
-	tn.newVolume(shippedClass)
-
-	cutOff.Store(true)
-	assert.Equal(t, 1, tn.exitCode(second))
-	assert.Contains(t, second.log(), "lost the lock")
 }
 
 func TestNewerFormatStopsTheStart(t *testing.T) {

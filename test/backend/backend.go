@@ -1,193 +1,132 @@
-// Package backend is the test cluster's default storage class: ext4 on disks that every worker has
-// attached. As with iSCSI without reservations, nothing here stops two nodes from mounting one disk.
+// Package backend gives the test cluster its storage: two CSI drivers behind upstream's sidecars, and directories on a node.
 package backend
 
 import (
 	"context"
-	stderrors "errors"
-	"fmt"
-	"os"
+	"net"
+	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-	"time"
 
+	"github.com/container-storage-interface/spec/lib/go/csi"
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
+	"google.golang.org/grpc"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/util/workqueue"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
 
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
+	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/proc"
-	"github.com/nfsrwx/nfsrwx/test/standin"
-	"github.com/nfsrwx/nfsrwx/test/worker"
+	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
-// The names of the storage class and its provisioner. A class with the parameter IgnoresSource gives blank disks in place of copies.
+// The storage classes.
 const (
-	Class         = "shared-disks"
-	Provisioner   = "test.nfsrwx.io/shared-disks"
-	IgnoresSource = "ignoresSource"
+	// Class is the default: ext4 on a disk that behaves like a cloud's.
+	Class = "shared-disks"
+	// XFSClass is the same with XFS.
+	XFSClass = "shared-disks-xfs"
+	// UnfencedClass has disks that every worker can reach at all times, as with iSCSI without reservations.
+	UnfencedClass = "unfenced-disks"
+	// HostPathClass has directories on a worker's own disk.
+	HostPathClass = "host-path"
 )
 
-const (
-	diskCount = 16
-	// The files are sparse, and a filesystem takes only as much of its disk as was asked for.
-	diskSize    = 16 << 30
-	minimumSize = 16 << 20
-)
+// IgnoresSource is a class's parameter that gives blank disks in place of copies.
+const IgnoresSource = "ignoresSource"
 
-// Pool hands out the disks.
-type Pool struct {
-	// Files are the disks, in the order in which workers must attach them.
-	Files []string
+const snapshotClass = `{"apiVersion": "snapshot.storage.k8s.io/v1", "kind": "VolumeSnapshotClass", "driver": "` + driver.Fenced + `", "deletionPolicy": "Delete",
+"metadata": {"name": "` + Class + `", "annotations": {"snapshot.storage.kubernetes.io/is-default-class": "true"}}}`
 
-	mutex sync.Mutex
-	// owners has, for each disk, the name of its PV or "".
-	owners []string
+// Programs is the directory of the sidecars and the node plugin.
+type Programs string
 
-	client kubernetes.Interface
+// Build compiles them.
+func Build(ctx context.Context) (Programs, error) {
+	dir, err := tools.BuildGoTools(ctx, "./test/backend/csi-node")
+	return Programs(dir), err
 }
 
-// NewPool makes the disks in dir.
-func NewPool(dir string) (*Pool, error) {
-	pool := &Pool{owners: make([]string, diskCount)}
-	for i := range diskCount {
-		file := filepath.Join(dir, fmt.Sprintf("disk%d.raw", i))
-		if err := wipe(file); err != nil {
+// ForWorkers returns the programs that each worker runs.
+func (p Programs) ForWorkers() []string {
+	return []string{p.path("csi-node"), p.path("csi-node-driver-registrar")}
+}
+
+func (p Programs) path(name string) string { return filepath.Join(string(p), name) }
+
+// Start creates the classes and serves them until ctx ends. dir takes the disks and the logs.
+func Start(ctx context.Context, admin *cluster.Admin, programs Programs, dir string) (*Pool, error) {
+	if err := admin.InstallSnapshotAPI(ctx); err != nil {
+		return nil, err
+	}
+	if err := createClasses(ctx, admin.Client); err != nil {
+		return nil, err
+	}
+	pool := newPool(dir)
+	run := func(program, logName string, args ...string) error {
+		args = append(args, "--kubeconfig="+admin.Kubeconfig, "--retry-interval-max=10s", "--kube-api-qps=100", "--kube-api-burst=100")
+		_, err := proc.Start(exec.CommandContext(ctx, programs.path(program), args...), filepath.Join(dir, logName+".log"))
+		return err
+	}
+	for name, sidecars := range map[string][]string{
+		driver.Fenced: {"csi-provisioner", "csi-resizer", "csi-snapshotter"}, driver.Unfenced: {"csi-provisioner"},
+	} {
+		socket := filepath.Join(dir, name+".sock")
+		if err := serve(ctx, socket, name, pool); err != nil {
 			return nil, err
 		}
-		pool.Files = append(pool.Files, file)
+		for _, sidecar := range sidecars {
+			if err := run(sidecar, sidecar+"-"+name, "--csi-address="+socket); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return pool, nil
+	if err := run("snapshot-controller", "snapshot-controller"); err != nil {
+		return nil, err
+	}
+	go runHostPaths(ctx, admin.Client)
+	return pool, startAttacher(ctx, admin.Client, pool)
 }
 
-// Start creates the class and provisions for it until ctx ends.
-func (p *Pool) Start(ctx context.Context, client kubernetes.Interface) error {
-	p.client = client
-	if err := standin.InstallSnapshotAPI(ctx, client); err != nil {
-		return err
-	}
-	_, err := client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
-		ObjectMeta:           metav1.ObjectMeta{Name: Class, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
-		Provisioner:          Provisioner,
-		AllowVolumeExpansion: new(true),
-		VolumeBindingMode:    new(storagev1.VolumeBindingWaitForFirstConsumer),
-	}, metav1.CreateOptions{})
+func serve(ctx context.Context, socket, name string, pool *Pool) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
 	if err != nil {
-		return errors.Wrapf(err, "create storage class %s", Class)
-	}
-	go controller.NewProvisionController(ctx, client, Provisioner, p,
-		controller.LeaderElection(false), controller.AddFinalizer(true),
-		controller.FailedProvisionThreshold(0), controller.FailedDeleteThreshold(0),
-		controller.RateLimiter(workqueue.NewTypedItemExponentialFailureRateLimiter[string](time.Second, 5*time.Second)),
-	).Run(ctx)
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if err := stderrors.Join(p.growDisks(ctx), p.takeSnapshots(ctx)); err != nil {
-			klog.ErrorS(err, "Will try again")
-		}
-	}, time.Second)
-	return nil
-}
-
-// Provision formats a free disk, or copies its data source to it.
-func (p *Pool) Provision(ctx context.Context, options controller.ProvisionOptions) (*corev1.PersistentVolume, controller.ProvisioningState, error) {
-	size := max(options.PVC.Spec.Resources.Requests.Storage().Value(), minimumSize)
-	disk, err := p.allocate(options.PVName, size, func(file string) error {
-		if options.PVC.Spec.DataSource != nil && options.StorageClass.Parameters[IgnoresSource] == "" {
-			return p.copySource(ctx, options.PVC, file, size)
-		}
-		return proc.Run(ctx, "mke2fs", "-q", "-F", "-t", "ext4", "-m", "0", "-E", "assume_storage_prezeroed=1", file, fmt.Sprint(size>>10, "k"))
-	})
-	if err != nil {
-		return nil, controller.ProvisioningFinished, err
-	}
-	anyNode := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpExists}
-	return &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: options.PVName},
-		Spec: corev1.PersistentVolumeSpec{
-			AccessModes:                   options.PVC.Spec.AccessModes,
-			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size, resource.BinarySI)},
-			PersistentVolumeReclaimPolicy: *options.StorageClass.ReclaimPolicy,
-			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				Local: &corev1.LocalVolumeSource{Path: worker.SharedDevice(disk), FSType: new("ext4")},
-			},
-			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
-				NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{anyNode}}},
-			}},
-		},
-	}, controller.ProvisioningFinished, nil
-}
-
-func (p *Pool) allocate(owner string, size int64, fill func(file string) error) (int, error) {
-	if size > diskSize {
-		return 0, errors.Errorf("the test cluster's disks hold at most %d GiB", diskSize>>30)
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if disk := slices.Index(p.owners, owner); disk >= 0 {
-		return disk, nil
-	}
-	disk := slices.Index(p.owners, "")
-	if disk < 0 {
-		return 0, errors.Errorf("all %d of the test cluster's disks are in use", diskCount)
-	}
-	err := fill(p.Files[disk])
-	if err == nil {
-		p.owners[disk] = owner
-	}
-	return disk, err
-}
-
-// Delete wipes the volume's disk and frees it. Like a cloud, it refuses while a node still uses the disk.
-func (p *Pool) Delete(ctx context.Context, volume *corev1.PersistentVolume) error {
-	p.mutex.Lock()
-	disk := slices.Index(p.owners, volume.Name)
-	p.mutex.Unlock()
-	if disk < 0 {
-		return nil
-	}
-	if user, err := findUser(ctx, disk); err != nil {
-		return err
-	} else if user != 0 {
-		return errors.Errorf("%s is still mounted on %s", worker.SharedDevice(disk), user.Name())
-	}
-	if err := wipe(p.Files[disk]); err != nil {
-		return err
-	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.owners[disk] = ""
-	return nil
-}
-
-// findUser returns the worker that has a disk mounted, or 0.
-func findUser(ctx context.Context, disk int) (worker.Worker, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	for _, w := range worker.All {
-		// Unlike a mount table, this also shows a filesystem held by another namespace or by nfsd.
-		mounted, err := w.Shell(ctx, "echo /sys/fs/ext4/*", nil)
-		if err != nil {
-			return 0, err
-		}
-		if slices.Contains(strings.Fields(mounted), "/sys/fs/ext4/"+filepath.Base(worker.SharedDevice(disk))) {
-			return w, nil
-		}
-	}
-	return 0, nil
-}
-
-// wipe keeps the file's inode, which the workers have open.
-func wipe(file string) error {
-	if err := os.WriteFile(file, nil, 0o600); err != nil {
 		return errors.WithStack(err)
 	}
-	return errors.WithStack(os.Truncate(file, diskSize))
+	server := grpc.NewServer()
+	csi.RegisterIdentityServer(server, driver.Identity{Name: name})
+	csi.RegisterControllerServer(server, &controller{pool: pool, fenced: name == driver.Fenced})
+	go server.Serve(listener) //nolint:errcheck // A sidecar that loses the socket says so.
+	return nil
+}
+
+// NewClass returns a class of a provisioner that binds once a pod is scheduled.
+func NewClass(name, provisioner string, parameters map[string]string) *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: provisioner, Parameters: parameters,
+		AllowVolumeExpansion: new(provisioner == driver.Fenced), VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	}
+}
+
+func createClasses(ctx context.Context, client kubernetes.Interface) error {
+	for _, name := range driver.Names {
+		object := &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(name == driver.Fenced)}}
+		if _, err := client.StorageV1().CSIDrivers().Create(ctx, object, metav1.CreateOptions{}); err != nil {
+			return errors.Wrapf(err, "create CSIDriver %s", name)
+		}
+	}
+	const fsType = "csi.storage.k8s.io/fstype"
+	classes := []*storagev1.StorageClass{
+		NewClass(Class, driver.Fenced, map[string]string{fsType: "ext4"}), NewClass(XFSClass, driver.Fenced, map[string]string{fsType: "xfs"}),
+		NewClass(UnfencedClass, driver.Unfenced, map[string]string{fsType: "ext4"}), NewClass(HostPathClass, hostPathProvisioner, nil),
+	}
+	classes[0].Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
+	for _, class := range classes {
+		if _, err := client.StorageV1().StorageClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
+			return errors.Wrapf(err, "create storage class %s", class.Name)
+		}
+	}
+	err := client.Discovery().RESTClient().Post().AbsPath(cluster.SnapshotsPath, "volumesnapshotclasses").
+		SetHeader("Content-Type", "application/json").Body([]byte(snapshotClass)).Do(ctx).Error()
+	return errors.Wrap(err, "create the snapshot class")
 }

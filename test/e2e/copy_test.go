@@ -7,12 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
@@ -54,13 +52,9 @@ func TestACloneAndARestoredSnapshotAreMountedBesideTheirSource(t *testing.T) {
 
 func TestACloneDoesNotBindIfItsBackendIgnoresTheSource(t *testing.T) {
 	s := scenario.New(t)
-	careless := &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Namespace.Name}, Provisioner: backend.Provisioner, Parameters: map[string]string{backend.IgnoresSource: "true"},
-	}
-	_, err := s.Cluster.Client.StorageV1().StorageClasses().Create(t.Context(), careless, metav1.CreateOptions{})
-	require.NoError(t, err)
+	careless := s.CreateClass(backend.NewClass("", driver.Fenced, map[string]string{backend.IgnoresSource: "true"}))
 	s.Volume("data")
-	s.Claim("clone", s.OfClass(map[string]string{"backendStorageClass": careless.Name}), from("PersistentVolumeClaim", "data"))
+	s.Claim("clone", s.OfClass(map[string]string{"backendStorageClass": careless}), from("PersistentVolumeClaim", "data"))
 	awaitEvent(s, "clone", "its backend has ignored the data source")
 	assert.Equal(t, "Pending", s.Kubectl("get", "pvc/clone", "-o=jsonpath={.status.phase}"))
 }

@@ -8,10 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
@@ -21,20 +24,47 @@ import (
 func cutPower(t *testing.T, s *scenario.Scenario, node string) {
 	t.Helper()
 	t.Cleanup(func() { assert.NoError(t, s.Cluster.SetPower(context.WithoutCancel(t.Context()), node, true)) })
-	leader := s.Kubectl("get", "lease/openebs.io-nfsrwx", "--namespace="+harness.DaemonNamespace, "-o=jsonpath={.spec.holderIdentity}")
-	leader, _, _ = strings.Cut(strings.TrimPrefix(leader, "nfsrwx/"), "_")
-	t.Logf("cutting %s's power, with the daemon's leader on %s", node, s.Kubectl("get", "pod/"+leader, "--namespace="+harness.DaemonNamespace, "-o=jsonpath={.spec.nodeName}"))
+	t.Logf("cutting %s's power, with the daemon's leader on %s", node, leader(t, s).Spec.NodeName)
 	require.NoError(t, s.Cluster.SetPower(t.Context(), node, false))
 }
 
-func TestFastFailoverAfterAPowerCut(t *testing.T) {
+func leader(t *testing.T, s *scenario.Scenario) (pod *corev1.Pod) {
+	t.Helper()
+	s.Await("a leader", func(ctx context.Context) error {
+		holder := s.Kubectl("get", "lease/openebs.io-nfsrwx", "--namespace="+harness.DaemonNamespace, "-o=jsonpath={.spec.holderIdentity}")
+		name, _, _ := strings.Cut(strings.TrimPrefix(holder, "nfsrwx/"), "_")
+		var err error
+		pod, err = s.Cluster.Client.CoreV1().Pods(harness.DaemonNamespace).Get(ctx, name, metav1.GetOptions{})
+		return err
+	})
+	return pod
+}
+
+// moveLeader leaves a replica that works on each node, and the lock with the one on this node.
+func moveLeader(t *testing.T, s *scenario.Scenario, node string) {
+	t.Helper()
+	spreadDaemon(t)
+	if pod := leader(t, s); pod.Spec.NodeName != node {
+		s.Kubectl("delete", "pod", pod.Name, "--namespace="+pod.Namespace)
+		spreadDaemon(t)
+	}
+	require.Equal(t, node, leader(t, s).Spec.NodeName)
+}
+
+func TestAServerMovesAfterAPowerCut(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := volumeOnNode1(t, s, "data", "fast")
+		volume := volumeOnNode1(t, s, "data", "auto")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
-		limit := map[scenario.Engine]time.Duration{scenario.Kernel: 35 * time.Second, scenario.Ganesha: 45 * time.Second}
-		assertMedianStall(t, limit[s.Engine], 5, "the power cut", func() time.Duration {
+		cuts := 0
+		measureStalls(t, "the power cut", target{tries: 10, median: 25*time.Second + driver.DetachTime, worst: 35 * time.Second}, func() time.Duration {
 			require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node1, true))
 			returnToNode1(t, s, volume)
+			// The leader dies with the server in the first three.
+			if cuts++; cuts <= 3 {
+				moveLeader(t, s, scenario.Node1)
+			} else {
+				moveLeader(t, s, scenario.Node2)
+			}
 			work.longestStep()
 			cutPower(t, s, scenario.Node1)
 			stall := work.longestStep()
@@ -47,14 +77,17 @@ func TestFastFailoverAfterAPowerCut(t *testing.T) {
 
 func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := volumeOnNode1(t, s, "data", "fast")
+		// The grace period outlasts any failover, however busy the machine.
+		awaitNode1Readmitted(s)
+		volume := s.Volume("data", s.OfClass(map[string]string{"failover": "fast", "graceTime": "120", "serverAffinity": preferNode1}))
+		require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		s.Client("doomed", scenario.Node1, "data").Run("exec 3>/data/open; sleep 3600 >/dev/null 2>&1 &")
 		work.longestStep()
 		cutPower(t, s, scenario.Node1)
 		stall := work.longestStep()
 		t.Logf("the power cut stalled the other client for %s", stall)
-		assert.LessOrEqual(t, stall, 45*time.Second)
+		assert.Less(t, stall, 2*time.Minute)
 		work.verify(s, volume)
 	})
 }
@@ -62,30 +95,26 @@ func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 // Each change is the last on its own disk, since a later sync would carry it along.
 func TestAcknowledgedNamesSurviveAPowerCut(t *testing.T) {
 	s := scenario.New(t)
-	changes := map[string]struct{ change, want string }{
-		"rename": {"mv old new", "644 ./new\n"}, "remove": {"rm old", ""}, "chmod": {"chmod 600 old", "600 ./old\n"},
+	changes := map[string]struct{ backend, change, want string }{
+		"rename": {backend.Class, "mv old new", "644 ./new\n"}, "remove": {backend.Class, "rm old", ""}, "chmod": {backend.Class, "chmod 600 old", "600 ./old\n"},
+		"xfs": {backend.XFSClass, "mv old new", "644 ./new\n"},
 	}
 	s.Engine = scenario.Ganesha
 	volumes, clients := map[string]*harness.Volume{}, map[string]*scenario.Client{}
-	for name := range changes {
-		volumes[name] = volumeOnNode1(t, s, name, "fast")
+	for name, test := range changes {
+		s.Backend = test.backend
+		volumes[name] = volumeOnNode1(t, s, name, "auto")
 		clients[name] = s.Client(name, scenario.Node2, name)
 		clients[name].Run("echo text >/data/old; sync /data/old")
-		// The filesystem's own timer would hide the fault.
-		s.Shell(scenario.Node1, "sync; mount -o remount,commit=3600 "+backendDevice(s, volumes[name]))
 	}
+	// The filesystems' own timers would hide the fault.
+	s.Shell(scenario.Node1, "sync; sysctl fs.xfs.xfssyncd_centisecs=360000; for device in /sys/fs/ext4/sd*; do mount -o remount,commit=3600 /dev/${device##*/}; done; sleep 30")
 	for name, test := range changes {
 		clients[name].Run("cd /data; " + test.change)
 	}
 	cutPower(t, s, scenario.Node1)
 	for name, test := range changes {
-		s.Await("the server to move", func(ctx context.Context) error {
-			server, err := volumes[name].AwaitServer(ctx)
-			if err == nil && server.Spec.NodeName != scenario.Node2 {
-				return errors.New("it has not")
-			}
-			return err
-		})
+		awaitMoveToNode2(s, volumes[name])
 		assert.Equal(t, test.want, inServer(s, s.Server(volumes[name]), "cd /nfsshare/data; find . -type f -printf '%m %p\\n'"), name)
 	}
 }

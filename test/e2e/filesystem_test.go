@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
@@ -69,6 +71,13 @@ func TestFilesBehaveAsOnADisk(t *testing.T) {
 		assert.Equal(t, "5 6 2750\n", asRoot)
 		assert.Contains(t, second.Run("cat /data/tree/root 2>&1 || true"), "Permission denied")
 
+		extras, err := onNode(s, first, volume, `setfattr -n user.colour -v blue file; getfattr --only-values -n user.colour file; echo
+			fallocate -l 1m reserved; du -k reserved; fallocate --punch-hole -l 1m reserved; sync reserved; stat --cached=never -c %b reserved
+			touch -h -d 2001-01-01 soft; stat --cached=never -c %.10y soft; mknod null c 1 3 2>&1 && stat -c %F null || true`)
+		require.NoError(t, err)
+		device := map[scenario.Engine]string{scenario.Kernel: "character special file", scenario.Ganesha: "mknod: null: Operation not permitted"}
+		assert.Equal(t, "blue\n1024\treserved\n0\n2001-01-01\n"+device[s.Engine]+"\n", extras)
+
 		const appendLines = `for n in $(seq 40); do flock lock sh -c 'echo line >>appended'; done`
 		var group errgroup.Group
 		for _, client := range []*scenario.Client{first, second} {
@@ -82,6 +91,16 @@ func TestFilesBehaveAsOnADisk(t *testing.T) {
 	})
 }
 
+func TestAGroupCanWriteToASubPath(t *testing.T) {
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		s.Volume("data", s.OfClass(map[string]string{"gid": "2000", "mode": "0770"}))
+		client := s.Client("client", scenario.Node1, "data", func(pod *corev1.Pod) {
+			pod.Spec.SecurityContext.SupplementalGroups, pod.Spec.Containers[0].VolumeMounts[0].SubPath = []int64{2000}, "team/uploads"
+		})
+		assert.Equal(t, "2000\n", client.Run("touch /data/file; stat -c %g /data/file"))
+	})
+}
+
 func TestEveryOwnerIsExact(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		volume, client := s.Volume("data"), s.Client("client", scenario.Node1, "data")
@@ -92,24 +111,19 @@ func TestEveryOwnerIsExact(t *testing.T) {
 	})
 }
 
-// Each node has its own number for a cloud disk. A loop device stands in for that.
 func TestHandlesSurviveAChangeOfDevice(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := volumeOnNode1(t, s, "data", "safe")
+		volume := volumeOnNode1(t, s, "data", "auto")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		number := func() string { return inServer(s, s.Server(volume), "stat -c %d /nfsshare") }
-		before, device := number(), backendDevice(s, volume)
-		t.Cleanup(func() {
-			_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node2, fmt.Sprintf(`losetup --detach "$(readlink %[1]s)"; mv %[1]s.real %[1]s`, device))
-			assert.NoError(t, err)
-		})
-		s.Shell(scenario.Node2, fmt.Sprintf(`modprobe loop; mv %[1]s %[1]s.real; ln -s "$(losetup --find --show --direct-io=on %[1]s.real)" %[1]s`, device))
+		before := number()
+		// These take every name that the disk can have had, as each node names disks in the order of their arrival.
+		undoLater(t, s, scenario.Node2, "modprobe --remove scsi_debug")
+		s.Shell(scenario.Node2, fmt.Sprintf("modprobe scsi_debug max_luns=%d dev_size_mb=1 delay=0", 2*driver.MaxAttachments))
 		keepServersOff(t, s, scenario.Node1)
 		s.DeleteServer(volume)
 		require.NotEqual(t, before, number())
 		work.longestStep()
 		work.verify(s, volume)
-		s.Kubectl("delete", "pod/client", "pvc/data", "--wait=false")
-		awaitRemoved(s, volume)
 	})
 }

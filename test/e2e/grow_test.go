@@ -20,19 +20,21 @@ func TestAFilesystemGrowsUnderAMountedClient(t *testing.T) {
 		server := s.Server(volume)
 		client := s.Client("client", scenario.OtherNode(server.Spec.NodeName), "data")
 		holder := startLocker(t, client, "hold")
-		mebibytes := func() int {
-			size, err := strconv.Atoi(strings.Fields(client.Run("df -Pm /data | tail -n 1"))[1])
-			require.NoError(t, err)
-			return size
-		}
-		before := mebibytes()
+		before := mebibytes(t, client)
 		require.Less(t, before, 1024)
 
 		s.Kubectl("patch", "pvc/data", `--patch={"spec":{"resources":{"requests":{"storage":"3Gi"}}}}`)
 		s.Kubectl("wait", "pvc/data", "--for=jsonpath={.status.capacity.storage}=3Gi", "--timeout="+harness.Patience.String())
-		after := mebibytes()
+		after := mebibytes(t, client)
 		t.Logf("df showed %d MiB and then %d; the longest step took %s", before, after, holder.longestStep())
 		assert.Greater(t, after, 2900)
 		assert.Equal(t, server.UID, s.Server(volume).UID)
 	})
+}
+
+func mebibytes(t *testing.T, client *scenario.Client) int {
+	t.Helper()
+	size, err := strconv.Atoi(strings.Fields(client.Run("df -Pm /data | tail -n 1"))[1])
+	require.NoError(t, err)
+	return size
 }

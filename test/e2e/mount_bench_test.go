@@ -3,17 +3,18 @@
 package e2e_test
 
 import (
-	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 	"github.com/nfsrwx/nfsrwx/test/figure"
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
@@ -22,32 +23,59 @@ import (
 //go:embed testdata/plain-nfsd.sh
 var plainNfsd string
 
-// Emulated workers move a few MiB a second, which bounds the rounds and the files' size.
-const fioRounds = 5
+// Emulated workers are short of CPU, and their speed drifts. With these delays a job mostly waits, as it does on a cloud's disk and network.
+const (
+	diskDelay    = "20"
+	networkDelay = "2ms"
+	fioRounds    = 5
+)
 
-var fioJobs = []struct {
+type fioJob struct {
 	name, options string
 	// unitBytes is what counts as one.
 	unitBytes float64
-}{
-	{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=32m --end_fsync=1", 1 << 20},
-	{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=32m --invalidate=1", 1 << 20},
-	{"4 KiB random writes with fsync, per second", "--name=large --rw=randwrite --bs=4k --size=32m --fsync=1 --time_based --runtime=3", 4 << 10},
-	{"4 KiB files created, per second", "--name=small --directory=small --rw=write --bs=4k --filesize=4k --nrfiles=150 --openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1", 4 << 10},
+}
+
+// contender is a class of nfsrwx.
+type contender struct {
+	name       string
+	parameters map[string]string
 }
 
 // mounted is a server on node1, and where node2 has it.
 type mounted struct{ name, directory string }
 
-// BenchmarkMount runs each job on one server after another, and compares within that round, as the machine's speed drifts.
+func BenchmarkThreads(b *testing.B) {
+	threads := func(count string) contender {
+		return contender{"threads-" + count, map[string]string{"threads": count}}
+	}
+	ganesha := contender{"ganesha", map[string]string{"serverType": "ganesha"}}
+	compare(b, []contender{threads("8"), threads("16"), {name: "default"}, threads("64"), ganesha}, fioJob{
+		"32 writers of 4 KiB with fsync, per second",
+		"--name=writer --numjobs=32 --thread --group_reporting --rw=write --bs=4k --size=64k --sync=1 --fsync=1 --time_based --runtime=10", 4 << 10,
+	})
+}
+
 func BenchmarkMount(b *testing.B) {
+	compare(b, []contender{{name: "kernel"}, {"kernel-async", map[string]string{"durability": "async"}}, {"ganesha", map[string]string{"serverType": "ganesha"}}},
+		fioJob{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=32m --end_fsync=1", 1 << 20},
+		fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=32m --invalidate=1", 1 << 20},
+		fioJob{"4 KiB random writes with fsync, per second", "--name=large --rw=randwrite --bs=4k --size=32m --fsync=1 --time_based --runtime=3", 4 << 10},
+		fioJob{"4 KiB files created, per second", "--name=small --directory=small --rw=write --bs=4k --filesize=4k --nrfiles=30 --openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1", 4 << 10})
+}
+
+// compare runs each job on one server after another, and compares within that round.
+func compare(b *testing.B, contenders []contender, jobs ...fioJob) {
+	b.Helper()
 	s := scenario.New(b)
+	awaitNoServers(s)
+	s.Backend = s.CreateClass(backend.NewClass("", driver.Fenced, map[string]string{driver.Delay: diskDelay}))
 	var image string
 	var servers []mounted
-	for _, class := range []struct{ name, engine, durability string }{{"kernel", "kernel", "sync"}, {"kernel-async", "kernel", "async"}, {"ganesha", "ganesha", "sync"}} {
-		volume := s.Volume(class.name, s.OfClass(map[string]string{
-			"serverType": class.engine, "durability": class.durability, "serverNodeSelector": corev1.LabelHostname + ": " + scenario.Node1,
-		}))
+	for _, class := range contenders {
+		parameters := map[string]string{"serverNodeSelector": corev1.LabelHostname + ": " + scenario.Node1}
+		maps.Copy(parameters, class.parameters)
+		volume := s.Volume(class.name, s.OfClass(parameters))
 		image = s.Server(volume).Spec.Containers[0].Image
 		s.Client(class.name, scenario.Node2, class.name)
 		servers = append(servers, mounted{class.name, "/var/lib/kubelet/pods/*/volumes/kubernetes.io~nfs/" + volume.PV.Name})
@@ -55,33 +83,41 @@ func BenchmarkMount(b *testing.B) {
 	// The reference is measured twice, which shows how much of a ratio is noise.
 	reference := mountPlainNfsd(b, s, image)
 	servers = append([]mounted{{"By hand", reference}}, append(servers, mounted{"By hand, again", reference})...)
+	undoLater(b, s, scenario.Node2, "tc qdisc delete dev eth0 root")
+	s.Shell(scenario.Node2, "tc qdisc add dev eth0 root netem delay "+networkDelay)
 
 	header, lines := []string{"Job"}, [][]string{}
 	for _, server := range servers {
 		header = append(header, server.name)
 	}
-	for _, job := range fioJobs {
-		speeds := make([][]float64, len(servers))
-		// The first round warms up, and sits out a grace period.
-		for round := range fioRounds + 1 {
-			for step := range servers {
-				i := (round + step) % len(servers)
-				if speed := runFio(b, s, servers[i], job.options) / job.unitBytes; round > 0 {
-					speeds[i] = append(speeds[i], speed)
-				}
-			}
-		}
-		line := []string{job.name, figure.Spread(speeds[0], func(speed float64) string { return fmt.Sprintf("%.0f", speed) })}
-		for _, ratios := range speeds[1:] {
-			for round := range ratios {
-				ratios[round] /= speeds[0][round]
-			}
-			line = append(line, figure.Spread(ratios, func(ratio float64) string { return fmt.Sprintf("%.2f", ratio) }))
-		}
-		b.Log(line)
-		lines = append(lines, line)
+	for _, job := range jobs {
+		lines = append(lines, runRounds(b, s, servers, job))
 	}
 	fmt.Print("\n", figure.Table(header, lines))
+}
+
+// runRounds returns the job's name, its speed on the first server, and the others' ratios to that.
+func runRounds(b *testing.B, s *scenario.Scenario, servers []mounted, job fioJob) []string {
+	b.Helper()
+	speeds := make([][]float64, len(servers))
+	// The first round warms up, and sits out a grace period.
+	for round := range fioRounds + 1 {
+		for step := range servers {
+			i := (round + step) % len(servers)
+			speed := runFio(b, s, servers[i], job.options) / job.unitBytes
+			if fmt.Printf("%s, round %d, %s: %.1f\n", job.name, round, servers[i].name, speed); round > 0 {
+				speeds[i] = append(speeds[i], speed)
+			}
+		}
+	}
+	line := []string{job.name, figure.Spread(speeds[0], func(speed float64) string { return fmt.Sprintf("%.0f", speed) })}
+	for _, ratios := range speeds[1:] {
+		for round := range ratios {
+			ratios[round] /= speeds[0][round]
+		}
+		line = append(line, figure.Spread(ratios, func(ratio float64) string { return fmt.Sprintf("%.2f", ratio) }))
+	}
+	return line
 }
 
 // runFio returns bytes per second.
@@ -89,18 +125,15 @@ func runFio(b *testing.B, s *scenario.Scenario, server mounted, options string) 
 	b.Helper()
 	output := s.Shell(scenario.Node2, fmt.Sprintf("cd %s; rm -rf small; mkdir small; fio --output-format=json --fallocate=none %s 2>/dev/null", server.directory, options))
 	type direction struct {
-		Bytes float64 `json:"io_bytes"`
+		BytesPerSecond float64 `json:"bw_bytes"`
 	}
 	var result struct {
-		Jobs []struct {
-			Milliseconds float64 `json:"job_runtime"`
-			Read, Write  direction
-		}
+		Jobs []struct{ Read, Write direction }
 	}
 	require.NoError(b, json.Unmarshal([]byte(output), &result), output)
-	job := result.Jobs[0]
-	require.Positive(b, job.Read.Bytes+job.Write.Bytes)
-	return 1000 * (job.Read.Bytes + job.Write.Bytes) / job.Milliseconds
+	speed := result.Jobs[0].Read.BytesPerSecond + result.Jobs[0].Write.BytesPerSecond
+	require.Positive(b, speed)
+	return speed
 }
 
 // mountPlainNfsd serves a disk of the same backend from a bare pod, and mounts it at the pod's own address with the default options.
@@ -109,7 +142,7 @@ func mountPlainNfsd(b *testing.B, s *scenario.Scenario, image string) string {
 	const name, directory = "by-hand", "/mnt/by-hand"
 	s.Kubectl("label", "--overwrite", "namespace", s.Namespace.Name, "pod-security.kubernetes.io/enforce=privileged")
 	s.Claim(name, func(claim *corev1.PersistentVolumeClaim) {
-		claim.Spec.StorageClassName, claim.Spec.AccessModes = nil, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+		claim.Spec.StorageClassName, claim.Spec.AccessModes = &s.Backend, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	})
 	pod := harness.NewClientPod(name, scenario.Node1, name)
 	pod.Spec.SecurityContext, pod.Spec.Containers = nil, []corev1.Container{{
@@ -124,10 +157,7 @@ func mountPlainNfsd(b *testing.B, s *scenario.Scenario, image string) string {
 	require.NoError(b, err)
 	inServer(s, pod, `until grep -qs '^[1-9]' /proc/fs/nfsd/threads; do sleep 0.2; done`)
 
-	s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p %s; mount -t nfs -o nfsvers=4.1 %s %[1]s", directory, mountSource(pod.Status.PodIP, "/")))
-	b.Cleanup(func() {
-		_, err := s.Cluster.Shell(context.WithoutCancel(b.Context()), scenario.Node2, "umount --internal-only "+directory)
-		assert.NoError(b, err)
-	})
+	s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p %s; mount.nfs '%s' %[1]s -o nfsvers=4.2", directory, mountSource(pod.Status.PodIP, "/")))
+	undoLater(b, s, scenario.Node2, "umount --internal-only "+directory)
 	return directory
 }

@@ -5,8 +5,6 @@ package e2e_test
 import (
 	"context"
 	"fmt"
-	"path"
-	"sync"
 	"testing"
 	"time"
 
@@ -56,21 +54,17 @@ func assertUndisturbed(t *testing.T, s *scenario.Scenario, all []undisturbed) {
 		server := s.Server(u.volume)
 		assert.Equal(t, u.server.UID, server.UID, u.name)
 		assert.Zero(t, server.Status.ContainerStatuses[0].RestartCount, u.name)
-		assert.NotContains(t, s.Shell(scenario.Node2, "ls /sys/fs/ext4"), path.Base(backendDevice(s, u.volume)), u.name)
+		assert.False(t, isMounted(s, scenario.Node2, u.volume), u.name)
 	}
 }
 
 func TestANodeCutOffFromTheAPIKeepsItsServers(t *testing.T) {
 	s := scenario.New(t)
-	all := startUndisturbed(t, s, "safe", "fast")
+	all := startUndisturbed(t, s, "safe", "auto")
 	port := s.Kubectl("get", "endpointslice/kubernetes", "--namespace=default", "-o=jsonpath={.ports[0].port}")
 	// After NAT, so that it also catches pods that go through the Service.
 	rule := "for tool in iptables ip6tables; do $tool -t mangle %s POSTROUTING -p tcp --dport " + port + " -j DROP; done"
-	heal := sync.OnceFunc(func() {
-		_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node1, fmt.Sprintf(rule, "-D"))
-		assert.NoError(t, err)
-	})
-	t.Cleanup(heal)
+	heal := undoLater(t, s, scenario.Node1, fmt.Sprintf(rule, "-D"))
 	s.Shell(scenario.Node1, fmt.Sprintf(rule, "-I"))
 	s.Kubectl("wait", "node/"+scenario.Node1, "--for=condition=Ready=Unknown", "--timeout="+harness.Patience.String())
 	// The fault lasts for longer than the safe mode's minute of silence.
@@ -82,7 +76,7 @@ func TestANodeCutOffFromTheAPIKeepsItsServers(t *testing.T) {
 
 func TestVolumesServeWithoutTheControlPlaneAndTheDaemon(t *testing.T) {
 	s := scenario.New(t)
-	all := startUndisturbed(t, s, "fast")
+	all := startUndisturbed(t, s, "auto")
 	t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
 	require.NoError(t, s.Cluster.Uninstall(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, s.Cluster.PauseControlPlane(context.WithoutCancel(t.Context()), false)) })

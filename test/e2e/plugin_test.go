@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -11,9 +12,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/backend"
 	"github.com/nfsrwx/nfsrwx/test/harness"
@@ -30,6 +34,13 @@ var pluginBuild struct {
 // plugin runs kubectl nfsrwx in the test's namespace, logs all that it printed, and returns its standard output.
 func plugin(t *testing.T, s *scenario.Scenario, args ...string) string {
 	t.Helper()
+	output, err := tryPlugin(t, s, args...)
+	require.NoError(t, err)
+	return output
+}
+
+func tryPlugin(t *testing.T, s *scenario.Scenario, args ...string) (string, error) {
+	t.Helper()
 	binary := filepath.Join(tools.RepositoryRoot(), "bin", "kubectl-nfsrwx")
 	pluginBuild.once.Do(func() {
 		build := proc.Command(t.Context(), "go", "-C", tools.RepositoryRoot(), "build", "-trimpath", "-o", binary, "./cmd/kubectl-nfsrwx")
@@ -43,8 +54,7 @@ func plugin(t *testing.T, s *scenario.Scenario, args ...string) string {
 	command.Stdout, command.Stderr = &stdout, &stderr
 	err := command.Run()
 	t.Logf("$ kubectl nfsrwx %s\n%s%s", strings.Join(args, " "), &stderr, &stdout)
-	require.NoError(t, err)
-	return stdout.String()
+	return stdout.String(), err
 }
 
 func TestAnImportedDiskKeepsItsFiles(t *testing.T) {
@@ -60,7 +70,7 @@ func TestAnImportedDiskKeepsItsFiles(t *testing.T) {
 		var class corev1.PersistentVolumeClaim
 		s.OfClass(map[string]string{"uid": "2000", "mode": "0700"})(&class)
 		plugin(t, s, "import", "data", "--yes", "--class", *class.Spec.StorageClassName)
-		// An imported volume is retained, and the cluster has few disks.
+		// An imported volume is retained, and a node takes few disks.
 		s.Kubectl("patch", "pv", awaitSettled(s, "data"), "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}`)
 
 		first, second := s.Client("first", scenario.Node1, "data"), s.Client("second", scenario.Node2, "data")
@@ -85,6 +95,34 @@ func TestTheSmokeTestPasses(t *testing.T) {
 		assert.Regexp(t, `(?m)^ok +smoke +`+node+` `, report)
 	}
 	assert.Empty(t, s.Kubectl("get", "pods", "-o=name"))
+}
+
+func TestThePluginSaysWhyAPodCannotMount(t *testing.T) {
+	s := scenario.New(t)
+	mistyped := s.CreateClass(&storagev1.StorageClass{Provisioner: "openebs.io/nfsrwx", MountOptions: []string{"nconect=4"}})
+	s.Claim("mistyped", func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &mistyped })
+	s.Volume("twice")
+	twice := harness.NewClientPod("twice", scenario.Node1, "twice")
+	twice.Spec.Volumes[1].VolumeSource = twice.Spec.Volumes[0].VolumeSource
+	for _, pod := range []*corev1.Pod{twice, harness.NewClientPod("mistyped", scenario.Node1, "mistyped")} {
+		_, err := s.Namespace.Pods.Create(t.Context(), pod, metav1.CreateOptions{})
+		require.NoError(t, err)
+	}
+	s.Await("the kubelet to refuse the option", func(ctx context.Context) error {
+		events, err := s.Cluster.Kubectl(ctx, "events", "--namespace="+s.Namespace.Name, "--for=pod/mistyped")
+		if err == nil && !strings.Contains(events, "FailedMount") {
+			return errors.Errorf("the events are:\n%s", events)
+		}
+		return err
+	})
+	report, err := tryPlugin(t, s, "doctor")
+	assert.Error(t, err)
+	for claim, cause := range map[string]string{"mistyped": "incorrect mount option.*nconect=4", "twice": "pod twice lists the claim under the volume names data and tmp"} {
+		assert.Regexp(t, cause, report)
+		assert.Regexp(t, cause, plugin(t, s, "describe", claim))
+	}
+	assert.Equal(t, "Pending Pending", s.Kubectl("get", "pods", "-o=jsonpath={..status.phase}"))
+	s.Kubectl("delete", "pods", "--all", "--force")
 }
 
 func TestListShowsUsedBytes(t *testing.T) {

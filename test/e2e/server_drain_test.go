@@ -3,53 +3,71 @@
 package e2e_test
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"path"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/test/backend"
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
-// Nothing fences the test cluster's disks, so only the order of events keeps two nodes off one.
 func TestServerMovesWhenItsNodeIsDrained(t *testing.T) {
 	t.Cleanup(func() { spreadDaemon(t) })
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		const from, to = scenario.Node1, scenario.Node2
-		volume := volumeOnNode1(t, s, "data", "safe")
-		work := startWorkload(t, s.Client("client", to, "data"))
-		device := path.Base(backendDevice(s, volume))
-		assertMedianStall(t, 20*time.Second, 3, "the drain", func() time.Duration {
-			s.Kubectl("uncordon", from)
-			returnToNode1(t, s, volume)
-			keepServersOff(t, s, from)
-			s.Await("earlier tests' clients, which no controller owns, to go", func(ctx context.Context) error {
-				_, err := s.Cluster.Kubectl(ctx, "drain", from, "--ignore-daemonsets", "--dry-run=client")
-				return err
+	for _, class := range []string{backend.Class, backend.UnfencedClass} {
+		t.Run(class, func(t *testing.T) {
+			scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+				s.Backend = class
+				volume := volumeOnNode1(t, s, "data", "auto")
+				work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
+				measureStalls(t, "the drain", target{tries: 10}, func() time.Duration {
+					s.Kubectl("uncordon", scenario.Node1)
+					returnToNode1(t, s, volume)
+					work.longestStep()
+					drainNode1(t, s)
+					awaitMoveToNode2(s, volume)
+					return work.longestStep()
+				})
+				assertAlwaysUnmountedFirst(t, s, volume)
+				work.verify(s, volume)
 			})
-			work.longestStep()
-			s.Kubectl("drain", from, "--ignore-daemonsets")
-			require.Equal(t, to, s.Server(volume).Spec.NodeName)
-			stall := work.longestStep()
-
-			require.NotContains(t, strings.Fields(s.Shell(from, "ls /sys/fs/ext4")), device)
-			unmounted, fromDoubt := lastKernelMessage(t, s, from, "("+device+"): unmounting filesystem")
-			mounted, toDoubt := lastKernelMessage(t, s, to, "("+device+"): mounted filesystem")
-			t.Logf("%s mounted the disk %s after %s unmounted it, give or take %s",
-				to, mounted.Sub(unmounted).Round(time.Millisecond), from, (fromDoubt + toDoubt).Round(time.Millisecond))
-			assert.True(t, unmounted.Before(mounted), "two nodes had the disk mounted at once")
-			return stall
 		})
-		work.verify(s, volume)
+	}
+}
+
+// Kubernetes replaces a pod before its node has unmounted the disk, and only an attachment would hold the next mount back.
+func TestADrainWaitsForASlowUnmount(t *testing.T) {
+	t.Cleanup(func() { spreadDaemon(t) })
+	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+		s.Backend = backend.UnfencedClass
+		volume := volumeOnNode1(t, s, "data", "auto")
+		// This keeps the disk mounted.
+		release := undoLater(t, s, scenario.Node1, "touch /run/"+s.Namespace.Name)
+		s.Shell(scenario.Node1, "cd "+mountPoint(s, volume)+"; (until [[ -e /run/"+s.Namespace.Name+" ]]; do sleep 1; done) </dev/null &>/dev/null &")
+		drainNode1(t, s)
+		awaitEvent(s, "data", "the next server waits until node node1 has unmounted the disk")
+		assert.Equal(t, []bool{true, false}, []bool{isMounted(s, scenario.Node1, volume), isMounted(s, scenario.Node2, volume)})
+		release()
+		awaitMoveToNode2(s, volume)
+		assertAlwaysUnmountedFirst(t, s, volume)
 	})
+}
+
+func drainNode1(t *testing.T, s *scenario.Scenario) {
+	t.Helper()
+	s.Await("earlier tests' clients, which no controller owns, to go", func(ctx context.Context) error {
+		_, err := s.Cluster.Kubectl(ctx, "drain", scenario.Node1, "--ignore-daemonsets", "--dry-run=client")
+		return err
+	})
+	keepServersOff(t, s, scenario.Node1)
+	s.Kubectl("drain", scenario.Node1, "--ignore-daemonsets")
 }
 
 func TestADrainCompletesWithAClientOnTheNodeAndNoSpareNode(t *testing.T) {
@@ -73,35 +91,21 @@ func TestADrainCompletesWithAClientOnTheNodeAndNoSpareNode(t *testing.T) {
 	})
 }
 
-// lastKernelMessage returns when a node last logged the text, by the host's clock, and how far off that may be.
-func lastKernelMessage(t *testing.T, s *scenario.Scenario, node, text string) (time.Time, time.Duration) {
-	t.Helper()
-	const mark = "clock mark"
-	before := time.Now()
-	s.Shell(node, "echo "+mark+" >/dev/kmsg")
-	doubt := time.Since(before) / 2
-	log := s.Shell(node, "dmesg")
-	sinceBoot := func(text string) time.Duration {
-		matches := regexp.MustCompile(`(?m)^\[ *([0-9.]+)\] .*`+regexp.QuoteMeta(text)).FindAllStringSubmatch(log, -1)
-		require.NotEmpty(t, matches, "%s never logged %q", node, text)
-		elapsed, err := time.ParseDuration(matches[len(matches)-1][1] + "s")
-		require.NoError(t, err)
-		return elapsed
-	}
-	return before.Add(doubt + sinceBoot(text) - sinceBoot(mark)), doubt
-}
-
 // spreadDaemon undoes a drain, which leaves both of the daemon's replicas on one node.
 func spreadDaemon(t *testing.T) {
 	t.Helper()
-	for _, command := range []string{
-		"scale deployment/%s --replicas=1",
-		"rollout status deployment/%s",
-		"scale deployment/%s --replicas=2",
-		"rollout status deployment/%s",
-	} {
-		arguments := append(strings.Fields(fmt.Sprintf(command, harness.DaemonName)), "--namespace="+harness.DaemonNamespace, "--timeout="+harness.Patience.String())
-		_, err := scenario.Cluster().Kubectl(context.WithoutCancel(t.Context()), arguments...)
-		assert.NoError(t, err)
-	}
+	cluster := scenario.Cluster()
+	assert.NoError(t, harness.Await(context.WithoutCancel(t.Context()), "a ready replica of the daemon on each node", func(ctx context.Context) error {
+		pods := cluster.Client.CoreV1().Pods(harness.DaemonNamespace)
+		list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "name=" + harness.DaemonName})
+		switch {
+		case err != nil:
+			return err
+		case len(list.Items) != 2 || !harness.IsReady(&list.Items[0]) || !harness.IsReady(&list.Items[1]):
+			return errors.Errorf("of its %d pods, not exactly two are ready", len(list.Items))
+		case list.Items[0].Spec.NodeName == list.Items[1].Spec.NodeName:
+			return cmp.Or(pods.Delete(ctx, list.Items[0].Name, metav1.DeleteOptions{}), errors.New("both are on one"))
+		}
+		return nil
+	}))
 }

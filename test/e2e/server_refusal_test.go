@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
@@ -22,7 +24,7 @@ func TestServerRefusesADiskThatIsTakenOrReplaced(t *testing.T) {
 		node := server.Spec.NodeName
 		keepServersOff(t, s, scenario.OtherNode(node))
 		onDisk := func(script string) string {
-			return s.Shell(node, `cd "$(findmnt -n -f -o TARGET -S `+backendDevice(s, volume)+`)"; `+script)
+			return s.Shell(node, "cd "+mountPoint(s, volume)+"; "+script)
 		}
 
 		// Its node is set already, so it bypasses the scheduler and the anti-affinity.
@@ -52,15 +54,39 @@ func TestServerRefusesADiskThatIsTakenOrReplaced(t *testing.T) {
 	})
 }
 
+// It takes the daemon away, so it may not run in parallel with another test.
+func TestANewServerWaitsForALeader(t *testing.T) {
+	s := scenario.New(t)
+	for _, node := range harness.Nodes() {
+		keepServersOff(t, s, node)
+	}
+	s.Claim("data")
+	awaitEvent(s, "data", "no node can run the server pod")
+	t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
+	require.NoError(t, s.Cluster.Uninstall(t.Context()))
+	ours := []string{"--namespace=" + harness.DaemonNamespace, "--selector=nfs.openebs.io/nfs-pvc-namespace=" + s.Namespace.Name}
+	// The next pod is one that the daemon has never seen.
+	s.Kubectl(append(ours, "delete", "pod")...)
+	s.Kubectl("uncordon", scenario.Node1, scenario.Node2)
+	s.Await("the server to have waited for longer than it once did", func(ctx context.Context) error {
+		log, err := s.Cluster.Kubectl(ctx, append(ours, "logs")...)
+		if err == nil && strings.Count(log, "check that the daemon has a leader") < 2 {
+			return errors.Errorf("its log is:\n%s", log)
+		}
+		return err
+	})
+
+	require.NoError(t, s.Cluster.Install(t.Context()))
+	volume, err := s.Namespace.AwaitBound(t.Context(), "data")
+	require.NoError(t, err)
+	assert.Zero(t, s.Server(volume).Status.ContainerStatuses[0].RestartCount)
+}
+
 func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 	s := scenario.New(t)
 	keepServersOff(t, s, scenario.Node2)
 	module := strings.TrimSpace(s.Shell(scenario.Node1, "modinfo --filename nfsd"))
-	restore := "[[ -e " + module + " ]] || mv " + module + ".away " + module
-	t.Cleanup(func() {
-		_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node1, restore)
-		assert.NoError(t, err)
-	})
+	restore := undoLater(t, s, scenario.Node1, "mv "+module+".away "+module)
 	s.Shell(scenario.Node1, "mv "+module+" "+module+".away")
 	s.Await("earlier tests' servers to let go of nfsd", func(ctx context.Context) error {
 		_, err := s.Cluster.Shell(ctx, scenario.Node1, "[[ ! -e /sys/module/nfsd ]] || rmmod nfsd")
@@ -72,10 +98,10 @@ func TestServerSaysThatItsNodeLacksNfsd(t *testing.T) {
 
 	unprivileged := s.Server(s.Volume("ganesha", s.OfClass(map[string]string{"serverType": "ganesha"})))
 	assert.Equal(t, scenario.Node1, unprivileged.Spec.NodeName, "the other engine needs no nfsd")
-	// CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, SETGID and SETUID.
-	assert.Equal(t, "CapBnd:\t00000000000000df\n", inServer(s, unprivileged, "grep CapBnd /proc/1/status"))
+	// CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, SETGID, SETUID and SYS_RESOURCE.
+	assert.Equal(t, "CapBnd:\t00000000010000df\n", inServer(s, unprivileged, "grep CapBnd /proc/1/status"))
 
-	s.Shell(scenario.Node1, restore)
+	restore()
 	_, err := s.Namespace.AwaitBound(t.Context(), "data")
 	require.NoError(t, err)
 }

@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,19 +28,14 @@ func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
 		keepServersOff(t, s, holder.client.Node)
 		holder.longestStep()
 
-		stalls := make([]time.Duration, 5)
-		for i := range stalls {
+		measureStalls(t, "the restart", target{tries: 5, median: 15 * time.Second, worst: 25 * time.Second}, func() time.Duration {
 			deleted := s.DeleteServer(volume)
 			replacement := s.Server(volume)
 			require.NotEqual(t, deleted.UID, replacement.UID)
 			assert.Less(t, replacement.Status.StartTime.Sub(replacement.CreationTimestamp.Time), 40*time.Second, "the old server must not wait for the contender to unmount")
-			stalls[i] = holder.longestStep()
 			contender.longestStep()
-			t.Logf("restart %d stalled the client for %s", i+1, stalls[i])
-		}
-		slices.Sort(stalls)
-		assert.LessOrEqual(t, stalls[2], 15*time.Second, "the median stall")
-		assert.LessOrEqual(t, stalls[4], 25*time.Second, "the worst stall")
+			return holder.longestStep()
+		})
 	})
 }
 
@@ -52,7 +46,7 @@ func TestServerRecoversWhenItsProcessesAreKilled(t *testing.T) {
 		keepServersOff(t, s, client.Node)
 		work := startWorkload(t, client)
 
-		assertMedianStall(t, 20*time.Second, 3, "SIGKILL of the supervisor", func() time.Duration {
+		measureStalls(t, "SIGKILL of the supervisor", target{tries: 3, median: 20 * time.Second}, func() time.Duration {
 			killServer(s, volume)
 			stall := work.longestStep()
 			// The kubelet would delay this pod's next restart.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pkg/errors"
@@ -21,12 +22,14 @@ import (
 // mountSource brackets an IPv6 address.
 func mountSource(server, path string) string { return net.JoinHostPort(server, path) }
 
+const preferNode1 = `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
+  [{weight: 100, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + scenario.Node1 + `]}]}}]}`
+
 // volumeOnNode1 makes a volume whose server returns to node1 whenever it is restarted and may.
 func volumeOnNode1(t *testing.T, s *scenario.Scenario, claim, failover string) *harness.Volume {
 	t.Helper()
 	awaitNode1Readmitted(s)
-	volume := s.Volume(claim, s.OfClass(map[string]string{"failover": failover, "serverAffinity": `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
-  [{weight: 100, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + scenario.Node1 + `]}]}}]}`}))
+	volume := s.Volume(claim, s.OfClass(map[string]string{"failover": failover, "serverAffinity": preferNode1}))
 	require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
 	return volume
 }
@@ -64,12 +67,6 @@ func inServer(s *scenario.Scenario, server *corev1.Pod, script string) string {
 	return s.Kubectl("exec", "--namespace="+server.Namespace, server.Name, "--", "sh", "-ec", script)
 }
 
-// backendDevice returns the disk's device, which has one name on every node.
-func backendDevice(s *scenario.Scenario, volume *harness.Volume) string {
-	disk := s.Kubectl("get", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "-o=jsonpath={.spec.volumeName}")
-	return s.Kubectl("get", "pv", disk, "-o=jsonpath={.spec.local.path}")
-}
-
 func serverLabel(volume *harness.Volume) string {
 	return "openebs.io/nfs-server=" + volume.ServerName
 }
@@ -96,6 +93,27 @@ func awaitTermination(s *scenario.Scenario, label, want string) {
 		}
 		return nil
 	})
+}
+
+func awaitMoveToNode2(s *scenario.Scenario, volume *harness.Volume) {
+	s.Await("the server to move", func(ctx context.Context) error {
+		server, err := volume.AwaitServer(ctx)
+		if err == nil && server.Spec.NodeName != scenario.Node2 {
+			return errors.New("it has not")
+		}
+		return err
+	})
+}
+
+// undoLater runs a script on a node when the test ends, or at the first call of the result.
+func undoLater(tb testing.TB, s *scenario.Scenario, node, script string) func() {
+	tb.Helper()
+	undo := sync.OnceFunc(func() {
+		_, err := s.Cluster.Shell(context.WithoutCancel(tb.Context()), node, script)
+		assert.NoError(tb, err)
+	})
+	tb.Cleanup(undo)
+	return undo
 }
 
 func awaitEvent(s *scenario.Scenario, claim, want string) {

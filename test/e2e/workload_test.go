@@ -84,14 +84,3 @@ func (w workload) verify(s *scenario.Scenario, volume *harness.Volume) {
 	assert.Equal(t, w.creator.client.Run("seq "+count), inServer(s, s.Server(volume), "cd /nfsshare/data/files; cat $(seq "+count+")"))
 	t.Logf("%s files were acknowledged", count)
 }
-
-func assertMedianStall(t *testing.T, limit time.Duration, tries int, event string, try func() time.Duration) {
-	t.Helper()
-	stalls := make([]time.Duration, tries)
-	for i := range stalls {
-		stalls[i] = try()
-		t.Logf("%s stalled the client for %s", event, stalls[i])
-	}
-	slices.Sort(stalls)
-	assert.LessOrEqual(t, stalls[tries/2], limit, "the median stall")
-}

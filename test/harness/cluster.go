@@ -9,6 +9,7 @@ import (
 	"github.com/pkg/errors"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nfsrwx/nfsrwx/test/backend"
 	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/debian"
 	"github.com/nfsrwx/nfsrwx/test/images"
@@ -59,7 +60,7 @@ func (c *Cluster) takeTurn(ctx context.Context) (err error) {
 }
 
 func (c *Cluster) start(ctx context.Context, keep bool) error {
-	system, built, err := c.prepare(ctx)
+	from, built, err := c.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (c *Cluster) start(ctx context.Context, keep bool) error {
 		c.progress.Say("Using the kept cluster")
 		reloaded, err = c.reloadChanged(ctx, built)
 	} else {
-		err = c.boot(ctx, system, built, keep)
+		err = c.boot(ctx, from, built, keep)
 	}
 	if err != nil {
 		return err
@@ -92,21 +93,21 @@ func (c *Cluster) start(ctx context.Context, keep bool) error {
 }
 
 // prepare gets all that needs the network or a compiler.
-func (c *Cluster) prepare(ctx context.Context) (worker.System, []builtImage, error) {
+func (c *Cluster) prepare(ctx context.Context) (parts, []builtImage, error) {
 	c.progress.Say("Installing what is missing: QEMU, an image builder, Kubernetes")
 	if err := debian.Require(ctx, worker.HostPackages); err != nil {
-		return "", nil, err
+		return parts{}, nil, err
 	}
 	builder, err := images.NewBuilder(ctx)
 	if err != nil {
-		return "", nil, err
+		return parts{}, nil, err
 	}
 	product, err := images.Product()
 	if err != nil {
-		return "", nil, err
+		return parts{}, nil, err
 	}
 
-	var system worker.System
+	var from parts
 	var client, built []builtImage
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -116,10 +117,10 @@ func (c *Cluster) prepare(ctx context.Context) (worker.System, []builtImage, err
 			}
 		}
 		c.progress.Say("Preparing the workers' system: Debian, containerd, the kubelet")
-		if system, err = worker.PrepareSystem(ctx); err != nil {
+		if from.system, err = worker.PrepareSystem(ctx); err != nil {
 			return err
 		}
-		image, err := clientImage(ctx, system)
+		image, err := clientImage(ctx, from.system)
 		if err == nil {
 			client, err = c.build(ctx, builder, image)
 		}
@@ -129,11 +130,16 @@ func (c *Cluster) prepare(ctx context.Context) (worker.System, []builtImage, err
 		built, err = c.build(ctx, builder, product...)
 		return err
 	})
+	group.Go(func() (err error) {
+		c.progress.Say("Building the CSI sidecars")
+		from.storage, err = backend.Build(ctx)
+		return err
+	})
 	err = group.Wait()
-	return system, append(built, client...), err
+	return from, append(built, client...), err
 }
 
-func (c *Cluster) boot(ctx context.Context, system worker.System, built []builtImage, keep bool) error {
+func (c *Cluster) boot(ctx context.Context, from parts, built []builtImage, keep bool) error {
 	c.progress.Say("Starting the control plane and booting %d workers", len(worker.All))
 	if err := c.dir.remove(ctx); err != nil {
 		return err
@@ -149,7 +155,7 @@ func (c *Cluster) boot(ctx context.Context, system worker.System, built []builtI
 		}
 	}
 	var err error
-	if c.keeper, err = startKeeper(ctx, c.dir, system, archives, keep); err != nil {
+	if c.keeper, err = startKeeper(ctx, c.dir, from, archives, keep); err != nil {
 		return err
 	}
 	// The keeper limits each of its own waits, and exits when one runs out.

@@ -6,12 +6,12 @@ import (
 	"net"
 	"net/rpc"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 
+	"github.com/nfsrwx/nfsrwx/test/backend"
 	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/proc"
 	"github.com/nfsrwx/nfsrwx/test/worker"
@@ -23,7 +23,7 @@ type Control struct {
 	family worker.Family
 	system worker.System
 	dir    stateDir
-	disks  []string
+	disks  *backend.Pool
 
 	mutex  sync.Mutex
 	guests map[worker.Worker]*proc.Daemon
@@ -39,9 +39,9 @@ type ShellRequest struct {
 
 // Shell runs a script on a worker.
 func (*Control) Shell(request ShellRequest, output *string) error {
-	index := slices.Index(Nodes(), request.Node)
-	if index < 0 {
-		return errors.Errorf("there is no node %q", request.Node)
+	w, err := worker.Named(request.Node)
+	if err != nil {
+		return err
 	}
 	var input io.Reader
 	if request.InputFile != "" {
@@ -54,8 +54,7 @@ func (*Control) Shell(request ShellRequest, output *string) error {
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), request.Deadline)
 	defer cancel()
-	var err error
-	*output, err = worker.All[index].Shell(ctx, request.Script, input)
+	*output, err = w.Shell(ctx, request.Script, input)
 	return err
 }
 

@@ -1,6 +1,10 @@
 package harness
 
-import "context"
+import (
+	"context"
+
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
+)
 
 // The names in deploy/kubectl.
 const (
@@ -16,6 +20,10 @@ const (
 // Install applies the plain manifests and waits until the daemon's replicas are ready.
 func (c *Cluster) Install(ctx context.Context) error {
 	if _, err := c.Kubectl(ctx, "apply", prerequisitesManifest, daemonManifest, classManifest); err != nil {
+		return err
+	}
+	// The daemon's table lists real drivers only.
+	if _, err := c.Kubectl(ctx, "set", "env", "deployment", DaemonName, "-n", DaemonNamespace, "OPENEBS_IO_FENCING_DRIVERS="+driver.Fenced); err != nil {
 		return err
 	}
 	_, err := c.Kubectl(ctx, "rollout", "status", "deployment", DaemonName, "-n", DaemonNamespace, "--timeout="+Patience.String())

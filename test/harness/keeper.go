@@ -26,19 +26,25 @@ import (
 // and a loopback port that leads to the API server.
 const keeperName = "nfsrwx-cluster"
 
+// parts are what a cluster is started from, besides its images.
+type parts struct {
+	system  worker.System
+	storage backend.Programs
+}
+
 // RunKeeperIfAsked must come first in the main function of any program that calls Start.
 func RunKeeperIfAsked() {
 	if os.Args[0] != keeperName {
 		return
 	}
-	if err := keep(stateDir(os.Args[1]), worker.System(os.Args[2]), os.Args[3:]); err != nil {
+	if err := keep(stateDir(os.Args[1]), parts{worker.System(os.Args[2]), backend.Programs(os.Args[3])}, os.Args[4:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func startKeeper(ctx context.Context, dir stateDir, system worker.System, archives []string, outlive bool) (*proc.Daemon, error) {
+func startKeeper(ctx context.Context, dir stateDir, from parts, archives []string, outlive bool) (*proc.Daemon, error) {
 	// A socket stays in the namespace where it was made, so the keeper can accept the host's connections on it.
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -52,7 +58,7 @@ func startKeeper(ctx context.Context, dir stateDir, system worker.System, archiv
 	defer port.Close()
 
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), "/proc/self/exe")
-	cmd.Args = append([]string{keeperName, string(dir), string(system)}, archives...)
+	cmd.Args = append([]string{keeperName, string(dir), string(from.system), string(from.storage)}, archives...)
 	cmd.ExtraFiles = []*os.File{port}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNET}
 	if !outlive {
@@ -61,7 +67,7 @@ func startKeeper(ctx context.Context, dir stateDir, system worker.System, archiv
 	return proc.Start(cmd, dir.file("keeper.log"))
 }
 
-func keep(dir stateDir, system worker.System, archives []string) error {
+func keep(dir stateDir, from parts, archives []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 
@@ -86,17 +92,14 @@ func keep(dir stateDir, system worker.System, archives []string) error {
 		return err
 	}
 
-	disks, err := backend.NewPool(string(dir))
+	disks, err := backend.Start(ctx, plane.Admin, from.storage, string(dir))
 	if err != nil {
 		return err
 	}
-	if err := disks.Start(ctx, plane.Client); err != nil {
+	if err := from.system.PrepareState(ctx, string(dir), plane.Kubeconfig, from.storage.ForWorkers(), archives); err != nil {
 		return err
 	}
-	if err := system.PrepareState(ctx, string(dir), plane.Kubeconfig, archives); err != nil {
-		return err
-	}
-	control := &Control{plane: plane, system: system, family: family, dir: dir, disks: disks.Files, guests: map[worker.Worker]*proc.Daemon{}}
+	control := &Control{plane: plane, system: from.system, family: family, dir: dir, disks: disks, guests: map[worker.Worker]*proc.Daemon{}}
 	if err := control.boot(ctx, worker.All...); err != nil {
 		return err
 	}

@@ -2,10 +2,7 @@ package harness
 
 import (
 	"context"
-	"slices"
 	"time"
-
-	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/test/worker"
 )
@@ -20,32 +17,38 @@ type PowerRequest struct {
 
 // Power cuts a worker's power, or boots it and waits until it is ready.
 func (c *Control) Power(request PowerRequest, _ *string) error {
-	index := slices.Index(Nodes(), request.Node)
-	if index < 0 {
-		return errors.Errorf("there is no node %q", request.Node)
+	w, err := worker.Named(request.Node)
+	if err != nil {
+		return err
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	w := worker.All[index]
 	switch guest := c.guests[w]; {
 	case request.On && guest == nil:
 		return c.boot(context.Background(), w)
 	case !request.On && guest != nil:
+		err = c.disks.SetRunning(context.Background(), w, false)
 		guest.Kill()
 		delete(c.guests, w)
 	}
-	return nil
+	return err
 }
 
 func (c *Control) boot(ctx context.Context, workers ...worker.Worker) error {
 	ctx, cancel := context.WithTimeout(ctx, bootPatience)
 	defer cancel()
 	for _, w := range workers {
-		guest, err := w.Boot(ctx, c.system, c.family, string(c.dir), c.disks)
+		guest, err := w.Boot(ctx, c.system, c.family, string(c.dir))
 		if err != nil {
 			return err
 		}
 		c.guests[w] = guest
+		if err := guest.Await(ctx, w.Monitor(string(c.dir)).Answers); err != nil {
+			return err
+		}
+		if err := c.disks.SetRunning(ctx, w, true); err != nil {
+			return err
+		}
 	}
 	for _, w := range workers {
 		if err := c.guests[w].Await(ctx, func(ctx context.Context) error { return w.Ready(ctx, c.plane.Client) }); err != nil {

@@ -36,20 +36,27 @@ func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
 	}
 }
 
-// OfClass makes a class with the parameters, and the scenario's engine unless they name one. It returns the edit that gives a claim that class.
+// OfClass makes a class with the parameters, and the scenario's engine and backend unless they name others. It returns the edit that gives a claim that class.
 func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.PersistentVolumeClaim) {
-	t, classes := s.t, s.Cluster.Client.StorageV1().StorageClasses()
-	t.Helper()
+	s.t.Helper()
 	class := &storagev1.StorageClass{
-		ObjectMeta:           metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"},
 		AllowVolumeExpansion: new(true),
-		Provisioner:          "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine)},
+		Provisioner:          "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine), "backendStorageClass": s.Backend},
 	}
 	maps.Copy(class.Parameters, parameters)
+	name := s.CreateClass(class)
+	return func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &name }
+}
+
+// CreateClass names a class and creates it until the test ends. It returns the name.
+func (s *Scenario) CreateClass(class *storagev1.StorageClass) string {
+	t, classes := s.t, s.Cluster.Client.StorageV1().StorageClasses()
+	t.Helper()
+	class.ObjectMeta = metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"}
 	class, err := classes.Create(t.Context(), class, metav1.CreateOptions{})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		assert.NoError(t, classes.Delete(context.WithoutCancel(t.Context()), class.Name, metav1.DeleteOptions{}))
 	})
-	return func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &class.Name }
+	return class.Name
 }

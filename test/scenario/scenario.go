@@ -73,6 +73,8 @@ type Scenario struct {
 	Namespace *harness.Namespace
 	// Engine is the server type of the test's claims.
 	Engine Engine
+	// Backend is the class of their disks, or "" for the default.
+	Backend string
 
 	t testing.TB
 }
@@ -96,7 +98,7 @@ func New(tb testing.TB) *Scenario {
 func (s *Scenario) Claim(name string, edits ...func(*corev1.PersistentVolumeClaim)) {
 	s.t.Helper()
 	claim := harness.NewClaim(name)
-	if s.Engine != Kernel {
+	if s.Engine != Kernel || s.Backend != "" {
 		edits = append([]func(*corev1.PersistentVolumeClaim){s.OfClass(nil)}, edits...)
 	}
 	for _, edit := range edits {

@@ -26,7 +26,7 @@ const (
 // Backend makes and deletes disks at once. Each is tied to one zone.
 type Backend struct {
 	client kubernetes.Interface
-	claims *loop
+	claims *Loop
 
 	mutex    sync.Mutex
 	failures map[string]string
@@ -37,8 +37,8 @@ func StartBackend(ctx context.Context, client kubernetes.Interface) (*Backend, e
 	b := &Backend{client: client, failures: map[string]string{}}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	var claimsErr error
-	b.claims, claimsErr = startLoop(ctx, factory.Core().V1().PersistentVolumeClaims().TypedInformer(), b.provision)
-	_, volumesErr := startLoop(ctx, factory.Core().V1().PersistentVolumes().TypedInformer(), b.reclaim)
+	b.claims, claimsErr = StartLoop(ctx, factory.Core().V1().PersistentVolumeClaims().TypedInformer(), b.provision)
+	_, volumesErr := StartLoop(ctx, factory.Core().V1().PersistentVolumes().TypedInformer(), b.reclaim)
 	factory.StartWithContext(ctx)
 	return b, errors.Wrap(stderrors.Join(claimsErr, volumesErr), "watch claims and volumes")
 }

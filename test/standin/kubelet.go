@@ -31,7 +31,7 @@ type Fault struct {
 // a pod with a blank disk becomes ready only when it is permitted to initialise it.
 type Kubelet struct {
 	client kubernetes.Interface
-	pods   *loop
+	pods   *Loop
 
 	mutex  sync.Mutex
 	faults map[string]Fault
@@ -53,7 +53,7 @@ func StartKubelet(ctx context.Context, client kubernetes.Interface) (*Kubelet, e
 	}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	var err error
-	k.pods, err = startLoop(ctx, factory.Core().V1().Pods().TypedInformer(), k.sync)
+	k.pods, err = StartLoop(ctx, factory.Core().V1().Pods().TypedInformer(), k.sync)
 	factory.StartWithContext(ctx)
 	return k, errors.Wrap(err, "watch pods")
 }

@@ -11,14 +11,15 @@ import (
 
 const workers = 8
 
-// loop calls sync for each object of an informer, at every change and again after an error.
-type loop struct {
+// Loop calls sync for each object of an informer, at every change and again after an error.
+type Loop struct {
 	informer cache.SharedIndexInformer
 	queue    workqueue.TypedRateLimitingInterface[cache.ObjectName]
 }
 
-func startLoop[T cache.Object](ctx context.Context, informer cache.TypedSharedIndexInformer[T], sync func(context.Context, T) error) (*loop, error) {
-	l := &loop{informer, workqueue.NewTypedRateLimitingQueue(
+// StartLoop runs a Loop until ctx ends.
+func StartLoop[T cache.Object](ctx context.Context, informer cache.TypedSharedIndexInformer[T], sync func(context.Context, T) error) (*Loop, error) {
+	l := &Loop{informer, workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](20*time.Millisecond, time.Second))}
 	enqueue := func(object T) { l.queue.Add(cache.NewObjectName(object.GetNamespace(), object.GetName())) }
 	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{AddFunc: enqueue, UpdateFunc: func(_, object T) { enqueue(object) }})
@@ -41,7 +42,7 @@ func startLoop[T cache.Object](ctx context.Context, informer cache.TypedSharedIn
 	return l, err
 }
 
-func (l *loop) syncAll() {
+func (l *Loop) syncAll() {
 	for _, key := range l.informer.GetStore().ListKeys() {
 		name, _ := cache.ParseObjectName(key)
 		l.queue.Add(name)

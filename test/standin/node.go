@@ -68,7 +68,7 @@ func (k *Kubelet) Answer(ctx context.Context, pod *corev1.Pod, loopbackAddress s
 // StartAttacher plays a CSI attacher, and the kubelet's report that an attached disk is in use.
 func (k *Kubelet) StartAttacher(ctx context.Context) error {
 	factory := informers.NewSharedInformerFactory(k.client, 0)
-	_, err := startLoop(ctx, factory.Storage().V1().VolumeAttachments().TypedInformer(), func(ctx context.Context, a *storagev1.VolumeAttachment) error {
+	_, err := StartLoop(ctx, factory.Storage().V1().VolumeAttachments().TypedInformer(), func(ctx context.Context, a *storagev1.VolumeAttachment) error {
 		if a.Status.Attached {
 			return nil
 		}

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 )
 
 // Ready returns nil once pods can be scheduled on the worker and reach Services from it, else what is missing.
@@ -23,6 +25,10 @@ func (w Worker) Ready(ctx context.Context, client kubernetes.Interface) error {
 	})
 	if !ready || len(node.Spec.Taints) > 0 {
 		return errors.Errorf("%s is not ready; its taints are %v", w.Name(), node.Spec.Taints)
+	}
+	storage, err := client.StorageV1().CSINodes().Get(ctx, w.Name(), metav1.GetOptions{})
+	if err != nil || len(storage.Spec.Drivers) < len(driver.Names) {
+		return errors.Errorf("%s has not registered its CSI drivers", w.Name())
 	}
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(w.Address(), "10256")+"/healthz", http.NoBody)

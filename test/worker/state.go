@@ -21,16 +21,18 @@ var (
 const SandboxImage = "nfsrwx/test-client:1"
 
 // PrepareState writes, in dir, the disk that each worker starts with a copy of: its first process,
-// its configuration, its credentials and its images.
-func (s System) PrepareState(ctx context.Context, dir, kubeconfig string, imageArchives []string) error {
+// its configuration, its credentials, its programs and its images.
+func (s System) PrepareState(ctx context.Context, dir, kubeconfig string, programs, imageArchives []string) error {
 	state := filepath.Join(dir, "state")
 	defer os.RemoveAll(state)
 	guest, err := fs.Sub(guestFiles, "guest")
 	if err == nil {
 		err = os.CopyFS(state, guest)
 	}
-	if err == nil {
-		err = os.Link(kubeconfig, filepath.Join(state, "kubeconfig"))
+	for _, file := range append([]string{kubeconfig}, programs...) {
+		if err == nil {
+			err = os.Link(file, filepath.Join(state, filepath.Base(file)))
+		}
 	}
 	if err == nil {
 		err = runScript(ctx, dir, assembleState, append([]string{s.file("root")}, imageArchives...)...)

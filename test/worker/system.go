@@ -21,7 +21,7 @@ var assembleSystem string
 
 const (
 	release  = "bookworm"
-	packages = "containerd,runc,containernetworking-plugins,nfs-common,netbase,iptables,conntrack,kmod,iproute2,mount,procps,e2fsprogs,busybox-static,fio"
+	packages = "containerd,runc,containernetworking-plugins,nfs-common,netbase,iptables,conntrack,kmod,iproute2,mount,procps,e2fsprogs,xfsprogs,dmsetup,attr,busybox-static,fio"
 
 	// The kernel is only unpacked: installing it would build an initrd that we do not use.
 	fetchKernel = `mkdir "$1/kernel" && cd "$1/kernel" && export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" &&

@@ -33,8 +33,15 @@ func (w Worker) Address() string { return fmt.Sprint(hostIPv4, int(w)) }
 
 func (w Worker) tap() string { return fmt.Sprint("tap", int(w)) }
 
-// SharedDevice is the name, on every worker, of the shared disk at that index in Boot's list.
-func SharedDevice(index int) string { return fmt.Sprintf("/dev/vd%c", 'c'+index) }
+// Named returns the worker whose Node has that name.
+func Named(node string) (Worker, error) {
+	for _, w := range All {
+		if w.Name() == node {
+			return w, nil
+		}
+	}
+	return 0, errors.Errorf("there is no node %q", node)
+}
 
 // CreateNetwork makes a bridge with a port for each worker. It adds no route out.
 func CreateNetwork(ctx context.Context, family Family) error {
@@ -54,7 +61,7 @@ func CreateNetwork(ctx context.Context, family Family) error {
 
 // Boot starts the worker from its disks in dir, which it makes the first time from the system and from
 // PrepareState's disk. Killing the result is a power cut.
-func (w Worker) Boot(ctx context.Context, system System, family Family, dir string, sharedDisks []string) (*proc.Daemon, error) {
+func (w Worker) Boot(ctx context.Context, system System, family Family, dir string) (*proc.Daemon, error) {
 	root, state := filepath.Join(dir, w.Name()+"-root.qcow2"), filepath.Join(dir, w.Name()+"-state.qcow2")
 	for disk, base := range map[string]string{root: system.file("root.raw"), state: filepath.Join(dir, "state.raw")} {
 		if _, err := os.Stat(disk); errors.Is(err, os.ErrNotExist) {
@@ -70,11 +77,8 @@ func (w Worker) Boot(ctx context.Context, system System, family Family, dir stri
 		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 %s node=%d nodes=%d family=%s", emulationTuning, int(w), len(All), family),
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname="+w.tap(),
 		"-device", fmt.Sprint("virtio-net-pci,romfile=,netdev=net,mac=52:54:00:00:00:1", int(w)),
-		"-device", "virtio-rng-pci",
+		"-device", "virtio-rng-pci", "-device", "virtio-scsi-pci", "-qmp", "unix:"+string(w.Monitor(dir))+",server,nowait",
 		"-drive", "if=virtio,cache=unsafe,file="+root, "-drive", "if=virtio,cache=unsafe,file="+state)
-	for _, disk := range sharedDisks {
-		args = append(args, "-drive", "if=virtio,cache=unsafe,format=raw,file.locking=off,file="+disk)
-	}
 	return proc.Start(exec.CommandContext(context.WithoutCancel(ctx), "qemu-system-x86_64", args...), filepath.Join(dir, w.Name()+".log"))
 }
 

@@ -54,8 +54,10 @@ nfsProvisioner:
   # Enough for 1,000 volumes among 10,000 other claims and pods: see docs/performance.md.
   resources:
     requests:
-      cpu: 20m
+      cpu: 100m
       memory: 128Mi
+  # Failover needs the daemon. Empty means the servers' class.
+  priorityClassName: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}

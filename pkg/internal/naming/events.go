@@ -27,6 +27,7 @@ const (
 	EventClientRefused          = "ClientRefused"
 	EventClientsKept            = "ClientsKept"
 	EventFailover               = "Failover"
+	EventMoveHeld               = "MoveHeld"
 	EventOrphaned               = "Orphaned"
 	EventRestoreWaiting         = "RestoreWaiting"
 	EventRestored               = "Restored"

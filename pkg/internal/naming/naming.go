@@ -112,8 +112,16 @@ const (
 	LabelSilentNode = prefix + "silent"
 	// AnnotationHidden marks a backend claim that has lost LabelCASType so that 0.11 does not delete it.
 	AnnotationHidden = prefix + "hidden"
-	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity.
+	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity, or is serverapi.GrantDenied.
 	AnnotationInitialise = prefix + "initialise"
+	// AnnotationUnattached, on a server pod, is the block device of a disk that no attachment keeps from other nodes, and the ID of the container that reported it.
+	AnnotationUnattached = prefix + "unattached-disk"
+	// LabelUnmountOf marks the pod that holds a server back until its last node has unmounted such a disk.
+	LabelUnmountOf = prefix + "unmount-of"
+	// AnnotationWatched, on that pod, is the UID of the server pod that it was made for.
+	AnnotationWatched = prefix + "watched"
+	// AnnotationOwnNode, on a server pod, lists the addresses from which its node mounts, where the server cannot know them.
+	AnnotationOwnNode = prefix + "own-node"
 	// AnnotationOrigin is part of a copy's record: the identity of its source.
 	AnnotationOrigin = prefix + "origin"
 	// AnnotationSize, on a snapshot, is what its claim had asked for.
@@ -137,6 +145,10 @@ const (
 	// AnnotationReclaimPolicy, on a backend PV, is the policy that it had before we set Retain.
 	// On a volume's own PV it is the policy that waits for a restored claim to bind.
 	AnnotationReclaimPolicy = prefix + "reclaim-policy"
+	// LabelReclaimPolicy repeats it on a disk. Velero copies a PV's policy and labels to the disk that replaces it, but no annotations.
+	LabelReclaimPolicy = AnnotationReclaimPolicy
+	// AnnotationOwner, on a backend PV, names the cluster that may delete the disk, and has a digest of the PV's source.
+	AnnotationOwner = prefix + "owner"
 
 	// AnnotationKey is the same on a backend claim and its user's claim, so that they know each other after a restore.
 	AnnotationKey = prefix + "key"
@@ -173,6 +185,9 @@ const (
 	AnnotationBetaDefaultClass   = "storageclass.beta.kubernetes.io/is-default-class"
 )
 
+// Longhorn is the name of its CSI driver.
+const Longhorn = "driver.longhorn.io"
+
 // Names that autoscalers define.
 const (
 	AnnotationSafeToEvict  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -186,6 +201,9 @@ const serverPrefix = "nfs-"
 func Server(namespace, volume string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: serverPrefix + volume}
 }
+
+// UnmountWatcher returns the name of the pod that has LabelUnmountOf.
+func UnmountWatcher(server types.NamespacedName) string { return server.Name + "-unmount" }
 
 // IsServerName reports whether Server could have returned a name.
 func IsServerName(name string) bool { return strings.HasPrefix(name, serverPrefix) }

@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"path"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -10,18 +12,24 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// Retain returns the patch that sets a disk to Retain for a server, and notes the policy that it had.
-func Retain(disk *corev1.PersistentVolume, server types.NamespacedName) *patch.Patch {
+// Retain returns the patch that sets a disk to Retain for a server in a cluster, and notes the policy that it had.
+func Retain(disk *corev1.PersistentVolume, server types.NamespacedName, cluster types.UID) *patch.Patch {
+	policy := disk.Spec.PersistentVolumeReclaimPolicy
+	// Our own Retain, or Velero's copy of it, is not the disk's policy. A restore may have changed the server's namespace.
+	if holder := disk.Annotations[naming.AnnotationDiskOf]; policy == corev1.PersistentVolumeReclaimRetain && (holder == "" || path.Base(holder) == server.Name) {
+		policy = volume.OwnPolicy(disk)
+	}
 	change := patch.OfVersion(disk).Ensure(disk, map[string]string{
-		naming.AnnotationDiskOf: server.String(), naming.AnnotationReclaimPolicy: string(disk.Spec.PersistentVolumeReclaimPolicy), naming.AnnotationReleased: "",
-	}, nil)
+		naming.AnnotationDiskOf: server.String(), naming.AnnotationReclaimPolicy: string(policy), naming.AnnotationReleased: "", naming.AnnotationOwner: volume.OwnerOf(disk, cluster),
+	}, map[string]string{naming.LabelReclaimPolicy: string(policy)})
 	change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	return change
 }
 
 // Release returns the patch that undoes Retain.
 func Release(disk *corev1.PersistentVolume) *patch.Patch {
-	change := patch.OfVersion(disk).Unannotate(naming.AnnotationDiskOf).Unannotate(naming.AnnotationReclaimPolicy)
+	change := patch.OfVersion(disk).Unannotate(naming.AnnotationDiskOf).Unannotate(naming.AnnotationReclaimPolicy).
+		Unannotate(naming.AnnotationOwner).Unlabel(naming.LabelReclaimPolicy)
 	change.Spec.ReclaimPolicy = volume.OwnPolicy(disk)
 	return change
 }

@@ -50,11 +50,19 @@ func affinity(r volume.Record) *corev1.Affinity {
 		result.PodAntiAffinity = &corev1.PodAntiAffinity{}
 	}
 	apart := &result.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	*apart = append(*apart, corev1.PodAffinityTerm{
-		LabelSelector: &metav1.LabelSelector{MatchLabels: serverSelector(r)},
-		TopologyKey:   corev1.LabelOSStable,
-	})
+	// One term for the predecessor and its watcher: when a pod ends, the scheduler tries again only those whose every term it matched.
+	*apart = append(*apart, corev1.PodAffinityTerm{TopologyKey: corev1.LabelOSStable, LabelSelector: &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: naming.LabelServer, Operator: metav1.LabelSelectorOpIn, Values: []string{r.Server.Name, watcherLabel(r.Server)}}},
+	}})
 	return result
+}
+
+// spread prefers the node with the fewest servers. A skew above 1 weakens that enough for any preference among nodes to come first.
+func spread() []corev1.TopologySpreadConstraint {
+	return []corev1.TopologySpreadConstraint{{
+		TopologyKey: corev1.LabelHostname, MaxSkew: 2, WhenUnsatisfiable: corev1.ScheduleAnyway,
+		LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: naming.LabelServer, Operator: metav1.LabelSelectorOpExists}}},
+	}}
 }
 
 // TopologySelector returns the nodes that a class's allowedTopologies admit, or nil for all.

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -66,6 +67,7 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 		PriorityClassName:             r.Settings.PriorityClass,
 		NodeSelector:                  r.Settings.NodeSelector,
 		Affinity:                      affinity(r),
+		TopologySpreadConstraints:     spread(),
 		Tolerations:                   StayOnLostNode(r.Settings.Tolerations),
 		Containers:                    []corev1.Container{container(r, image)},
 		Volumes: []corev1.Volume{
@@ -77,6 +79,8 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
 					annotationFile(serverapi.GrantFile, naming.AnnotationInitialise),
 					annotationFile(serverapi.DeadClientFile, naming.AnnotationDeadClient),
+					annotationFile(serverapi.UnattachedFile, naming.AnnotationUnattached),
+					annotationFile(serverapi.OwnNodeFile, naming.AnnotationOwnNode),
 				}},
 			}},
 		},
@@ -129,7 +133,7 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 			{Name: naming.NFSPort, ContainerPort: serverapi.NFSPort},
 			{Name: naming.StatusPort, ContainerPort: serverapi.StatusPort},
 		},
-		Resources:       resources(r.Settings),
+		Resources:       resources(r.Settings, defaultRequests),
 		SecurityContext: privileges(r.Settings.ServerType),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: naming.DiskVolume, MountPath: serverapi.DiskPath},
@@ -138,7 +142,7 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 		// New permissions on a large tree can take an hour, and a restart would begin again.
 		StartupProbe:   probe(serverapi.ReadyPath, 1, 6*3600),
 		ReadinessProbe: probe(serverapi.ReadyPath, 5, 3),
-		// A busy disk is slow, not dead.
+		// A busy disk or node is slow, not dead.
 		LivenessProbe:            probe(serverapi.LivePath, 10, 12),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}
@@ -146,15 +150,17 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 
 func privileges(engine settings.ServerType) *corev1.SecurityContext {
 	if engine != settings.Ganesha {
-		return &corev1.SecurityContext{Privileged: new(true)}
+		// A privileged container has this type anyway. Unless it is named, CRI-O relabels every file at each start.
+		return &corev1.SecurityContext{Privileged: new(true), SELinuxOptions: &corev1.SELinuxOptions{Type: "spc_t"}}
 	}
 	return &corev1.SecurityContext{
 		RunAsUser:                new(int64(0)),
 		AllowPrivilegeEscalation: new(false),
 		// To open files by handle, to act as the client's user, and to let a client's root do what root does.
+		// The last lets it mark itself as an I/O flusher, or it could wait for memory that only its own writes free.
 		Capabilities: &corev1.Capabilities{
 			Drop: []corev1.Capability{"ALL"},
-			Add:  []corev1.Capability{"DAC_READ_SEARCH", "SETUID", "SETGID", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID"},
+			Add:  []corev1.Capability{"DAC_READ_SEARCH", "SETUID", "SETGID", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SYS_RESOURCE"},
 		},
 		// Some runtimes' default profile refuses name_to_handle_at.
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeUnconfined},
@@ -165,19 +171,20 @@ func probe(path string, period, failures int32) *corev1.Probe {
 	return &corev1.Probe{
 		ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(naming.StatusPort)}},
 		PeriodSeconds:    period,
-		TimeoutSeconds:   5,
+		TimeoutSeconds:   30,
 		FailureThreshold: failures,
 	}
 }
 
-func resources(s settings.Settings) corev1.ResourceRequirements {
-	requests := corev1.ResourceList{
-		corev1.ResourceCPU:    resource.MustParse("10m"),
-		corev1.ResourceMemory: resource.MustParse("32Mi"),
-	}
-	if s.ServerType == settings.Ganesha {
-		requests[corev1.ResourceMemory] = resource.MustParse("96Mi")
-	}
+// defaultRequests give a server its share of a busy node. The kernel engine's memory includes a mebibyte for each of nfsd's threads.
+var defaultRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel: requestsOf("50m", "64Mi"), settings.Ganesha: requestsOf("100m", "96Mi")}
+
+func requestsOf(cpu, memory string) corev1.ResourceList {
+	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
+}
+
+func resources(s settings.Settings, defaults map[settings.ServerType]corev1.ResourceList) corev1.ResourceRequirements {
+	requests := maps.Clone(defaults[cmp.Or(s.ServerType, settings.Kernel)])
 	for name, request := range requests {
 		if limit, limited := s.Limits[name]; limited && limit.Cmp(request) < 0 {
 			requests[name] = limit
@@ -196,6 +203,7 @@ func exportConfig(r volume.Record) serverapi.Config {
 		Name:        naming.Volume(r.Server),
 		Lease:       time.Duration(s.LeaseSeconds) * time.Second,
 		Grace:       time.Duration(s.GraceSeconds) * time.Second,
+		Threads:     s.Threads,
 		Async:       s.Durability == settings.Async,
 		Permissions: serverapi.Permissions{UID: s.UID, GID: s.GID, Mode: s.Mode},
 		ExportsLine: s.ExportsLine,

@@ -12,9 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
+
+// firstRequests were the first release's defaults, and so are no edits by hand.
+var firstRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel: requestsOf("10m", "32Mi"), settings.Ganesha: requestsOf("10m", "96Mi")}
 
 // Update returns a Deployment brought from one record to another. Whatever differs from what the old record would give
 // was edited by hand, and stays. If neither the record nor the image has changed, the pod template stays as it is.
@@ -28,6 +32,8 @@ func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Imag
 	}
 	if volume.RunsLegacyServer(live) {
 		base = legacyTemplate(base, from)
+	} else if _, present := volume.Environment(volume.ServerContainer(live))[serverapi.ThreadsVariable]; !present {
+		base.Spec.TopologySpreadConstraints, base.Spec.Containers[0].Resources = nil, resources(from.Settings, firstRequests)
 	}
 	template := &next.Spec.Template
 	// A missing affinity would count as an edit that deletes all of ours.
@@ -58,7 +64,7 @@ func mergeable(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	pod := template.Spec
 	return corev1.PodTemplateSpec{ObjectMeta: template.ObjectMeta, Spec: corev1.PodSpec{
 		PriorityClassName: pod.PriorityClassName, TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds,
-		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity,
+		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, TopologySpreadConstraints: pod.TopologySpreadConstraints,
 		Containers: []corev1.Container{{Name: naming.ServerContainer, Resources: pod.Containers[0].Resources}},
 	}}
 }
@@ -91,15 +97,17 @@ func updatePod(pod *corev1.PodSpec, base, want corev1.PodSpec) {
 	pod.ImagePullSecrets = mergeList(nil, pod.ImagePullSecrets, want.ImagePullSecrets)
 	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == naming.GrantVolume })
 	pod.Volumes = withMissing(pod.Volumes, want.Volumes, func(v corev1.Volume) string { return v.Name })
-	// The fence is not for editing.
+	// The fence is not for editing, and replaces the first release's.
 	pod.Affinity.PodAntiAffinity = cmp.Or(pod.Affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
 	apart := &pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	*apart = mergeList(nil, *apart, want.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	firstFence := corev1.PodAffinityTerm{TopologyKey: corev1.LabelOSStable, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{naming.LabelServer: want.Hostname}}}
+	*apart = mergeList([]corev1.PodAffinityTerm{firstFence}, *apart, want.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
 func updateContainer(c *corev1.Container, base, want corev1.Container) {
 	c.Image, c.TerminationMessagePolicy = want.Image, want.TerminationMessagePolicy
 	c.StartupProbe, c.ReadinessProbe, c.LivenessProbe = want.StartupProbe, want.ReadinessProbe, want.LivenessProbe
+	updatePrivileges(c.SecurityContext, want.SecurityContext)
 	c.Ports = withMissing(c.Ports, want.Ports, func(p corev1.ContainerPort) int32 { return p.ContainerPort })
 	c.VolumeMounts = withMissing(c.VolumeMounts, want.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath })
 	for i, variable := range c.Env {
@@ -109,6 +117,17 @@ func updateContainer(c *corev1.Container, base, want corev1.Container) {
 		}
 	}
 	c.Env = withMissing(c.Env, want.Env, func(v corev1.EnvVar) string { return v.Name })
+}
+
+// updatePrivileges only adds.
+func updatePrivileges(live, want *corev1.SecurityContext) {
+	if live == nil {
+		return
+	}
+	live.SELinuxOptions = cmp.Or(live.SELinuxOptions, want.SELinuxOptions)
+	if live.Capabilities != nil && want.Capabilities != nil {
+		live.Capabilities.Add = mergeList(nil, live.Capabilities.Add, want.Capabilities.Add)
+	}
 }
 
 // mergeList returns want, followed by what was added by hand.

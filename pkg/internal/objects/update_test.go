@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -78,7 +79,17 @@ func TestUpdate(t *testing.T) {
 		"what an earlier release did not write is added": {undone: func(p *pod) {
 			server := &p.Spec.Containers[0]
 			server.Env, server.Ports, server.VolumeMounts = server.Env[:7], server.Ports[:1], server.VolumeMounts[:1]
-			p.Spec.Volumes[1].DownwardAPI.Items = nil
+			p.Spec.Volumes[1].DownwardAPI.Items, p.Spec.TopologySpreadConstraints = nil, nil
+			server.Resources.Requests, server.SecurityContext.SELinuxOptions = requestsOf("10m", "32Mi"), nil
+			p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"openebs.io/nfs-server": "nfs-pvc-1"}}
+		}},
+		"to Ganesha's too": {from: `"serverType":"ganesha"`, to: `"serverType":"ganesha"`, undone: func(p *pod) {
+			server := &p.Spec.Containers[0]
+			server.Env, server.Resources.Requests, p.Spec.TopologySpreadConstraints = server.Env[:7], requestsOf("10m", "96Mi"), nil
+			server.SecurityContext.Capabilities.Add = server.SecurityContext.Capabilities.Add[:7]
+		}},
+		"a request that is the first release's default stays if it was edited in": {stays: func(p *pod) {
+			p.Spec.Containers[0].Resources.Requests = requestsOf("10m", "32Mi")
 		}},
 		"a server of 0.11 gains all that ours has": {
 			from: `"leaseTime":90,"serverLimits":{"memory":"100Mi"}`, to: `"leaseTime":15,"serverLimits":{"memory":"200Mi"},"allowedClients":"nodes"`,

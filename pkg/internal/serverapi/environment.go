@@ -1,6 +1,7 @@
 package serverapi
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -29,6 +30,8 @@ const (
 	allowedVariable    = "NFSRWX_ALLOWED_CLIENTS"
 	squashVariable     = "NFSRWX_ROOT_SQUASH"
 	originVariable     = "NFSRWX_ORIGIN"
+	// ThreadsVariable is missing from the pods of the first release.
+	ThreadsVariable = "NFSRWX_THREADS"
 )
 
 var (
@@ -66,6 +69,7 @@ func (c Config) Environment() []Variable {
 		{allowedVariable, c.Allowed.String()},
 		{squashVariable, strconv.FormatBool(c.RootSquash)},
 		{originVariable, c.Origin},
+		{ThreadsVariable, strconv.Itoa(cmp.Or(c.Threads, DefaultThreads))},
 	}
 }
 
@@ -92,6 +96,7 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		{allowedVariable, c.readAllowed},
 		{squashVariable, c.readSquash},
 		{originVariable, c.readOrigin},
+		{ThreadsVariable, c.readThreads},
 		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
 	} {
 		if err := variable.read(strings.TrimSpace(getenv(variable.name))); err != nil {
@@ -174,6 +179,20 @@ func (c *Config) readOrigin(text string) error {
 		return errors.Errorf("%q is not a UUID: set it to the identity of the volume that was copied", text)
 	}
 	return nil
+}
+
+func (c *Config) readThreads(text string) (err error) {
+	c.Threads, err = ParseThreads(cmp.Or(text, strconv.Itoa(DefaultThreads)))
+	return err
+}
+
+// ParseThreads reads a number of threads.
+func ParseThreads(text string) (int, error) {
+	threads, err := strconv.Atoi(text)
+	if err != nil || threads < 1 || threads > MaxThreads {
+		return 0, errors.Errorf("write a whole number from 1 to %d", MaxThreads)
+	}
+	return threads, nil
 }
 
 func secondsInto(target *time.Duration, fallback, least, most time.Duration) func(string) error {

@@ -10,7 +10,7 @@ import (
 
 var sampleConfig = Config{
 	Layout: LayoutData, Identity: "9e46b68d-be19-4752-935b-4daf57c0b28e", Name: "pvc-1",
-	Lease: 20 * time.Second, Grace: time.Minute, Async: true,
+	Lease: 20 * time.Second, Grace: time.Minute, Async: true, Threads: 64,
 	Permissions: Permissions{UID: new(uint32(0)), GID: new(uint32(2000)), Mode: "g+s"},
 	ExportsLine: "/nfsshare *(rw)",
 }
@@ -41,7 +41,7 @@ func TestTheRootLayoutNeedsOurVariables(t *testing.T) {
 	}
 	config, err := read(variables...)
 	require.NoError(t, err)
-	assert.Equal(t, Config{Layout: LayoutRoot, Identity: sampleConfig.Identity, Name: "pvc-1", Lease: 90 * time.Second, Grace: DefaultGrace}, config)
+	assert.Equal(t, Config{Layout: LayoutRoot, Identity: sampleConfig.Identity, Name: "pvc-1", Lease: 90 * time.Second, Grace: DefaultGrace, Threads: 32}, config)
 	assert.Equal(t, "/", config.Path())
 }
 
@@ -50,7 +50,7 @@ func TestABadValueNamesItsVariable(t *testing.T) {
 		{"NFSRWX_LAYOUT", ""}, {"NFSRWX_IDENTITY", ""}, {"NFSRWX_IDENTITY", "abc"}, {"NFSRWX_NAME", ""}, {"NFSRWX_NAME", "../etc"},
 		{"NFSRWX_DURABILITY", "fast"}, {"SHARED_DIRECTORY", "/nfsshare"}, {"CUSTOM_EXPORTS_CONFIG", "/etc *(rw)"},
 		{"NFS_LEASE_TIME", "9"}, {"NFS_LEASE_TIME", "soon"}, {"NFS_GRACE_TIME", "3601"},
-		{"FILEPERMISSIONS_UID", "-1"}, {"FILEPERMISSIONS_GID", "4294967295"}, {"FILEPERMISSIONS_MODE", "999"},
+		{"NFSRWX_THREADS", "0"}, {"FILEPERMISSIONS_UID", "-1"}, {"FILEPERMISSIONS_GID", "4294967295"}, {"FILEPERMISSIONS_MODE", "999"},
 	} {
 		_, err := read(append(sampleConfig.Environment(), bad)...)
 		assert.ErrorContains(t, err, "read "+bad.Name+": ", bad.Value)

@@ -19,6 +19,9 @@ const (
 	UnlockedFlag = "until-unlocked"
 )
 
+// UnmountFlag has the server's binary, in a pod of its own, wait until its node has unmounted a block device.
+const UnmountFlag = "await-unmount"
+
 // These marks show that the kubelet has cut nothing off either end.
 const surveyStart, surveyEnd = "clients: ", "."
 

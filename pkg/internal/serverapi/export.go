@@ -20,6 +20,12 @@ const (
 	// GrantFile holds the volume's identity while a blank disk may be
 	// initialised. It is a file so that withdrawing it restarts nothing.
 	GrantFile = "initialise"
+	// GrantDenied says, as any other text in GrantFile does, that the volume has had a disk before.
+	GrantDenied = "no"
+	// UnattachedFile lies beside GrantFile. Unless it is empty, a stopping server waits for a POST to WatchedPath.
+	UnattachedFile = "unattached-disk"
+	// OwnNodeFile lies beside GrantFile, and holds further addresses from which the server's own node mounts.
+	OwnNodeFile = "own-node"
 	// DeadClientFile lies beside GrantFile, and holds a DeadClient.
 	DeadClientFile = "dead-client"
 
@@ -41,7 +47,9 @@ const (
 	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
 	HurryPath = "/hurry"
 
-	// TokenHeader must hold the token, for StatusPath and HurryPath. The API server's proxy would not pass Authorization on.
+	// WatchedPath takes a POST that says that the next server is held back until the disk is unmounted.
+	WatchedPath = "/watched"
+	// TokenHeader must hold the token, for all but the probes. The API server's proxy would not pass Authorization on.
 	TokenHeader = "Nfsrwx-Token"
 
 	// NodeAddressVariable is set from the pod's status.
@@ -64,6 +72,12 @@ const (
 const (
 	DefaultLease = 15 * time.Second
 	DefaultGrace = 30 * time.Second
+)
+
+// A thread serves one request at a time. A Linux client sends up to 30 at once.
+const (
+	DefaultThreads = 32
+	MaxThreads     = 256
 )
 
 // Layout says where on the disk the user's files are.
@@ -94,6 +108,7 @@ type Config struct {
 	// Name is the PersistentVolume's name.
 	Name         string
 	Lease, Grace time.Duration
+	Threads      int
 	// Async applies to every client for which ExportsLine says neither sync nor async.
 	Async       bool
 	Permissions Permissions

@@ -19,6 +19,8 @@ type Status struct {
 	BytesRead    uint64 `json:"bytesRead"`
 	BytesWritten uint64 `json:"bytesWritten"`
 	InGrace      bool   `json:"inGrace"`
+	// Device is the disk's block device on the server's node, as major:minor, if it has one.
+	Device string `json:"device,omitempty"`
 	// Refused holds a few of the addresses that were turned away lately.
 	Refused []netip.Addr `json:"refused,omitempty"`
 }

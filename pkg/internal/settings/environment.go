@@ -39,6 +39,8 @@ type Environment struct {
 	LegacyLock      bool
 	LockNamespace   string
 	ServerNamespace string
+	// Node is the one that the daemon runs on, if it knows.
+	Node string
 
 	Image             Image
 	UseClusterIP      bool
@@ -64,6 +66,7 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 		LeaderElection:  !slices.Contains([]string{"n", "no", "false"}, election),
 		LegacyLock:      read(r, "OPENEBS_IO_LEGACY_LOCK_ENABLED", true, parseSwitch),
 		LockNamespace:   lockNamespace,
+		Node:            strings.TrimSpace(getenv("NODE_NAME")),
 		ServerNamespace: read(r, "OPENEBS_IO_NFS_SERVER_NS", cmp.Or(namespace, lockNamespace), parseNamespace),
 		Image: Image{
 			Name:       read(r, VariableServerImage, "nfsrwx/nfs-server:"+version.Version, parseImage),

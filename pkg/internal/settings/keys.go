@@ -26,6 +26,7 @@ const (
 	keyFSGroup        key = "FSGID"
 	keyLease          key = "leaseTime"
 	keyGrace          key = "graceTime"
+	keyThreads        key = "threads"
 	keyDurability     key = "durability"
 	keyFailover       key = "failover"
 	keyShield         key = "autoscalerShield"
@@ -61,6 +62,7 @@ var names = []name{
 	{"mode", []key{keyMode}, false},
 	{"leaseTime", []key{keyLease}, true},
 	{"graceTime", []key{keyGrace}, true},
+	{"threads", []key{keyThreads}, false},
 	{"durability", []key{keyDurability}, false},
 	{"failover", []key{keyFailover}, false},
 	{"autoscalerShield", []key{keyShield}, false},
@@ -97,6 +99,7 @@ var setters = map[key]setter{
 	keyFSGroup:        scalar(parseFSGroup, func(s *Settings, v uint32) { s.FSGroup = &v }),
 	keyLease:          scalar(period(serverapi.MinLease, serverapi.MaxLease), func(s *Settings, v int) { s.LeaseSeconds = v }),
 	keyGrace:          scalar(period(serverapi.MinGrace, serverapi.MaxGrace), func(s *Settings, v int) { s.GraceSeconds = v }),
+	keyThreads:        scalar(serverapi.ParseThreads, func(s *Settings, v int) { s.Threads = v }),
 	keyDurability:     scalar(parseDurability, func(s *Settings, v Durability) { s.Durability = v }),
 	keyFailover:       scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
 	keyShield:         scalar(parseSwitch, func(s *Settings, v bool) { s.Shield = v }),

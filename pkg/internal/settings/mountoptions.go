@@ -36,7 +36,7 @@ func MountOptions(ofClass []string, s Settings) ([]string, error) {
 		return !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(given, name) })
 	}
 	if open("vers", "nfsvers", "minorversion") {
-		options = append(options, "nfsvers=4.1")
+		options = append(options, "nfsvers=4.2")
 	}
 	if open("hard", "soft", "softerr") {
 		options = append(options, "hard")

@@ -155,11 +155,11 @@ func TestResolveWarns(t *testing.T) {
 
 func TestMountOptions(t *testing.T) {
 	for _, test := range []struct{ given, exports, want string }{
-		{"", "", "nfsvers=4.1 hard noresvport"},
+		{"", "", "nfsvers=4.2 hard noresvport"},
 		{"vers=4.2|soft|resvport", "", "vers=4.2 soft resvport"},
 		{"v4.0, noatime", "", "v4.0 noatime hard noresvport"},
-		{"", "/nfsshare *(rw)", "nfsvers=4.1 hard"},
-		{"", "/nfsshare *(rw,insecure)", "nfsvers=4.1 hard noresvport"},
+		{"", "/nfsshare *(rw)", "nfsvers=4.2 hard"},
+		{"", "/nfsshare *(rw,insecure)", "nfsvers=4.2 hard noresvport"},
 	} {
 		options, err := MountOptions(strings.Split(test.given, "|"), Settings{ExportsLine: test.exports})
 		require.NoError(t, err)

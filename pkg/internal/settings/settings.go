@@ -70,11 +70,13 @@ type Settings struct {
 	Mode    string  `json:"mode,omitempty"`
 	FSGroup *uint32 `json:"fsGroup,omitempty"`
 
-	LeaseSeconds int        `json:"leaseTime"`
-	GraceSeconds int        `json:"graceTime"`
-	Durability   Durability `json:"durability"`
-	Failover     Failover   `json:"failover,omitempty"`
-	ExportsLine  string     `json:"customServerConfig,omitempty"`
+	LeaseSeconds int `json:"leaseTime"`
+	GraceSeconds int `json:"graceTime"`
+	// Threads is 0 for the default.
+	Threads     int        `json:"threads,omitempty"`
+	Durability  Durability `json:"durability"`
+	Failover    Failover   `json:"failover,omitempty"`
+	ExportsLine string     `json:"customServerConfig,omitempty"`
 
 	Requests      corev1.ResourceList `json:"serverRequests,omitempty"`
 	Limits        corev1.ResourceList `json:"serverLimits,omitempty"`

@@ -38,6 +38,9 @@ func TellsOfAddresses(key string) bool {
 	return slices.Contains(addressAnnotations, key) || slices.Contains([]string{flannelBackend, ovnNodeID, ovnSubnets, ovnRouter, ovnRouters}, key)
 }
 
+// RunsOVN reports whether a node, which may be nil, is OVN-Kubernetes'.
+func RunsOVN(node *corev1.Node) bool { return node != nil && node.Annotations[ovnSubnets] != "" }
+
 // AddressesOf returns the addresses from which nodes' mounts can come, as far as the Nodes show them. It takes no networks, or one node could admit everyone.
 func AddressesOf(nodes ...*corev1.Node) (addresses []netip.Addr) {
 	// A cluster whose pods have the default join subnet's addresses has been given another.

@@ -89,7 +89,8 @@ func IsRetainedFor(disk *corev1.PersistentVolume, server types.NamespacedName) b
 
 // OwnPolicy returns the reclaim policy that a disk would have without us.
 func OwnPolicy(disk *corev1.PersistentVolume) corev1.PersistentVolumeReclaimPolicy {
-	return cmp.Or(corev1.PersistentVolumeReclaimPolicy(disk.Annotations[naming.AnnotationReclaimPolicy]), disk.Spec.PersistentVolumeReclaimPolicy)
+	noted := cmp.Or(disk.Annotations[naming.AnnotationReclaimPolicy], disk.Labels[naming.LabelReclaimPolicy])
+	return cmp.Or(corev1.PersistentVolumeReclaimPolicy(noted), disk.Spec.PersistentVolumeReclaimPolicy)
 }
 
 // NeverBound reports whether a disk names a claim but no UID, as a restore leaves it. Kubernetes never releases such a disk.

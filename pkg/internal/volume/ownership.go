@@ -59,6 +59,9 @@ func IsServer(deployment *appsv1.Deployment) bool {
 
 // ServerOfPod returns the name of the server that a pod runs, or "". It also knows a pod that has lost its label.
 func ServerOfPod(pod *corev1.Pod) string {
+	if pod.Labels[naming.LabelUnmountOf] != "" {
+		return ""
+	}
 	runsServer := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == naming.ServerContainer })
 	for _, claim := range ClaimsOf(pod) {
 		if runsServer && naming.IsServerName(claim) && strings.HasPrefix(pod.GenerateName, claim+"-") {

@@ -187,7 +187,9 @@ func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
 		// The scheduler says the same of a healthy pod that waits for its disk, or for its predecessor.
 		waiting := strings.Contains(scheduled.Message, "unbound immediate PersistentVolumeClaims") ||
 			strings.Contains(scheduled.Message, fmt.Sprintf("persistentvolumeclaim %q not found", o.Server.Name)) ||
-			slices.ContainsFunc(o.Pods, func(other *corev1.Pod) bool { return other.DeletionTimestamp != nil })
+			slices.ContainsFunc(o.Pods, func(other *corev1.Pod) bool {
+				return other.DeletionTimestamp != nil || (other.Spec.NodeName != "" && !Ended(other))
+			})
 		return State{ServerUnschedulable, "no node can run the server pod: " + scheduled.Message}, !waiting
 	}
 	index := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == naming.ServerContainer })
@@ -222,7 +224,7 @@ func containerFault(pod *corev1.Pod, container corev1.ContainerStatus) (State, b
 	if end := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); end != nil && end.ExitCode != 0 {
 		cause := cmp.Or(strings.TrimSpace(end.Message), fmt.Sprintf("%s, exit code %d", end.Reason, end.ExitCode))
 		if end.Reason == "OOMKilled" {
-			cause = "it ran out of memory; raise its limit in the class's serverResources"
+			cause = "it ran out of memory; raise its limit, as serverResources in " + inClass
 		}
 		return State{ServerFailed, fmt.Sprintf("the server cannot serve on node %s: %s", pod.Spec.NodeName, cause)}, true
 	}

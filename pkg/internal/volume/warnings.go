@@ -49,6 +49,9 @@ func LastSeen(event *corev1.Event) time.Time {
 
 var podSecurityProfile = regexp.MustCompile(`^.*violates PodSecurity "[^"]*"`)
 
+// inClass is where a setting can be added to a class that exists. Its parameters cannot be edited.
+const inClass = "the class's annotation " + naming.AnnotationConfig
+
 // Advise adds the fix to a refusal by the API server, where one is known.
 func Advise(refusal, namespace string) string {
 	switch {
@@ -59,11 +62,11 @@ func Advise(refusal, namespace string) string {
 		}
 		return fmt.Sprintf("%s. Allow privileged pods: kubectl label --overwrite namespace %s pod-security.kubernetes.io/enforce=privileged", refusal, namespace)
 	case strings.Contains(refusal, "must specify"):
-		return refusal + ". Set them in the class's serverResources"
+		return refusal + ". Set them as serverResources in " + inClass
 	case strings.Contains(refusal, "exceeded quota"):
 		return fmt.Sprintf("%s. Raise the ResourceQuota of namespace %s", refusal, namespace)
 	case strings.Contains(refusal, "no PriorityClass"):
-		return refusal + ". Create it (prerequisites.yaml has the default one), or set the class's serverPriorityClassName"
+		return refusal + ". Create it (prerequisites.yaml has the default one), or set serverPriorityClassName in " + inClass
 	}
 	return refusal
 }

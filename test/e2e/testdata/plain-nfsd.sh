@@ -1,5 +1,5 @@
 #!/bin/sh
-# Linux's nfsd as one would set it up by hand: sync, with the usual eight threads.
+# Linux's nfsd as one would set it up by hand: sync, with more threads than a client can keep busy.
 set -eu
 
 chmod 777 /export
@@ -8,6 +8,6 @@ mount -t nfsd nfsd /proc/fs/nfsd
 exportfs -r
 rpc.mountd --no-nfs-version 2 --no-nfs-version 3
 trap 'rpc.nfsd 0; exit' TERM
-rpc.nfsd --no-udp --no-nfs-version 3 --grace-time 10 8
+rpc.nfsd --no-udp --no-nfs-version 3 --grace-time 10 64
 sleep infinity &
 wait

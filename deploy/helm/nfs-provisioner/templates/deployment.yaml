@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- $daemon := .Values.nfsProvisioner -}}
 {{- if $daemon.enabled -}}
 {{- $elects := not (has (toString $daemon.enableLeaderElection | trim | lower) (list "n" "no" "false")) -}}
@@ -18,6 +19,9 @@ spec:
       labels: {{- merge (include "nfsrwx.labels" . | fromYaml) ($daemon.podLabels | default dict) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "nfsrwx.serviceAccount" . | quote }}
+      {{- with $daemon.priorityClassName | default (include "nfsrwx.priorityClass" .) }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -49,6 +53,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             - name: LEADER_ELECTION_ENABLED
               value: {{ $elects | quote }}
             - name: OPENEBS_IO_NFS_SERVER_IMG
@@ -79,14 +87,15 @@ spec:
               path: /readyz
               port: metrics
             periodSeconds: 3
-            timeoutSeconds: 3
+            timeoutSeconds: 30
           livenessProbe:
             httpGet:
               path: /healthz
               port: metrics
             initialDelaySeconds: {{ dig "healthCheck" "initialDelaySeconds" 10 $daemon }}
             periodSeconds: {{ dig "healthCheck" "periodSeconds" 20 $daemon }}
-            timeoutSeconds: 5
+            timeoutSeconds: 30
+            failureThreshold: 6
           {{- with $daemon.resources }}
           resources: {{- toYaml . | nindent 12 }}
           {{- end }}

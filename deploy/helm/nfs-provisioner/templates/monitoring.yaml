@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- $monitoring := .Values.monitoring | default dict -}}
 {{- $name := include "nfsrwx.fullname" . -}}
 {{- $labels := merge dict ($monitoring.labels | default dict) (include "nfsrwx.labels" . | fromYaml) -}}

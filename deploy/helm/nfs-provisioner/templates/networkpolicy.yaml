@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- $policy := .Values.networkPolicy | default dict -}}
 {{- if $policy.enabled -}}
 {{- if not $policy.nodeCIDRs }}{{ fail "networkPolicy.nodeCIDRs is empty, so no other node could mount. List the networks from which your nodes reach pods" }}{{ end -}}

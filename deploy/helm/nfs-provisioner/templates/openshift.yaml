@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- /* OpenShift admits a pod by its service account, and servers run under their namespace's default one. */ -}}
 {{- if and (.Capabilities.APIVersions.Has "security.openshift.io/v1") (dig "securityContextConstraints" true .Values.nfsServer) }}
 {{- $kernel := ne (lower (.Values.nfsStorageClass.nfsServerType | default "kernel")) "ganesha" }}
@@ -8,7 +9,7 @@ metadata:
   annotations: {{- include "nfsrwx.keep" . | nindent 4 }}
 allowPrivilegedContainer: {{ $kernel }}
 allowPrivilegeEscalation: {{ $kernel }}
-allowedCapabilities: [CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, SETGID, SETUID]
+allowedCapabilities: [CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, MKNOD, SETGID, SETUID, SYS_RESOURCE]
 allowHostDirVolumePlugin: false
 allowHostIPC: false
 allowHostNetwork: false
@@ -18,7 +19,7 @@ readOnlyRootFilesystem: false
 runAsUser: {type: RunAsAny}
 fsGroup: {type: RunAsAny}
 supplementalGroups: {type: RunAsAny}
-seLinuxContext: {type: MustRunAs}
+seLinuxContext: {type: {{ ternary "RunAsAny" "MustRunAs" $kernel }}}
 seccompProfiles: ["*"]
 volumes: [configMap, downwardAPI, persistentVolumeClaim]
 users:

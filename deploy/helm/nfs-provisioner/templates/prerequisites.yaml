@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- /* What a server needs in order to restart. It outlives the release. */ -}}
 {{- define "nfsrwx.keep" -}}
 helm.sh/resource-policy: keep

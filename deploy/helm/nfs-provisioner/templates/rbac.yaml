@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- /* Takes the root, Role or ClusterRole, the role's name and the binding's namespace. */ -}}
 {{- define "nfsrwx.binding" -}}
 {{- $root := index . 0 -}}
@@ -44,7 +45,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
-  # To keep a snapshot from a later namespace of the same name.
+  # To keep a snapshot from a later namespace of the same name, and to tell this cluster from another.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]
@@ -147,10 +148,10 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [deletecollection]
-  # To let a new server initialise its disk, and to stop or move one.
+  # To let a new server initialise its disk, to stop or move one, and to watch for its disk's unmount.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch, delete]
+    verbs: [list, watch, create, patch, delete]
   # To ask a server for its clients before its volume is closed, and to make one of OpenEBS 0.11 sync.
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]

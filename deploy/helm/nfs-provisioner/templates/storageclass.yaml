@@ -1,3 +1,4 @@
+{{- include "nfsrwx.readValues" . -}}
 {{- /*
 Helm has already read an unquoted 0644 as 420, and 644 as 644. Of the two readings, the one meant is the one
 in which the owner may read and write, unless the other is a usual read-only mode.
@@ -19,7 +20,7 @@ in which the owner may read and write, unless the other is a usual read-only mod
 {{- if $class.enabled -}}
 {{- $resources := $class.nfsServerResources | default dict -}}
 {{- $items := list -}}
-{{- range $name, $value := $class.parameters }}
+{{- range $name, $value := $class.parameters | default dict }}
   {{- if and (eq (lower $name) "mode") $value }}{{ $value = include "nfsrwx.mode" $value }}{{ end -}}
   {{- $items = append $items (dict "name" $name "value" $value) -}}
 {{- end -}}

@@ -42,6 +42,7 @@ func (d *Doctor) checkClass(ctx context.Context, class *storagev1.StorageClass, 
 	if t.failed(err) {
 		return
 	}
+	d.usesGanesha = d.usesGanesha || resolved.ServerType == settings.Ganesha
 	for _, warning := range warnings {
 		t.addf(Warning, "%s", warning)
 	}

@@ -37,6 +37,8 @@ type Doctor struct {
 
 	// install is nil if the daemon was not found.
 	install *survey.Install
+	// usesGanesha says that some class does.
+	usesGanesha bool
 }
 
 // topic adds the findings of one check about one subject.
@@ -76,6 +78,7 @@ func (d *Doctor) Count(result Result) int {
 func (d *Doctor) Examine(ctx context.Context, namespace, own string) {
 	d.checkInstall(ctx)
 	d.checkClasses(ctx)
+	d.checkPlatform(ctx)
 	d.checkVolumes(ctx, namespace, own)
 	d.checkOrphans(ctx)
 }
@@ -84,12 +87,14 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 	volumes, err := d.Reader.Volumes(ctx, namespace)
 	if apierrors.IsForbidden(err) && namespace != own {
 		d.about("volume", "").addf(Skipped, "you may not list claims in all namespaces, so only %s is checked", own)
+		namespace = own
 		volumes, err = d.Reader.Volumes(ctx, own)
 	}
 	if d.about("volume", "").failed(err) {
 		return
 	}
 	d.Reader.AddUsage(ctx, volumes)
+	d.about("volume", "").failed(d.Reader.AddMountFaults(ctx, volumes, namespace))
 	well := 0
 	for _, v := range volumes {
 		report, t := v.Report(), d.about("volume", volume.NameOf(v.Claim).String())

@@ -1,9 +1,14 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -16,6 +21,7 @@ import (
 const (
 	// staleLease is far above the Lease's own duration, as this machine's clock may be off.
 	staleLease       = time.Minute
+	recentEnd        = time.Hour
 	labelPodSecurity = "pod-security.kubernetes.io/enforce"
 )
 
@@ -25,8 +31,9 @@ func (d *Doctor) checkInstall(ctx context.Context) {
 		return
 	}
 	d.checkReplicas()
+	lastStart := d.checkRestarts(ctx)
 	if d.install.LeaderElection {
-		d.checkLease(ctx)
+		d.checkLease(ctx, lastStart)
 	}
 	d.checkNamespace(ctx)
 	if name := d.install.Defaults.PriorityClass; name != "" {
@@ -51,7 +58,38 @@ func (d *Doctor) checkReplicas() {
 	}
 }
 
-func (d *Doctor) checkLease(ctx context.Context) {
+// checkRestarts gives the cause for each replica that has ended lately, and returns when one last started.
+func (d *Doctor) checkRestarts(ctx context.Context) (lastStart time.Time) {
+	deployment := d.install.Deployment
+	pods, err := d.Reader.Client.CoreV1().Pods(deployment.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)})
+	if d.about("daemon", "").failed(errors.Wrap(err, "list the daemon's pods")) {
+		return lastStart
+	}
+	for i := range pods.Items {
+		for _, container := range pods.Items[i].Status.ContainerStatuses {
+			if running := container.State.Running; running != nil && running.StartedAt.After(lastStart) {
+				lastStart = running.StartedAt.Time
+			}
+			if end := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); end != nil && time.Since(end.FinishedAt.Time) < recentEnd {
+				d.about("daemon", volume.NameOf(&pods.Items[i]).String()).addf(Warning, "it has restarted %d times, and last ended %s ago: %s", container.RestartCount, console.Age(end.FinishedAt.Time), causeOfEnd(end))
+			}
+		}
+	}
+	return lastStart
+}
+
+func causeOfEnd(end *corev1.ContainerStateTerminated) string {
+	switch message := strings.TrimSpace(end.Message); {
+	case end.Reason == "OOMKilled":
+		return "it ran out of memory; raise its limit"
+	case end.ExitCode == 1 && message != "":
+		// The message is the end of its log.
+		return message[strings.LastIndexByte(message, '\n')+1:]
+	}
+	return fmt.Sprintf("it was stopped (exit code %d), as after missed liveness probes or a reboot. If its node is busy, raise its CPU request", end.ExitCode)
+}
+
+func (d *Doctor) checkLease(ctx context.Context, lastStart time.Time) {
 	namespace := d.install.LockNamespace
 	t := d.about("leader", namespace+"/"+naming.Lock)
 	lease, err := d.Reader.Client.CoordinationV1().Leases(namespace).Get(ctx, naming.Lock, metav1.GetOptions{})
@@ -61,7 +99,11 @@ func (d *Doctor) checkLease(ctx context.Context) {
 	case err != nil || ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
 		t.addf(Problem, "no replica holds the Lease, so none works; %s", advice)
 	case time.Since(lease.Spec.RenewTime.Time) > staleLease:
-		t.addf(Problem, "the Lease was last renewed %s ago, so no replica works; %s", console.Age(lease.Spec.RenewTime.Time), advice)
+		t.addf(Problem, "the Lease was last renewed %s ago, so no replica works. The API server may be slow, or the replicas short of CPU; %s", console.Age(lease.Spec.RenewTime.Time), advice)
+	// A replica that loses the lock starts afresh, which is no restart to Kubernetes.
+	case !lastStart.IsZero() && lease.Spec.AcquireTime != nil && time.Since(lease.Spec.AcquireTime.Time) < recentEnd && lease.Spec.AcquireTime.Sub(lastStart) > 2*staleLease:
+		t.addf(Warning, "the lock changed hands %s ago, although no replica had restarted. A node died, the API server was slow, or the leader was short of CPU; %s",
+			console.Age(lease.Spec.AcquireTime.Time), advice)
 	default:
 		t.addf(OK, "a replica holds the Lease")
 	}

@@ -13,8 +13,17 @@ import (
 // Unknown is the state of a bound claim whose server the user may not see. It is no fault.
 const Unknown volume.Reason = "Unknown"
 
-// State returns the state that the daemon reports too, as far as the user may see.
+// State returns the volume's own fault, or else that of a pod that cannot mount it.
 func (v *Volume) State() volume.State {
+	state := v.ownState()
+	if v.mountFault != "" && (state.Reason == volume.Serving || state.Reason == Unknown) {
+		return volume.State{Reason: MountFailed, Message: v.mountFault}
+	}
+	return state
+}
+
+// ownState returns the state that the daemon reports too, as far as the user may see.
+func (v *Volume) ownState() volume.State {
 	var o volume.Objects
 	if v.Objects != nil {
 		o = *v.Objects

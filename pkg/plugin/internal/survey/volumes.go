@@ -25,6 +25,9 @@ type Volume struct {
 	// Events are the claim's, oldest first.
 	Events []*corev1.Event
 	Status *serverapi.Status
+
+	// mountFault is why a pod cannot mount it, once AddMountFaults has looked.
+	mountFault string
 }
 
 // Volumes returns the shared claims of one namespace, or of all.

@@ -15,8 +15,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -45,6 +47,8 @@ type Cache struct {
 	Leases *Kind[*coordinationv1.Lease]
 	// Namespaces are those whose servers the daemon manages. They do not change after WatchServers.
 	Namespaces map[string]*Namespace
+	// Cluster is the UID of the namespace kube-system, which no backup carries to another cluster. Start sets it.
+	Cluster types.UID
 
 	client kubernetes.Interface
 	home   string
@@ -109,7 +113,17 @@ func New(client kubernetes.Interface, home string) *Cache {
 // Start fills the cluster's caches, and keeps them fresh until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {
 	c.users.prepare(ctx, c)
-	return fill(ctx, c.Claims.Informer, c.Volumes.Informer, c.Classes.Informer, c.Nodes.Informer)
+	if err := fill(ctx, c.Claims.Informer, c.Volumes.Informer, c.Classes.Informer, c.Nodes.Informer); err != nil {
+		return err
+	}
+	err := retry.OnError(wait.Backoff{Duration: time.Second, Steps: 60}, func(err error) bool { return ctx.Err() == nil && !apierrors.IsForbidden(err) }, func() error {
+		system, err := c.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+		if err == nil {
+			c.Cluster = system.UID
+		}
+		return err
+	})
+	return errors.Wrap(err, "identify the cluster")
 }
 
 // WatchServers does the same for the servers of some namespaces.

@@ -35,7 +35,7 @@ func (c *Cache) Announce(listeners ...func(types.NamespacedName)) {
 		named := func(name string) { c.nameChanged(types.NamespacedName{Namespace: namespace, Name: name}) }
 		n.Deployments.Watch(func(before, after *appsv1.Deployment) { named(cmp.Or(after, before).Name) })
 		n.services.Watch(func(before, after *corev1.Service) { named(cmp.Or(after, before).Name) })
-		n.pods.Watch(eachVersion(func(pod *corev1.Pod) { named(volume.ServerOfPod(pod)) }))
+		n.pods.Watch(eachVersion(func(pod *corev1.Pod) { named(cmp.Or(volume.ServerOfPod(pod), pod.Labels[naming.LabelUnmountOf])) }))
 		n.warnings.Watch(func(before, after *corev1.Event) {
 			name := cmp.Or(after, before).InvolvedObject.Name
 			if pod := n.pods.Get(namespace, name); pod != nil {

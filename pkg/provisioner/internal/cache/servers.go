@@ -102,6 +102,16 @@ func (c *Cache) PodsOf(server types.NamespacedName) []*corev1.Pod {
 	return nil
 }
 
+// UnmountWatcherOf returns the pod that holds a server back, or nil.
+func (c *Cache) UnmountWatcherOf(server types.NamespacedName) *corev1.Pod {
+	if n := c.Namespaces[server.Namespace]; n != nil {
+		if pod := n.pods.Get(server.Namespace, naming.UnmountWatcher(server)); pod != nil && pod.Labels[naming.LabelUnmountOf] == server.Name {
+			return pod
+		}
+	}
+	return nil
+}
+
 // ServersOn returns the servers that have a pod on a node.
 func (c *Cache) ServersOn(node string) []types.NamespacedName {
 	var servers []types.NamespacedName

@@ -16,7 +16,7 @@ func trim(object any) (any, error) {
 	switch object := object.(type) {
 	case *corev1.Node:
 		maps.DeleteFunc(object.Annotations, func(key, _ string) bool { return !volume.TellsOfAddresses(key) })
-		object.Status = corev1.NodeStatus{Addresses: object.Status.Addresses}
+		object.Status = corev1.NodeStatus{Addresses: object.Status.Addresses, VolumesAttached: object.Status.VolumesAttached}
 	case *appsv1.Deployment:
 		trimDeployment(object)
 	case *corev1.Pod:
@@ -57,7 +57,7 @@ var anOwner = []metav1.OwnerReference{{}}
 // trimPod leaves a pod whole whose label does not say that it is a server.
 func trimPod(pod *corev1.Pod) {
 	server := volume.ServerOfPod(pod)
-	if server == "" {
+	if server == "" && pod.Labels[naming.LabelUnmountOf] == "" {
 		*pod = corev1.Pod{ObjectMeta: identityOf(pod)}
 	}
 	if server == "" || pod.Labels[naming.LabelServer] != server {
@@ -65,6 +65,10 @@ func trimPod(pod *corev1.Pod) {
 	}
 	if len(pod.OwnerReferences) > 0 {
 		pod.OwnerReferences = anOwner
+	}
+	// Its watcher is made from its spec.
+	if pod.Annotations[naming.AnnotationUnattached] != "" {
+		return
 	}
 	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Tolerations: pod.Spec.Tolerations, HostPID: pod.Spec.HostPID, EphemeralContainers: pod.Spec.EphemeralContainers}
 	for i := range pod.Status.ContainerStatuses {

@@ -51,7 +51,8 @@ func (p *planner) planCopy(ctx context.Context) error {
 	if theirs := p.Cache.Classes.Get("", from.record.Settings.BackendClass); theirs != nil && p.BackendClass != nil && theirs.Provisioner != p.BackendClass.Provisioner {
 		return volume.Obstacle(volume.Refused, "the data source is on the backend class %s, whose disks %s cannot copy; use a class with that backendStorageClass", theirs.Name, p.BackendClass.Name)
 	}
-	if p.Size.Cmp(from.size) < 0 {
+	// Longhorn refuses a copy of any other size, so that grows afterwards.
+	if p.Size.Cmp(from.size) < 0 || (p.BackendClass != nil && p.BackendClass.Provisioner == naming.Longhorn && !from.size.IsZero()) {
 		p.Size = from.size
 	}
 	p.Source, p.Record.Layout, p.Record.Origin = from.reference, from.record.Layout, from.record.Identity

@@ -19,16 +19,22 @@ import (
 )
 
 const (
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
+	leaseDuration = 30 * time.Second
+	renewDeadline = 25 * time.Second
+	// earlyTakeover is how long the lock must be unrenewed for a standby to take it from a leader whose node is overdue too.
+	// writeWindow, which is shorter, is how long a renewal lets the leader write.
+	earlyTakeover, writeWindow = 10 * time.Second, 8 * time.Second
 	// A standby looks every 1 to 2.2 retry periods, which bounds a hand-over.
 	retryPeriod = time.Second
 	// RequestTimeout is for the lock's client: one hung request must not use up the deadline to renew.
-	RequestTimeout = renewDeadline / 2
+	RequestTimeout = writeWindow
 
 	// identityPrefix tells our replicas from 0.11, whose identity starts with a host name and so has no slash.
 	identityPrefix = naming.Component + "/"
 )
+
+// ErrLost means that another process may be writing, so this one must start afresh.
+var ErrLost = errors.New("lost the lock")
 
 // Election is a campaign for the Lease in one namespace.
 type Election struct {
@@ -39,10 +45,15 @@ type Election struct {
 	LegacyLock bool
 	// Standby is called when another process is seen to lead.
 	Standby func()
+	// Gate must be in front of every client that writes, but for the lock's.
+	Gate *Gate
+	// Node is this process's, or "". Overdue reports whether a node has missed its heartbeat.
+	Node    string
+	Overdue func(node string) bool
 }
 
 // Run calls lead once the lock is held. When ctx ends, it waits for lead to return and only then releases the lock.
-// If the lock is lost it returns an error at once, and the process must exit: another may already be writing.
+// If the lock is lost it returns ErrLost at once.
 func (e Election) Run(ctx context.Context, lead func(context.Context) error) error {
 	// Before the campaign, so that a record which 0.11 left behind never delays a standby's takeover.
 	if e.LegacyLock && !e.awaitOpenEBS(ctx) {
@@ -53,11 +64,17 @@ func (e Election) Run(ctx context.Context, lead func(context.Context) error) err
 		return errors.Wrap(err, "read the host name")
 	}
 	identity := identityPrefix + host + "_" + string(uuid.NewUUID())
-	lock := &resourcelock.LeaseLock{
+	if e.Node != "" {
+		identity += nodeMark + e.Node
+	}
+	// The lock is renewed while the workers stop.
+	campaign, endCampaign := context.WithCancel(context.WithoutCancel(ctx))
+	defer endCampaign()
+	lock := &lock{election: e, taken: endCampaign, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: e.Namespace, Name: naming.Lock},
 		Client:     e.Client.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-	}
+	}}
 	elected := make(chan struct{})
 	// ReleaseOnCancel stays off: it also runs when renewal has failed, and delays that news by a whole deadline.
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
@@ -77,9 +94,6 @@ func (e Election) Run(ctx context.Context, lead func(context.Context) error) err
 		return errors.Wrap(err, "set up the election")
 	}
 
-	// The lock is renewed while the workers stop.
-	campaign, endCampaign := context.WithCancel(context.WithoutCancel(ctx))
-	defer endCampaign()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -93,13 +107,13 @@ func (e Election) Run(ctx context.Context, lead func(context.Context) error) err
 		select {
 		case err = <-finished:
 		case <-ended:
-			return errors.Errorf("%s: lost the lock", lock.Describe())
+			return errors.Wrap(ErrLost, lock.Describe())
 		}
 	case <-ctx.Done():
 	}
 	endCampaign()
 	<-ended
-	if err := release(context.WithoutCancel(ctx), lock); err != nil {
+	if err := release(context.WithoutCancel(ctx), lock.Interface); err != nil {
 		klog.FromContext(ctx).Error(err, "The next leader must wait for the lock to expire")
 	}
 	return err

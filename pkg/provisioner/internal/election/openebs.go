@@ -15,6 +15,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
+const openEBSLease = 15 * time.Second
+
 // awaitOpenEBS waits until OpenEBS 0.11 has stopped renewing its lock, an Endpoints object. It reports false if ctx ends first.
 func (e Election) awaitOpenEBS(ctx context.Context) bool {
 	log := klog.FromContext(ctx).WithValues("endpoints", klog.KRef(e.Namespace, naming.Lock))
@@ -40,7 +42,7 @@ func (e Election) awaitOpenEBS(ctx context.Context) bool {
 		if text != last {
 			last, changedAt = text, time.Now()
 		}
-		return time.Since(changedAt) >= leaseDuration, nil
+		return time.Since(changedAt) >= openEBSLease, nil
 	}) == nil
 }
 

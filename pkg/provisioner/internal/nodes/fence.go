@@ -41,7 +41,7 @@ func (m *Monitor) releaseAttachment(ctx context.Context, disk *corev1.Persistent
 	if disk == nil || disk.Spec.CSI == nil {
 		return nil
 	}
-	name := corev1.UniqueVolumeName("kubernetes.io/csi/" + disk.Spec.CSI.Driver + "^" + disk.Spec.CSI.VolumeHandle)
+	name := attachedName(disk.Spec.CSI)
 	if !slices.Contains(node.Status.VolumesInUse, name) {
 		return nil
 	}
@@ -52,6 +52,24 @@ func (m *Monitor) releaseAttachment(ctx context.Context, disk *corev1.Persistent
 		_, err = m.client.CoreV1().Nodes().PatchStatus(ctx, node.Name, change)
 	}
 	return errors.Wrapf(err, "release disk %s from node %s", disk.Name, node.Name)
+}
+
+func attachedName(disk *corev1.CSIPersistentVolumeSource) corev1.UniqueVolumeName {
+	return corev1.UniqueVolumeName("kubernetes.io/csi/" + disk.Driver + "^" + disk.VolumeHandle)
+}
+
+// MountsUnattached reports whether Kubernetes would let another node mount a disk that this one has mounted.
+func MountsUnattached(node *corev1.Node, disk *corev1.PersistentVolume) bool {
+	if disk.Spec.CSI == nil {
+		// The kubelet mounts a local PV only if that is a device.
+		return disk.Spec.Local != nil && strings.HasPrefix(disk.Spec.Local.Path, "/dev/")
+	}
+	return allowsManyNodes(disk) || !slices.ContainsFunc(node.Status.VolumesAttached, func(attached corev1.AttachedVolume) bool { return attached.Name == attachedName(disk.Spec.CSI) })
+}
+
+// allowsManyNodes reports whether Kubernetes attaches a disk to many nodes at once.
+func allowsManyNodes(disk *corev1.PersistentVolume) bool {
+	return slices.Contains(disk.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(disk.Spec.AccessModes, corev1.ReadOnlyMany)
 }
 
 func (m *Monitor) readmit(ctx context.Context, name string) (time.Duration, error) {
@@ -65,8 +83,7 @@ func (m *Monitor) readmit(ctx context.Context, name string) (time.Duration, erro
 
 // Fences reports whether a disk is cut off from one node before it is attached to the next.
 func Fences(disk *corev1.PersistentVolume, drivers []string) bool {
-	// Kubernetes attaches a disk to many nodes at once if its modes allow that.
-	if slices.Contains(disk.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(disk.Spec.AccessModes, corev1.ReadOnlyMany) {
+	if allowsManyNodes(disk) {
 		return false
 	}
 	if disk.Spec.CSI != nil {

@@ -22,13 +22,13 @@ type Health struct {
 
 // Health returns what the caches know.
 func (m *Monitor) Health(node string) Health {
-	return Health{Node: m.cache.Nodes.Get("", node), Overdue: m.overdue(node)}
+	return Health{Node: m.cache.Nodes.Get("", node), Overdue: m.Overdue(node)}
 }
 
 // ReadHealth asks the API server, as a watch that has stalled looks just like a dead node.
 func (m *Monitor) ReadHealth(ctx context.Context, name string) (Health, error) {
 	node, err := m.readNode(ctx, name)
-	if node == nil || !m.overdue(name) || (Health{Node: node}).Proof() != "" {
+	if node == nil || !m.Overdue(name) || (Health{Node: node}).Proof() != "" {
 		return Health{Node: node}, err
 	}
 	lease, err := m.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, name, metav1.GetOptions{})
@@ -36,7 +36,7 @@ func (m *Monitor) ReadHealth(ctx context.Context, name string) (Health, error) {
 		return Health{}, errors.Wrapf(err, "read the Lease of node %s", name)
 	}
 	m.observe(nil, lease)
-	return Health{Node: node, Overdue: m.overdue(name)}, nil
+	return Health{Node: node, Overdue: m.Overdue(name)}, nil
 }
 
 // readNode returns nil for a node that is gone.

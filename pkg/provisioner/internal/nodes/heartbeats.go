@@ -9,13 +9,20 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
 )
 
-// overdueAfter is a little more than the 10 s in which a kubelet renews its Lease.
-const overdueAfter = 13 * time.Second
+// defaultLeaseSeconds is the kubelet's default, for a Lease that does not say.
+const defaultLeaseSeconds = 40
+
+// limitOf returns how long a Lease may go unrenewed. A kubelet renews it every quarter of its duration, so by default this is 13 s.
+func limitOf(lease *coordinationv1.Lease) time.Duration {
+	interval := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, defaultLeaseSeconds)) * time.Second / 4
+	return interval + max(3*time.Second, interval*3/10)
+}
 
 // Monitor tells, by our own clock, when each node's Lease last changed. A node's clock may be anything.
 type Monitor struct {
@@ -30,7 +37,7 @@ type Monitor struct {
 
 type heartbeat struct {
 	version string
-	at      time.Time
+	due     time.Time
 }
 
 // NewMonitor sends no request.
@@ -50,7 +57,7 @@ func (m *Monitor) observe(before, lease *coordinationv1.Lease) {
 	if lease == nil {
 		delete(m.last, before.Name)
 	} else if m.last[lease.Name].version != lease.ResourceVersion {
-		m.last[lease.Name] = heartbeat{lease.ResourceVersion, time.Now()}
+		m.last[lease.Name] = heartbeat{lease.ResourceVersion, time.Now().Add(limitOf(lease))}
 	}
 }
 
@@ -59,10 +66,11 @@ func (m *Monitor) timeLeft(node string) (left time.Duration, known bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	last, known := m.last[node]
-	return overdueAfter - time.Since(last.at), known
+	return time.Until(last.due), known
 }
 
-func (m *Monitor) overdue(node string) bool {
+// Overdue reports whether a node has missed its heartbeat.
+func (m *Monitor) Overdue(node string) bool {
 	left, known := m.timeLeft(node)
 	return known && left <= 0
 }
@@ -71,7 +79,7 @@ func (m *Monitor) overdue(node string) bool {
 func (m *Monitor) MostOverdue() bool {
 	nodes, overdue := m.cache.AllNodes(), 0
 	for _, node := range nodes {
-		if m.overdue(node.Name) {
+		if m.Overdue(node.Name) {
 			overdue++
 		}
 	}

@@ -116,6 +116,8 @@ func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
 		r.Plan.Warn("its disk, " + disk.Name + ", stays at Retain, as it is losing its backend claim")
 	case o.Phase() == volume.Orphaned || o.Phase() == volume.Restored:
 		r.Plan.Warn("its disk, " + disk.Name + ", stays at Retain, as its claim has not come back")
+	case volume.MayBeShared(disk, r.Cache.Cluster):
+		r.Plan.Warn("its disk, " + disk.Name + ", stays at Retain, as it came from a backup and another cluster may use it")
 	default:
 		send(ctx, r.Plan, fmt.Sprintf("give its disk, %s, the policy %s back", disk.Name, volume.OwnPolicy(disk)), volumes, objects.Release(disk))
 	}

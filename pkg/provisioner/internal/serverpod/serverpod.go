@@ -72,6 +72,12 @@ func Hurry(ctx context.Context, pod *corev1.Pod) error {
 	return errors.Wrapf(err, "hurry pod %s/%s", pod.Namespace, pod.Name)
 }
 
+// Watched tells a stopping server that its successor will wait for the disk's unmount.
+func Watched(ctx context.Context, pod *corev1.Pod) error {
+	_, err := call(ctx, pod, http.MethodPost, serverapi.WatchedPath)
+	return errors.Wrapf(err, "let pod %s/%s stop", pod.Namespace, pod.Name)
+}
+
 func call(ctx context.Context, pod *corev1.Pod, method, path string) ([]byte, error) {
 	if pod.Status.PodIP == "" {
 		return nil, errors.New("it has no address")

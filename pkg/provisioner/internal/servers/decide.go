@@ -20,9 +20,11 @@ var steps = []step{
 	{name: "witness", decide: (*pass).witnessBinding, atUpgrade: true},
 	// The pass ends here for a server that is out of reach, or on its way out.
 	{name: "rights", decide: (*pass).checkRights},
+	{name: "unmount", decide: (*pass).watchUnmount, failure: naming.EventMoveHeld},
 	{name: "delete", decide: (*pass).delete, failure: naming.EventVolumeFailedDelete},
 
 	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},
+	{name: "owner", decide: (*pass).noteOwner},
 	{name: "key", decide: (*pass).giveKey},
 	{name: "read-only", decide: (*pass).enforceAccessModes},
 	{name: "hide", decide: (*pass).hideVolume},
@@ -32,6 +34,9 @@ var steps = []step{
 	{name: "service", decide: (*pass).ensureService, mends: true, atUpgrade: true},
 	{name: "deployment", decide: (*pass).ensureDeployment, mends: true},
 	{name: "pods", decide: (*pass).tendPods},
+	{name: "schedule", decide: (*pass).replaceOverlookedPod},
+	{name: "device", decide: (*pass).markUnattached},
+	{name: "own-node", decide: (*pass).tellOwnNode},
 	{name: "nodes", decide: (*pass).refreshNodeList},
 	{name: "guard", decide: (*pass).guardOpenEBS, failure: naming.EventServerOutdated},
 	// The pass ends here while an earlier server may run on a deleted Node.

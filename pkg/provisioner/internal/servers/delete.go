@@ -235,6 +235,8 @@ func (p *pass) release(ordered cache.Object) (actions []action) {
 		// A backend's Retain is there for users' data, and this disk has held none.
 		case p.PV == nil && volume.WasMadeFor(disk.Name, p.Backend):
 			change.Spec.ReclaimPolicy = corev1.PersistentVolumeReclaimDelete
+		case volume.MayBeShared(disk, p.cluster):
+			what, change = "keep disk "+disk.Name+", which another cluster may use", patch.Of(disk)
 		case volume.NeverBound(disk) || volume.OwnPolicy(disk) == corev1.PersistentVolumeReclaimRetain:
 			what, change = "keep disk "+disk.Name, patch.Of(disk)
 		}

@@ -59,6 +59,7 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"and one restored since, with its claim":   {given: when(ordered, func(o *observed) { o.Disks[0].UID = "restored" }), does: confirms + removesServer + finishes},
 		"and one that never bound":                 {given: when(ordered, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
 		"and one whose backend retains":            {given: when(ordered, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReclaimPolicy] = "Retain" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
+		"and one that is another cluster's":        {given: when(ordered, func(o *observed) { o.cluster = "elsewhere" }), does: confirms + removesServer + "keep disk disk-b, which another cluster may use; delete PVC; " + finishes},
 		"Retain keeps everything":                  {given: when(released, underRetain), after: time.Hour},
 		"and withdraws an order":                   {given: when(ordered, underRetain), does: withdrawsOrder},
 		"a later format is kept":                   {given: when(released, onBackend(naming.AnnotationFormat, "9")), says: says("VolumeFailedDelete: the disk is kept")},

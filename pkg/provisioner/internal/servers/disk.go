@@ -30,7 +30,16 @@ func (p *pass) protectDisk() []action {
 	}
 	// Only the pod holds a claim that is being deleted, so nothing may end the pod until this has worked.
 	p.ended = p.Backend != nil && p.Backend.DeletionTimestamp != nil
-	return []action{update("set its disk, "+disk.Name+", to Retain", disk, objects.Retain(disk, p.Server))}
+	return []action{update("set its disk, "+disk.Name+", to Retain", disk, objects.Retain(disk, p.Server, p.cluster))}
+}
+
+// noteOwner is for a disk that was retained by an earlier release, or has come from a backup.
+func (p *pass) noteOwner() []action {
+	disk := p.Disk()
+	if disk == nil || !p.handedOver() || p.paused() || !volume.IsRetainedFor(disk, p.Server) {
+		return nil
+	}
+	return updateIfChanged("note on disk "+disk.Name+" which cluster may delete it", disk, objects.Retain(disk, p.Server, p.cluster))
 }
 
 // ensureBackend takes the next step towards a backend claim that is bound to the volume's disk. Only a new volume gets a new disk.

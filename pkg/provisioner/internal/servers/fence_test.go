@@ -29,6 +29,8 @@ func nodeDeleted(o *observed) { o.health["a"] = nodes.Health{} }
 
 func fencing(o *observed) {
 	o.Disks[0].Spec.CSI, o.environment.FencingDrivers = &corev1.CSIPersistentVolumeSource{Driver: "cloud"}, []string{"cloud"}
+	o.nodes[0].Status.VolumesAttached = []corev1.AttachedVolume{{Name: "kubernetes.io/csi/cloud^"}}
+	retained(o.Disks[0])
 }
 
 func probed(reply serverpod.Reply) edit {
@@ -55,7 +57,7 @@ func TestDecisionsToFence(t *testing.T) {
 	safe, attachedNow := all(fencing, classSays("failover", "safe"), recorded), func(guards bool) edit {
 		return func(o *observed) { o.attachment = attachment{guards, start} }
 	}
-	otherDriver := all(fencing, func(o *observed) { o.Disks[0].Spec.CSI.Driver = "rbd.csi.ceph.com" })
+	otherDriver := all(fencing, func(o *observed) { o.environment.FencingDrivers = nil })
 	const looks = "look for the disk's attachment"
 	stays := says("NodeLost: kubectl taint node a")
 	decideEach(t, inUse, map[string]row{

@@ -33,7 +33,7 @@ const (
 // grow passes a claim's larger request on to its backend, and does what that needs of the server.
 func (p *pass) grow() []action {
 	parked := volume.ParkedFor(p.Deployment) == volume.Resize
-	if !p.handedOver() || !p.Growing() {
+	if (!p.handedOver() || !p.Growing()) && !p.isSmallCopy() {
 		if parked {
 			return []action{p.wake()}
 		}
@@ -56,6 +56,11 @@ func (p *pass) grow() []action {
 		return []action{p.wake()}
 	}
 	return nil
+}
+
+// isSmallCopy reports whether a new volume's disk was copied at its source's size, and must grow before it is handed over.
+func (p *pass) isSmallCopy() bool {
+	return p.phase == volume.Preparing && p.provisioning() && p.record.Origin != "" && p.Deployment != nil && p.Growing()
 }
 
 func (p *pass) askBackendFor(size resource.Quantity) action {

@@ -25,8 +25,11 @@ type memory struct {
 	surveyedAt, keptPodsAt time.Time
 	// refusedNode says that the server goes by an old list of nodes.
 	refusedNode bool
-	// hurry is the last try to end a stopping pod's wait.
-	hurry hurry
+	// hurry and watched are the last tries to end a stopping pod's waits: for its node's clients, and for a watcher.
+	hurry, watched hurry
+	// overlooked is a pod that the scheduler has turned away because of its predecessor.
+	overlooked types.UID
+	device     device
 	// briefed and abandoned are pods of a dead node: the one whose successor has been told of that node, and the one that was removed.
 	briefed, abandoned types.UID
 	attachment         attachment

@@ -31,9 +31,12 @@ type observed struct {
 	class   *storagev1.StorageClass
 	classes map[string]*storagev1.StorageClass
 	nodes   []*corev1.Node
+	cluster types.UID
+	// watcher is the pod that runs until the last server's node has unmounted the disk.
+	watcher *corev1.Pod
 	// nodeList holds the addresses that servers admit as nodes.
 	nodeList *corev1.ConfigMap
-	// health is that of the nodes of the server's pods, and of a deleted one that it is held back for.
+	// health is that of the nodes of the server's pods and its watcher, and of a deleted one that it is held back for.
 	health           map[string]nodes.Health
 	mostNodesOverdue bool
 	// rivals are the other volumes' PVs that name the address that the Service has, or that the record names.
@@ -53,7 +56,7 @@ type observed struct {
 func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 	c := r.Cache
 	o := observed{
-		Objects: c.Objects(server), memory: m, environment: &r.Environment, newSecret: rand.Text,
+		Objects: c.Objects(server), memory: m, environment: &r.Environment, newSecret: rand.Text, cluster: c.Cluster, watcher: c.UnmountWatcherOf(server),
 		unwatched: c.Namespaces[server.Namespace] == nil, nodes: c.AllNodes(), nodeList: c.NodeList(server.Namespace), health: map[string]nodes.Health{},
 	}
 	if m.request != nil && o.Claim == nil && o.PV == nil {
@@ -61,7 +64,10 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 			o.Claim = claim
 		}
 	}
-	for _, pod := range o.Pods {
+	for _, pod := range append(slices.Clip(o.Pods), o.watcher) {
+		if pod == nil {
+			continue
+		}
 		if node := pod.Spec.NodeName; node != "" {
 			o.health[node] = r.Nodes.Health(node)
 			o.mostNodesOverdue = o.mostNodesOverdue || (o.health[node].InDoubt() && r.Nodes.MostOverdue())

@@ -3,11 +3,14 @@ package servers
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
@@ -32,7 +35,8 @@ type hurry struct {
 // tendPods changes live pods and never their template, so it restarts nothing that should run.
 func (p *pass) tendPods() (actions []action) {
 	for _, pod := range p.Pods {
-		switch granted := pod.Annotations[naming.AnnotationInitialise] != ""; {
+		grant := pod.Annotations[naming.AnnotationInitialise]
+		switch granted := grant != "" && grant != serverapi.GrantDenied; {
 		case volume.Ended(pod):
 		case pod.DeletionTimestamp != nil:
 			actions = append(actions, p.hurryPod(pod)...)
@@ -43,12 +47,33 @@ func (p *pass) tendPods() (actions []action) {
 			actions = append(actions, withdrawGrant(pod))
 		case !granted && ((p.phase == volume.Preparing && p.provisioning()) || p.acceptsDisk()) && pod == p.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
 			actions = append(actions, update("permit "+describe(pod)+" to initialise its disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, p.record.Identity)))
+		// A server waits for this answer only if its disk is not the volume's, so most pods are spared the write.
+		case grant == "" && p.phase != volume.Preparing && !p.acceptsDisk() && isStarting(pod) && p.lasted("start of "+string(pod.UID), faultPatience):
+			actions = append(actions, update("forbid "+describe(pod)+" to initialise a disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, serverapi.GrantDenied)))
 		}
 	}
 	if p.acceptsDisk() && p.Serves() {
 		actions = append(actions, update("stop vouching for the disk", p.Backend, patch.OfVersion(p.Backend).Unannotate(naming.AnnotationAcceptDisk)))
 	}
 	return append(actions, p.shield()...)
+}
+
+// isStarting reports whether a server runs, and has yet to pass its startup probe.
+func isStarting(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil && !ptr.Deref(c.Started, true) })
+}
+
+// tellOwnNode lets a stopping server recognise its own node's clients under OVN-Kubernetes, where they come from neither the node's address nor a gateway's.
+func (p *pass) tellOwnNode() []action {
+	pod := p.Pod()
+	if pod == nil || !p.handedOver() || !volume.RunsOVN(p.health[pod.Spec.NodeName].Node) {
+		return nil
+	}
+	var addresses []string
+	for _, address := range volume.AddressesOf(p.health[pod.Spec.NodeName].Node) {
+		addresses = append(addresses, address.String())
+	}
+	return updateIfChanged("tell "+describe(pod)+" its node's addresses", pod, patch.Of(pod).Ensure(pod, map[string]string{naming.AnnotationOwnNode: strings.Join(addresses, ",")}, nil))
 }
 
 // refreshNodeList changes the pod, at which the kubelet renews its ConfigMaps. Otherwise that takes up to 90 s.

@@ -108,7 +108,7 @@ func (p *pass) handOver() []action {
 	}
 	disk := p.Disk()
 	// The library tries for ever to save a PV, but does not know if one that it has saved is removed again.
-	if !p.provisioning() || p.saveErr != nil || !p.elapsed(p.returnedAt, time.Minute) || !p.Serves() || !p.hasOwnAddress() || p.nodeInDoubt || disk == nil {
+	if !p.provisioning() || p.saveErr != nil || !p.elapsed(p.returnedAt, time.Minute) || !p.Serves() || !p.hasOwnAddress() || p.nodeInDoubt || disk == nil || p.isSmallCopy() {
 		return nil
 	}
 	terms := p.request.Record.Terms
@@ -137,7 +137,7 @@ func (p *pass) handOver() []action {
 	}
 	if !volume.IsRetainedFor(disk, p.Server) {
 		actions = append(actions, write("set its disk, "+disk.Name+", to Retain", func(ctx context.Context, a *actor) error {
-			_, err := a.patch(ctx, disk, a.Hooks.AddTo(objects.Retain(disk, p.Server), hook.Create, hook.BackendPV, disk).JSON())
+			_, err := a.patch(ctx, disk, a.Hooks.AddTo(objects.Retain(disk, p.Server, p.cluster), hook.Create, hook.BackendPV, disk).JSON())
 			return err
 		}))
 	}

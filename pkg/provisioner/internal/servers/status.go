@@ -110,10 +110,14 @@ func (p *pass) reportOrphans() {
 		p.orphan(backend, "this disk was made for claim %s, and its PV %s is gone. It is kept because it may hold data", volume.ClaimOf(backend).NamespacedName, naming.Volume(p.Server))
 	}
 	for _, disk := range p.KeptDisks() {
-		if backend == nil {
+		switch {
+		case volume.MayBeShared(disk, p.cluster):
+			p.orphan(disk, "this PV came from a backup, and may name a disk that another cluster still uses, so it is kept. To remove the PV alone: kubectl delete pv %s. If no cluster needs the disk, %s",
+				disk.Name, howToDelete(disk))
+		case backend == nil:
 			p.orphan(disk, "this disk's PVC %s and its volume's PV %s are both gone. It is kept because it may hold data. Restore either of them, or %s",
 				p.Server, naming.Volume(p.Server), howToDelete(disk))
-		} else {
+		default:
 			p.orphan(disk, "PVC %s has another disk now. This one is kept because it may hold data; to delete it, %s", p.Server, howToDelete(disk))
 		}
 	}

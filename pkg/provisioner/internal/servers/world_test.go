@@ -138,6 +138,7 @@ func newDisk(name string, holder types.UID) *corev1.PersistentVolume {
 func retained(disk *corev1.PersistentVolume) *corev1.PersistentVolume {
 	disk.Annotations[naming.AnnotationDiskOf], disk.Annotations[naming.AnnotationReclaimPolicy] = server.String(), "Delete"
 	disk.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+	disk.Annotations[naming.AnnotationOwner], disk.Labels = volume.OwnerOf(disk, "here"), map[string]string{naming.LabelReclaimPolicy: "Delete"}
 	return disk
 }
 
@@ -157,7 +158,7 @@ func asked() observed {
 		environment: &settings.Environment{Image: image, AttemptTimeout: time.Minute, GarbageCollection: true, UseClusterIP: true, Defaults: settings.Settings{ServerType: settings.Kernel, Durability: settings.Sync, AllowedClients: "nodes"}},
 		nodeList:    &corev1.ConfigMap{Data: map[string]string{serverapi.NodesFile: "192.0.2.1\n"}},
 		newSecret:   func() string { return "secret" }, class: class, classes: map[string]*storagev1.StorageClass{class.Name: class},
-		nodes: []*corev1.Node{newNode("a"), newNode("b")}, useKnown: true, freeTurn: true,
+		nodes: []*corev1.Node{newNode("a"), newNode("b")}, useKnown: true, freeTurn: true, cluster: "here",
 	}
 	o.health = map[string]nodes.Health{"a": {Node: o.nodes[0]}}
 	record := volume.Record{Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: "c"}

@@ -93,16 +93,7 @@ func Run(ctx context.Context, name string, arguments ...string) (string, error) 
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// ExitError says how a process ended.
-type ExitError struct {
-	// Signalled is false if the process chose to exit.
-	Signalled bool
-	text      string
-}
-
-func (e *ExitError) Error() string { return e.text }
-
-// Exit returns an *ExitError once the process has ended, whatever its status, and nil until then.
+// Exit returns an error that says how the process has ended, whatever its status, and nil until then.
 func (p *Process) Exit() error {
 	select {
 	case <-p.done:
@@ -116,7 +107,7 @@ func (p *Process) Exit() error {
 	if p.lastLine != "" {
 		text += fmt.Sprintf(" after %q", p.lastLine)
 	}
-	return &ExitError{Signalled: p.status.Signaled(), text: text}
+	return errors.New(text)
 }
 
 // Kill ends the process and waits for that.

@@ -34,10 +34,7 @@ func TestADaemonIsWatchedUntilItIsKilled(t *testing.T) {
 	assert.NoError(t, daemon.Exit())
 
 	daemon.Kill()
-	var exit *ExitError
-	require.ErrorAs(t, daemon.Exit(), &exit)
-	assert.True(t, exit.Signalled)
-	assert.EqualError(t, exit, "sh was ended by signal 9 (killed)")
+	assert.EqualError(t, daemon.Exit(), "sh was ended by signal 9 (killed)")
 }
 
 func TestAChildThatNobodyWaitsForLeavesNoZombie(t *testing.T) {

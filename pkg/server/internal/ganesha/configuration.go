@@ -12,13 +12,16 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 )
 
+// minThreads is the fewest that Ganesha accepts.
+const minThreads = 2
+
 // The caches and the threads are bounded, as by default they grow by gigabytes.
 // Filesystem_id goes into every file handle, in place of an ID that can follow the device's number.
 const configurationFormat = `NFS_CORE_PARAM {
 	Protocols = 4; Bind_Addr = %[1]s; NFS_Port = %[2]d;
 	Enable_UDP = false; Enable_NFS_Stats = false;
 	Clustered = false; fsid_override = true; Allow_Set_Io_Flusher_Fail = true;
-	RPC_Ioq_ThrdMax = 16; Enable_malloc_trim = true; Malloc_trim_MinThreshold = 64;
+	RPC_Ioq_ThrdMax = %[12]d; Enable_malloc_trim = true; Malloc_trim_MinThreshold = 64;
 }
 MDCACHE { Entries_HWMark = 20000; Chunks_HWMark = 150; Chunks_LWMark = 100; LRU_Run_Interval = 30; }
 DIRECTORY_SERVICES { Idmapping_Active = false; }
@@ -43,7 +46,7 @@ func configuration(config serverapi.Config, clients []serverapi.Client, records 
 	}
 	id := sha256.Sum256([]byte(config.Identity))
 	return fmt.Sprintf(configurationFormat, inner.Addr(), inner.Port(), config.Lease.Seconds(), config.Grace.Seconds(), config.Name,
-		records, config.Directory(), config.Path(), binary.BigEndian.Uint32(id[:]), binary.BigEndian.Uint32(id[4:]), blocks)
+		records, config.Directory(), config.Path(), binary.BigEndian.Uint32(id[:]), binary.BigEndian.Uint32(id[4:]), blocks, max(config.Threads, minThreads))
 }
 
 // clientBlock keeps the defaults of exports(5): read-only, with root squashed to 65534.

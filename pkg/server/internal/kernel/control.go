@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +17,7 @@ import (
 
 const (
 	controlDirectory = "/proc/fs/nfsd"
-	threads          = 8
+	onlyVersion4     = "-2 -3 +4"
 	// The default follows the node's memory, and a client that has agreed on a
 	// size gets errors from a server that moves to a smaller node.
 	blockSize = 1 << 20
@@ -37,26 +39,48 @@ func explainMountFailure(err error) error {
 	}
 }
 
-func startThreads(lease, grace time.Duration) error {
+// listen returns a socket of plain TCP, as nfsd takes no other. Go's default is multipath.
+func listen(address string) (*os.File, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	listener, err := config.Listen(context.Background(), "tcp4", address)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	return listener.(*net.TCPListener).File()
+}
+
+// startThreads gives nfsd a loopback port of no use to anyone. With none, it would open port 2049 itself.
+func startThreads(config serverapi.Config, grace time.Duration) error {
+	socket, err := listen("127.0.0.1:0")
+	if err != nil {
+		return errors.Wrap(err, "open a port for nfsd")
+	}
+	defer socket.Close()
 	// In order: the kernel takes settings only until it has a port.
 	for _, setting := range []struct{ file, value string }{
-		{"versions", "-2 -3 +4"},
-		{"nfsv4leasetime", fmt.Sprintf("%.0f", lease.Seconds())},
+		{"versions", onlyVersion4},
+		{"nfsv4leasetime", fmt.Sprintf("%.0f", config.Lease.Seconds())},
 		{"nfsv4gracetime", fmt.Sprintf("%.0f", grace.Seconds())},
 		{"max_block_size", fmt.Sprint(blockSize)},
-		{"portlist", fmt.Sprintf("tcp %d", serverapi.NFSPort)},
-		{"threads", fmt.Sprint(threads)},
+		{"portlist", fmt.Sprint(socket.Fd())},
+		{"threads", fmt.Sprint(config.Threads)},
 	} {
-		if err := control(setting.file, setting.value); err != nil {
+		if err := control(controlDirectory, setting.file, setting.value); err != nil {
 			return errors.Wrap(err, "start nfsd, which needs a kernel with NFSv4 server support")
 		}
 	}
 	return nil
 }
 
+func openPort() error {
+	return errors.Wrap(control(controlDirectory, "portlist", fmt.Sprint("tcp ", serverapi.NFSPort)), "open the NFS port")
+}
+
 // stopThreads returns once nfsd has closed its connections and let go of the disk.
 func stopThreads() error {
-	return errors.Wrap(control("threads", "0"), "stop nfsd")
+	return errors.Wrap(control(controlDirectory, "threads", "0"), "stop nfsd")
 }
 
 // InGrace reports whether nfsd still waits for clients to reclaim.
@@ -65,6 +89,7 @@ func (*Engine) InGrace() bool {
 	return strings.HasPrefix(string(ended), "N")
 }
 
-func control(file, value string) error {
-	return os.WriteFile(filepath.Join(controlDirectory, file), []byte(value+"\n"), 0o600)
+// control does what rpc.nfsd would. Its newer releases use netlink, which older kernels lack.
+func control(directory, file, value string) error {
+	return os.WriteFile(filepath.Join(directory, file), []byte(value+"\n"), 0o600)
 }

@@ -4,10 +4,10 @@ package kernel
 import (
 	"context"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
-	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/child"
@@ -23,6 +23,8 @@ type Engine struct {
 	config          serverapi.Config
 	gate            *gate.Gate
 	mountd, nfsdcld *child.Process
+	guard           sync.WaitGroup
+	stopGuard       func()
 }
 
 // Attach checks that the node has nfsd, and stops any threads of a predecessor
@@ -31,13 +33,16 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 	if err := MountControl(); err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, gate: gate}, stopThreads()
+	return &Engine{config: config, gate: gate, stopGuard: func() {}}, stopThreads()
 }
 
 // Start opens the port last. A request that arrived before mountd could answer
 // for the export would fail with a stale handle, and without nfsdcld no lock
 // could be reclaimed. Call Stop even if it fails.
 func (e *Engine) Start(ctx context.Context, records *store.Records) error {
+	if err := awaitInotify(ctx); err != nil {
+		return err
+	}
 	if err := mountRuntime(e.config); err != nil {
 		return err
 	}
@@ -54,29 +59,13 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err != nil {
 		return err
 	}
-	if err := e.startNfsdcld(ctx, records); err != nil {
+	if err := e.startTracked(ctx, records, records.Grace(e.config.Grace, serverapi.MaxGrace)); err != nil {
 		return err
 	}
-	return startThreads(e.config.Lease, records.Grace(e.config.Grace, serverapi.MaxGrace))
-}
-
-func (e *Engine) startNfsdcld(ctx context.Context, records *store.Records) error {
-	start := func() (err error) {
-		// With its database open, it watches for the pipe that nfsd will make.
-		e.nfsdcld, err = startDaemon(ctx, "inotify", func(string) bool { return true }, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", records.Directory())
-		return err
-	}
-	err := start()
-	var exit *child.ExitError
-	if !errors.As(err, &exit) || exit.Signalled {
-		return err
-	}
-	// Damaged records must cost the clients their locks, not their files.
-	klog.ErrorS(nil, "Discarding unreadable client records; clients cannot reclaim their locks", "cause", err.Error())
-	if err := records.Discard(); err != nil {
-		return err
-	}
-	return start()
+	guarding, stop := context.WithCancel(context.WithoutCancel(ctx))
+	e.stopGuard = stop
+	e.guard.Go(func() { guardSlots(guarding) })
+	return openPort()
 }
 
 func startDaemon(ctx context.Context, readyWhenOpen string, watch func(string) bool, name string, arguments ...string) (*child.Process, error) {
@@ -113,7 +102,7 @@ func (e *Engine) Stop() error {
 	// nfsd removes the pipe once its threads have ended. nfsdcld then spins on
 	// it, which on a small node slows the rest of the stop and so the restart.
 	err := wait.Until(context.Background(), daemonPatience, func() (bool, error) {
-		_, err := os.Stat(pipeDirectory + "/nfsd/cld")
+		_, err := os.Stat(pipeDirectory + pipeSuffix)
 		return os.IsNotExist(err) || len(stopped) > 0, nil
 	})
 	if err != nil {
@@ -125,5 +114,8 @@ func (e *Engine) Stop() error {
 			daemon.Kill()
 		}
 	}
-	return <-stopped
+	err = <-stopped
+	e.stopGuard()
+	e.guard.Wait()
+	return err
 }

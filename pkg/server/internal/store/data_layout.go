@@ -4,44 +4,15 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
 	"path"
-	"strings"
-	"time"
 
 	"github.com/pkg/errors"
-	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
 
 // stagedData is the data directory until the state file is on the disk.
 const stagedData = stateDirectory + "/data.new"
-
-// Grant is the daemon's permission to take a disk that does not carry the volume's identity.
-type Grant struct {
-	// File holds the volume's identity while the permission stands.
-	File     string
-	Patience time.Duration
-}
-
-func (g Grant) wait(ctx context.Context, identity string) error {
-	return wait.Until(ctx, g.Patience, func() (bool, error) {
-		// A file that cannot be read grants nothing.
-		content, _ := os.ReadFile(g.File)
-		return strings.EqualFold(strings.TrimSpace(string(content)), identity), nil
-	})
-}
-
-func (g Grant) await(ctx context.Context, identity string) error {
-	err := g.wait(ctx, identity)
-	if errors.Is(err, wait.ErrTimeout) {
-		return errors.Errorf("the disk was replaced: it does not carry the identity of volume %q, and a blank disk is never served in its place: "+
-			"bind the backend claim to this volume's own disk, or restore that from a backup (for a claim that has not bound yet, check that the daemon is running)", identity)
-	}
-	return err
-}
 
 func (d *Disk) confirmDataLayout(ctx context.Context, config serverapi.Config, grant Grant) (state, error) {
 	current, err := d.readState()
@@ -71,7 +42,6 @@ func (d *Disk) initialise(ctx context.Context, initial state, grant Grant) error
 		return errors.Errorf("the disk was replaced or used before: it has no identity but holds %q, which may be someone else's: give a new volume a blank disk; for an old one, restore %s/%s from a backup",
 			serverapi.DataDirectory, stateDirectory, stateFile)
 	}
-	klog.InfoS("The disk has no identity; waiting for permission to initialise it")
 	if err := grant.await(ctx, initial.Identity); err != nil {
 		return err
 	}

@@ -92,10 +92,11 @@ func (d *Disk) Close() error {
 	if d.current.Layout == serverapi.LayoutRoot {
 		d.keepRootState()
 	}
-	return d.flush()
+	return d.Flush()
 }
 
-func (d *Disk) flush() error {
+// Flush returns once the disk has all that was written to it.
+func (d *Disk) Flush() error {
 	return errors.Wrap(unix.Syncfs(int(d.lock.Fd())), "flush the disk; check the backend's health")
 }
 

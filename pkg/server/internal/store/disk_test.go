@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -72,13 +73,13 @@ func (d directory) lock() *Disk {
 	return disk
 }
 
-// start is one start of a server, whose grant file holds the given text.
+// start is one start of a server, whose grant file holds the given text or else a denial.
 func (d directory) start(config serverapi.Config, granted string) error {
 	disk := d.lock()
 	defer disk.release()
 	grant := newDirectory(d.t)
-	grant.write("grant", granted)
-	return disk.Prepare(d.t.Context(), config, Grant{File: grant.path("grant")})
+	grant.write("grant", cmp.Or(granted, serverapi.GrantDenied))
+	return disk.Prepare(d.t.Context(), config, Grant(grant.path("grant")))
 }
 
 func initialised(t *testing.T) directory {
@@ -127,7 +128,7 @@ func TestALateGrantIsAwaited(t *testing.T) {
 	defer disk.release()
 	grant.write("next", identity)
 	time.AfterFunc(50*time.Millisecond, func() { assert.NoError(t, os.Rename(grant.path("next"), grant.path("grant"))) })
-	require.NoError(t, disk.Prepare(t.Context(), dataConfig, Grant{File: grant.path("grant"), Patience: time.Minute}))
+	require.NoError(t, disk.Prepare(t.Context(), dataConfig, Grant(grant.path("grant"))))
 }
 
 func TestInitialisingResumesAfterACrash(t *testing.T) {

@@ -53,10 +53,12 @@ func (d *Disk) updatePermissions(ctx context.Context, config serverapi.Config, c
 	}
 	if pending.uid != nil || pending.gid != nil || pending.mode.String() != "" {
 		klog.InfoS("Applying new permissions to every file")
-		if config.Layout == serverapi.LayoutData {
-			err = pending.applyToTree(ctx, d.root, serverapi.DataDirectory)
-		} else {
-			err = pending.applyToTree(ctx, d.root, ".", stateDirectory, "lost+found")
+		top, except := serverapi.DataDirectory, []string(nil)
+		if config.Layout == serverapi.LayoutRoot {
+			top, except = ".", []string{stateDirectory, "lost+found"}
+		}
+		if err = pending.applyToTree(ctx, d.root, top, except...); err == nil {
+			err = pending.passGroupOn(d.root, top)
 		}
 	}
 	if isFull(err) {
@@ -67,7 +69,7 @@ func (d *Disk) updatePermissions(ctx context.Context, config serverapi.Config, c
 		return errors.Wrap(err, "apply the volume's uid, gid and mode; remove them if the backend's filesystem does not allow it")
 	}
 	// The record must not reach the disk before the changes that it stands for.
-	if err := d.flush(); err != nil {
+	if err := d.Flush(); err != nil {
 		return err
 	}
 	d.current = next
@@ -118,6 +120,21 @@ func (c change) applyToEntry(parent *os.Root, name string, file entry) error {
 	if bits == file.bits || file.kind == fs.ModeSymlink {
 		return nil
 	}
+	return chmod(parent, name, bits)
+}
+
+// passGroupOn sets the set-group-ID bit of a top directory that only its group may write to, unless the mode clears that bit.
+// The kubelet makes a subPath with that directory's mode, and it would belong to root's group.
+func (c change) passGroupOn(parent *os.Root, name string) error {
+	top, err := statEntry(parent, name)
+	bits := top.bits | syscall.S_ISGID
+	if err != nil || c.gid == nil || bits&(syscall.S_IWGRP|syscall.S_IWOTH) != syscall.S_IWGRP || c.mode.Apply(bits, true)&syscall.S_ISGID == 0 {
+		return err
+	}
+	return chmod(parent, name, bits)
+}
+
+func chmod(parent *os.Root, name string, bits uint32) error {
 	mode := fs.FileMode(bits).Perm()
 	for bit, flag := range specialBits {
 		if bits&bit != 0 {

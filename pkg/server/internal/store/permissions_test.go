@@ -42,6 +42,17 @@ func TestAModeReachesTheWholeTreeOnceForEachSetting(t *testing.T) {
 	assert.Equal(t, fs.ModeSetgid|0o750, d.mode("data/sub"))
 }
 
+func TestATopDirectoryThatOnlyItsGroupMayWriteToPassesTheGroupOn(t *testing.T) {
+	for mode, want := range map[string]fs.FileMode{
+		"0770": fs.ModeSetgid | 0o770, "o-w": fs.ModeSetgid | 0o775, "": 0o777, "0750": 0o750, "00770": 0o770, "o=,g-s": 0o770,
+	} {
+		d, config := newDirectory(t), withMode(dataConfig, mode)
+		config.Permissions.GID = new(uint32(os.Getegid()))
+		require.NoError(t, d.start(config, identity))
+		assert.Equal(t, want, d.mode("data"), mode)
+	}
+}
+
 func TestAnAdoptedTreeIsRewrittenOnlyForANewSetting(t *testing.T) {
 	d := newDirectory(t)
 	d.write("file", "")

@@ -9,7 +9,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
 
 // confirmRootLayout knows the volume's disk by its mark. One that has none yet comes from 0.11, an import, an earlier release or a backup of its files.
@@ -44,7 +43,7 @@ func (d *Disk) confirmUnmarked(ctx context.Context, config serverapi.Config, gra
 		}
 	}
 	if isOthers = isOthers || len(d.marks()) > 0; isOthers || d.isBlank() {
-		if err := grant.wait(ctx, config.Identity); errors.Is(err, wait.ErrTimeout) {
+		if err := grant.wait(ctx, config.Identity); errors.Is(err, errDenied) {
 			return state{}, errors.Errorf("the disk was replaced: it is %s, and is never served in the place of volume %q: bind the backend claim to this volume's own disk, or restore that from a backup. "+
 				"If it is the right disk after all, annotate the backend claim with nfsrwx.io/accept-disk=<the name of the disk's PV>",
 				map[bool]string{true: "another volume's", false: "blank"}[isOthers], config.Identity)

@@ -9,7 +9,11 @@ import (
 	"github.com/pkg/errors"
 )
 
-const interval = 20 * time.Millisecond
+const (
+	interval = 20 * time.Millisecond
+	// Forever is a patience that never runs out.
+	Forever = 100 * 365 * 24 * time.Hour
+)
 
 // ErrTimeout means that the condition did not hold in time.
 var ErrTimeout = errors.New("timed out")

@@ -1,0 +1,97 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+)
+
+// checkPlatform looks for what other software does that nfsrwx cannot mend. It reports only what it finds.
+func (d *Doctor) checkPlatform(ctx context.Context) {
+	if d.install == nil {
+		return
+	}
+	nodes, err := d.Reader.Nodes(ctx)
+	if !d.about("platform", "").failed(err) {
+		d.checkCilium(ctx, nodes)
+		d.checkRelabelling(nodes)
+	}
+	d.checkSnapshotClasses(ctx)
+}
+
+// someOf names up to three of the nodes that pass a test, or returns "".
+func someOf(nodes []*corev1.Node, test func(corev1.NodeSystemInfo) bool) string {
+	var names []string
+	for _, node := range nodes {
+		if survey.IsReady(node) && test(node.Status.NodeInfo) {
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) > 3 {
+		names = append(names[:3], "others")
+	}
+	return strings.Join(names, ", ")
+}
+
+func (d *Doctor) checkCilium(ctx context.Context, nodes []*corev1.Node) {
+	old := someOf(nodes, func(system corev1.NodeSystemInfo) bool {
+		kernel, err := version.ParseGeneric(system.KernelVersion)
+		return err == nil && kernel.LessThan(version.MajorMinor(6, 6))
+	})
+	if old == "" {
+		return
+	}
+	t := d.about("platform", "cilium")
+	list, err := d.Reader.Client.CoreV1().ConfigMaps(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=cilium-config"})
+	if !t.failed(errors.Wrap(err, "look for Cilium's settings")) && slices.ContainsFunc(list.Items, func(config corev1.ConfigMap) bool {
+		return slices.Contains([]string{"true", "strict"}, config.Data["kube-proxy-replacement"]) || config.Data["bpf-lb-sock"] == "true"
+	}) {
+		t.addf(Warning, "Cilium balances Services in the socket, and Linux is older than 6.6 on %s. A mount there hangs for ever once its server restarts, "+
+			`unless the kernel has the fix "net: Avoid address overwrite in kernel_connect". Test it with kubectl nfsrwx restart on a spare volume, or upgrade the kernel`, old)
+	}
+}
+
+func (d *Doctor) checkRelabelling(nodes []*corev1.Node) {
+	if crio := someOf(nodes, func(system corev1.NodeSystemInfo) bool {
+		return strings.HasPrefix(system.ContainerRuntimeVersion, "cri-o")
+	}); crio != "" && d.usesGanesha {
+		d.about("platform", "cri-o").addf(Warning, "if SELinux is on, CRI-O on %s relabels every file of a ganesha volume each time that its server starts, and clients wait for that. "+
+			"Use serverType kernel for volumes with many files", crio)
+	}
+}
+
+func (d *Doctor) checkSnapshotClasses(ctx context.Context) {
+	var list struct {
+		Items []struct {
+			Metadata   metav1.ObjectMeta
+			Driver     string
+			Parameters map[string]string
+		}
+	}
+	result := d.Reader.Client.Discovery().RESTClient().Get().AbsPath("apis", snapshot.Group, "v1", "volumesnapshotclasses").SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+	body, _ := result.Raw()
+	err := result.Error()
+	if err == nil {
+		err = json.Unmarshal(body, &list)
+	}
+	if apierrors.IsNotFound(err) || d.about("platform", "").failed(errors.Wrap(err, "list VolumeSnapshotClasses")) {
+		return
+	}
+	for _, class := range list.Items {
+		if class.Driver == naming.Longhorn && class.Parameters["type"] == "snap" {
+			d.about("platform", "longhorn").addf(Warning, "a snapshot of class %s is deleted with its volume. For one that outlives it, use a class with the parameter type: bak", class.Metadata.Name)
+		}
+	}
+}

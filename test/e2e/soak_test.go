@@ -1,0 +1,44 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nfsrwx/nfsrwx/test/figure"
+)
+
+// soaking is true under `make soak`. Otherwise each fault happens once, and only harness.Patience limits its stall.
+var soaking = os.Getenv("SOAK") == "1"
+
+// target is what `make soak` holds a fault's stalls to. A limit of 0 is none.
+type target struct {
+	tries         int
+	median, worst time.Duration
+}
+
+func measureStalls(t *testing.T, fault string, target target, try func() time.Duration) {
+	t.Helper()
+	var seconds []float64
+	for len(seconds) == 0 || (soaking && len(seconds) < target.tries) {
+		stall := try()
+		t.Logf("%s stalled the client for %s", fault, stall)
+		seconds = append(seconds, stall.Seconds())
+	}
+	if !soaking {
+		return
+	}
+	median, worst := figure.Median(seconds), slices.Max(seconds)
+	t.Logf("%s, %d times: median %.1f s, worst %.1f s", fault, len(seconds), median, worst)
+	if target.median > 0 {
+		assert.LessOrEqual(t, median, target.median.Seconds(), "the median stall")
+	}
+	if target.worst > 0 {
+		assert.LessOrEqual(t, worst, target.worst.Seconds(), "the worst stall")
+	}
+}
