@@ -78,9 +78,7 @@ func TestAServerMovesAfterAPowerCut(t *testing.T) {
 func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		// The grace period outlasts any failover, however busy the machine.
-		awaitNode1Readmitted(s)
-		volume := s.Volume("data", s.OfClass(map[string]string{"failover": "fast", "graceTime": "120", "serverAffinity": preferNode1}))
-		require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
+		volume := volumeOfClassOnNode1(t, s, "data", map[string]string{"failover": "fast", "graceTime": "120"})
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		s.Client("doomed", scenario.Node1, "data").Run("exec 3>/data/open; sleep 3600 >/dev/null 2>&1 &")
 		work.longestStep()

@@ -28,8 +28,18 @@ const preferNode1 = `nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecut
 // volumeOnNode1 makes a volume whose server returns to node1 whenever it is restarted and may.
 func volumeOnNode1(t *testing.T, s *scenario.Scenario, claim, failover string) *harness.Volume {
 	t.Helper()
+	return volumeOfClassOnNode1(t, s, claim, map[string]string{"failover": failover})
+}
+
+func volumeOfClassOnNode1(t *testing.T, s *scenario.Scenario, claim string, parameters map[string]string) *harness.Volume {
+	t.Helper()
 	awaitNode1Readmitted(s)
-	volume := s.Volume(claim, s.OfClass(map[string]string{"failover": failover, "serverAffinity": preferNode1}))
+	// The preference alone can lose, while node1 still carries an earlier test's servers.
+	const taint = "test.nfsrwx.io/keep-off:NoSchedule"
+	s.Kubectl("taint", "node", scenario.Node2, taint)
+	defer s.Kubectl("taint", "node", scenario.Node2, taint+"-")
+	parameters["serverAffinity"] = preferNode1
+	volume := s.Volume(claim, s.OfClass(parameters))
 	require.Equal(t, scenario.Node1, s.Server(volume).Spec.NodeName)
 	return volume
 }
