@@ -1,12 +1,15 @@
 package api
 
 import (
+	"net/http"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nfsrwx/nfsrwx/test/cluster"
@@ -78,6 +81,24 @@ func TestACopyThatNeverBoundIsCollected(t *testing.T) {
 	clone := tn.newClaim(shippedClass, cloneOf(source.Name))
 	tn.await("the copy is made", func() bool { return len(tn.disksOf(clone)) == 1 })
 	remove(tn, tn.claims(), clone.Name)
+	tn.awaitNothingLeft(clone)
+	assert.True(t, tn.hasServer(source))
+}
+
+func TestACopyIsCollectedIfItsClaimGoesWhileItIsOrdered(t *testing.T) {
+	tn := onOwnPlane(t)
+	var ordered atomic.Bool
+	orderCopy := daemonWrite{method: http.MethodPost, path: "/persistentvolumeclaims", body: "short-lived"}
+	tn.startDaemon(append(tn.intercepted(func(e exchange) {
+		if orderCopy.matches(e.request) {
+			assert.NoError(t, tn.claims().Delete(tn.ctx, "short-lived", metav1.DeleteOptions{}))
+			defer ordered.Store(true)
+		}
+		e.pass()
+	}), noElection)...)
+	source := tn.newVolume(shippedClass)
+	clone := tn.newClaim(shippedClass, cloneOf(source.Name), func(c *claim) { c.Name = "short-lived" })
+	tn.await("the copy is ordered", ordered.Load)
 	tn.awaitNothingLeft(clone)
 	assert.True(t, tn.hasServer(source))
 }

@@ -3,6 +3,7 @@ package servers
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
@@ -47,7 +49,22 @@ func (p *pass) createFirstBackend() []action {
 		}
 		backend.Annotations[naming.AnnotationSelectedNode] = p.chooseNode(suitable)
 	}
+	if backend.Spec.DataSource != nil {
+		return append(p.validateServer(), createCopy(backend))
+	}
 	return append(p.validateServer(), create(hook.BackendPVC, backend))
+}
+
+// createCopy notes the backend claim's UID at once. A copy does not start blank, so if the user's
+// claim went before the next look, nothing else would tell it from a disk that was restored.
+func createCopy(backend *corev1.PersistentVolumeClaim) action {
+	return write("create "+describe(backend)+" as a copy", func(ctx context.Context, a *actor) error {
+		made, err := a.send(ctx, a.call(http.MethodPost, backend).Body(hook.Born(a.Hooks, hook.BackendPVC, backend)))
+		if err == nil {
+			_, err = a.patch(ctx, made, patch.Of(made).Annotate(naming.AnnotationUID, string(made.GetUID())).JSON())
+		}
+		return err
+	})
 }
 
 func (p *pass) bindsAtOnce() bool {

@@ -36,6 +36,7 @@ func TestDecisionsForANewVolume(t *testing.T) {
 	isReady := func(o outcome) bool { return o.ready != nil }
 	decideEach(t, asked, map[string]row{
 		"the backend claim comes first":            {does: "create PVC"},
+		"a copy's is marked as it is made":         {given: when(func(o *observed) { o.request.Source = &corev1.TypedLocalObjectReference{} }), does: "create PVC as a copy"},
 		"no server comes before its disk":          {given: when(withBackend)},
 		"unless the disk waits for a pod":          {given: when(waitsForConsumer, withBackend), does: "create Service"},
 		"then the Service":                         {given: when(withBackend, withDisk), does: "create Service"},
