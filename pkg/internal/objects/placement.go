@@ -57,7 +57,7 @@ func affinity(r volume.Record) *corev1.Affinity {
 	return result
 }
 
-// spread prefers the node with the fewest servers. A skew above 1 makes that weigh less than a preference among nodes.
+// spread prefers the node with the fewest servers. A skew of 2 weakens that, though it can still outweigh a preference among nodes.
 func spread() []corev1.TopologySpreadConstraint {
 	return []corev1.TopologySpreadConstraint{{
 		TopologyKey: corev1.LabelHostname, MaxSkew: 2, WhenUnsatisfiable: corev1.ScheduleAnyway,
