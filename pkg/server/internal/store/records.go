@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime/debug"
 	"time"
 
 	"github.com/pkg/errors"
@@ -152,6 +153,8 @@ func (r *Records) save() error {
 		return err
 	}
 	r.saved = archive
+	// Compressing took a megabyte or two, which an idle server would be slow to give back.
+	debug.FreeOSMemory()
 	return removeFromState(r.slots.disk, r.format1)
 }
 
