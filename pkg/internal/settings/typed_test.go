@@ -60,6 +60,19 @@ func TestHoweverItIsTypedTheSettingsAreTheSame(t *testing.T) {
 	}
 }
 
+func TestThreadsAsTyped(t *testing.T) {
+	for _, text := range []string{"64", " 64 ", "64\r\n", "064"} {
+		settings, _, err := typed{parameters: map[string]string{"threads": text}}.resolve()
+		require.NoError(t, err, "%q", text)
+		assert.Equal(t, 64, settings.Threads, "%q", text)
+	}
+	for _, text := range []string{"0", "-8", "257", "1.5", "auto"} {
+		_, _, err := typed{parameters: map[string]string{"threads": text}}.resolve()
+		require.ErrorContains(t, err, text)
+		require.ErrorContains(t, err, "from 1 to 256")
+	}
+}
+
 func TestJSONIsYAML(t *testing.T) {
 	const text = "- {name: LeaseTime, value: 20}\n- {name: FilePermissions, data: {mode: '0644'}}"
 	compact, err := yaml.YAMLToJSON([]byte(text))
