@@ -30,14 +30,14 @@ test: ## Run the unit tests and the API-level tests (no root)
 e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=4h -run='$(value RUN)'
 
-soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; takes hours; RUN and KEEP as for e2e)
+soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; over an hour; RUN and KEEP as for e2e)
 	cd test/e2e && SOAK=1 KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(or $(value RUN),$(REPEATED))'
 
 bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists the choices)
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: need-go ## Measure servers through real mounts (root; about 35 minutes; RUN=Mount, Threads or Server for one part)
+bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads or Server for one part)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 # The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.
