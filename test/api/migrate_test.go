@@ -163,4 +163,9 @@ func TestChartValues(t *testing.T) {
 		_, err := render(values)
 		assert.ErrorContains(t, err, says, values)
 	}
+	// A section whose keys are all commented out.
+	for _, values := range []string{"serviceAccount:", "rbac:", "nfsProvisioner:", "nfsServer:", "nfsStorageClass:", "nfsProvisioner: {image: }", "nfsProvisioner: {nfsServerAlpineImage: }"} {
+		_, err := render(values)
+		assert.ErrorContains(t, err, "has nothing under it", values)
+	}
 }

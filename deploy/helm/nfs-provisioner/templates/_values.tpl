@@ -1,5 +1,10 @@
-{{/* Turns switches and numbers that were given as text into what they say. An empty one takes the default beside its name. Every template that reads one starts with this. */}}
+{{/* Rejects an empty section, and turns switches and numbers that were given as text into what they say. An empty one takes the default beside its name. Every template that reads one starts with this. */}}
 {{- define "nfsrwx.readValues" -}}
+{{- range $path := list "serviceAccount" "rbac" "nfsProvisioner" "nfsProvisioner.image" "nfsProvisioner.nfsServerAlpineImage" "nfsServer" "nfsStorageClass" -}}
+  {{- $section := $.Values -}}
+  {{- range splitList "." $path }}{{ $section = get $section . }}{{ end -}}
+  {{- if not $section }}{{ fail (printf "%s has nothing under it, which makes Helm drop its defaults. Remove that line from your values" $path) }}{{ end -}}
+{{- end -}}
 {{- range $path, $default := dict
   "serviceAccount.create" true "rbac.create" true
   "nfsProvisioner.enabled" true "nfsProvisioner.replicas" 2
