@@ -30,7 +30,7 @@ test: ## Run the unit tests and the API-level tests (no root)
 e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=4h -run='$(value RUN)'
 
-soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; over an hour; RUN and KEEP as for e2e)
+soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; an hour or more; RUN and KEEP as for e2e)
 	cd test/e2e && SOAK=1 KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(or $(value RUN),$(REPEATED))'
 
 bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists the choices)
