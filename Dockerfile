@@ -1,4 +1,4 @@
-# Two targets, `daemon` and `server`, for linux/amd64 and linux/arm64.
+# Two targets, `daemon` and `server`, for linux/amd64 and linux/arm64. The second also runs the node plugin.
 ARG GO_IMAGE=docker.io/library/golang:1.26-trixie
 ARG DEBIAN_IMAGE=docker.io/library/debian:13-slim
 
@@ -15,7 +15,15 @@ ARG TARGETARCH
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/nfs-server
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ ./cmd/nfs-server ./cmd/nfs-node
+
+# With upstream's registrar in our image, an install needs no third image from another registry.
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build-registrar
+ARG TARGETARCH
+WORKDIR /src
+COPY deploy/registrar .
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /out/ tool
 
 FROM scratch AS daemon
 COPY --from=build-daemon /out/provisioner-nfs /usr/local/bin/provisioner-nfs
@@ -50,5 +58,6 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get satisfy -y --no-install-recommends --target-release trixie-backports "$(cat /usr/share/doc/nfs-ganesha/depends)" \
     && ganesha.nfsd -v \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
-COPY --from=build-server /out/nfs-server /usr/local/bin/nfs-server
+COPY --from=build-registrar /out/ /usr/local/bin/
+COPY --from=build-server /out/ /usr/local/bin/
 ENTRYPOINT ["/usr/local/bin/nfs-server"]

@@ -17,6 +17,6 @@ render() { # FILE TEMPLATE...
   } >"$out/$file"
 }
 
-render prerequisites.yaml prerequisites.yaml
+render prerequisites.yaml prerequisites.yaml node.yaml
 render nfsrwx.yaml rbac.yaml deployment.yaml
 render storageclass.yaml storageclass.yaml

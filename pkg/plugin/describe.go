@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
@@ -87,7 +88,11 @@ func chainOf(r survey.Report) []string {
 	}
 	link("Claim", r.Namespace+"/"+r.Name, r.Phase, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), "class "+r.Class)
 	if v := r.Volume; v != nil {
-		link("PV", v.Name, net.JoinHostPort(v.Address, v.Path), v.ReclaimPolicy)
+		facts := []string{net.JoinHostPort(v.Address, v.Path), v.ReclaimPolicy}
+		if v.Kind == volume.CSI {
+			facts = append(facts, string(v.Kind))
+		}
+		link("PV", v.Name, facts...)
 	}
 	if server := r.Server; server != nil {
 		link("Server", server.Namespace+"/"+server.Name, server.Engine, server.Image)

@@ -65,7 +65,7 @@ func TestADeleteWaitsForAClientWithNoPod(t *testing.T) {
 var errStillMounted = errors.New("the volume is still mounted")
 
 func checkUnmounted(ctx context.Context, s *scenario.Scenario, volume *harness.Volume) error {
-	server := volume.PV.Spec.NFS.Server
+	server := volume.Address
 	for _, node := range harness.Nodes() {
 		// A hung unmount has already left the mount table, but the NFS client still lists its server, in hex.
 		mounts, err := s.Cluster.Shell(ctx, node, "cat /proc/mounts; [[ ! -e /proc/fs/nfsfs/volumes ]] || cat /proc/fs/nfsfs/volumes")

@@ -52,11 +52,12 @@ func moveLeader(t *testing.T, s *scenario.Scenario, node string) {
 }
 
 func TestAServerMovesAfterAPowerCut(t *testing.T) {
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachKind(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := volumeOnNode1(t, s, "data", "auto")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		cuts := 0
-		measureStalls(t, "the power cut", target{tries: 10, median: 25*time.Second + driver.DetachTime, worst: 35 * time.Second}, func() time.Duration {
+		median := map[string]time.Duration{scenario.CSI: 20 * time.Second, scenario.OpenEBS: 25 * time.Second}[s.Provisioner]
+		measureStalls(t, "the power cut", target{tries: 10, median: median + driver.DetachTime, worst: 35 * time.Second}, func() time.Duration {
 			require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node1, true))
 			returnToNode1(t, s, volume)
 			// The leader dies with the server in the first three.

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAFilesystemGrowsUnderAMountedClient(t *testing.T) {
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachKind(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data")
 		server := s.Server(volume)
 		client := s.Client("client", scenario.OtherNode(server.Spec.NodeName), "data")

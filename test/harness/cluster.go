@@ -81,7 +81,7 @@ func (c *Cluster) start(ctx context.Context, keep bool) error {
 	c.progress.Say("Applying deploy/kubectl and waiting for the daemon")
 	if reloaded {
 		// A new image under the same tag restarts nothing by itself.
-		if _, err := c.Kubectl(ctx, "delete", "deployment", DaemonName, "-n", DaemonNamespace, "--ignore-not-found", "--cascade=foreground"); err != nil {
+		if _, err := c.Kubectl(ctx, "delete", "deployment/"+DaemonName, "daemonset/"+NodePluginName, "-n", DaemonNamespace, "--ignore-not-found", "--cascade=foreground"); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 const (
 	DaemonNamespace = "openebs"
 	DaemonName      = "openebs-nfs-provisioner"
+	NodePluginName  = "nfsrwx-node"
 	Class           = "openebs-rwx"
 
 	prerequisitesManifest = "--filename=deploy/kubectl/prerequisites.yaml"
@@ -17,7 +18,7 @@ const (
 	classManifest         = "--filename=deploy/kubectl/storageclass.yaml"
 )
 
-// Install applies the plain manifests and waits until the daemon's replicas are ready.
+// Install applies the plain manifests and waits until the daemon's replicas and the node plugins are ready.
 func (c *Cluster) Install(ctx context.Context) error {
 	if _, err := c.Kubectl(ctx, "apply", prerequisitesManifest, daemonManifest, classManifest); err != nil {
 		return err
@@ -26,7 +27,7 @@ func (c *Cluster) Install(ctx context.Context) error {
 	if _, err := c.Kubectl(ctx, "set", "env", "deployment", DaemonName, "-n", DaemonNamespace, "OPENEBS_IO_FENCING_DRIVERS="+driver.Fenced); err != nil {
 		return err
 	}
-	_, err := c.Kubectl(ctx, "rollout", "status", "deployment", DaemonName, "-n", DaemonNamespace, "--timeout="+Patience.String())
+	_, err := c.Kubectl(ctx, "rollout", "status", "deployment/"+DaemonName, "daemonset/"+NodePluginName, "-n", DaemonNamespace, "--timeout="+Patience.String())
 	return err
 }
 

@@ -13,6 +13,8 @@ type Volume struct {
 	PV *corev1.PersistentVolume
 	// ServerName is the name of its backend claim, its Deployment and its Service, all in ServerNamespace.
 	ServerName, ServerNamespace string
+	// Address is that of its Service.
+	Address string
 
 	serverPods metav1.ListOptions
 	cluster    *Cluster
@@ -33,7 +35,7 @@ func (c *Cluster) volume(ctx context.Context, name string) (*Volume, error) {
 	}
 	deployment := found.Items[0]
 	return &Volume{
-		PV: pv, ServerName: server, ServerNamespace: deployment.Namespace, cluster: c,
+		PV: pv, ServerName: server, ServerNamespace: deployment.Namespace, cluster: c, Address: pv.Annotations["nfsrwx.io/address"],
 		serverPods: metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)},
 	}, nil
 }

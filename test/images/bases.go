@@ -11,6 +11,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/test/debian"
 	"github.com/nfsrwx/nfsrwx/test/proc"
+	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
 const (
@@ -66,6 +67,9 @@ type goDirs struct {
 func prepareHostGo(ctx context.Context, source string) (goDirs, error) {
 	var dirs goDirs
 	if err := proc.Run(ctx, "go", "-C", source, "list", "-deps", "./cmd/..."); err != nil {
+		return dirs, err
+	}
+	if err := proc.Run(ctx, "go", "-C", tools.RegistrarModule(), "list", "-deps", "tool"); err != nil {
 		return dirs, err
 	}
 	text, err := proc.Output(proc.Command(ctx, "go", "env", "-json", "GOROOT", "GOMODCACHE", "GOCACHE"))

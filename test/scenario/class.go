@@ -24,6 +24,13 @@ const (
 // Engines are all of them.
 var Engines = []Engine{Kernel, Ganesha}
 
+// The provisioner's names.
+const (
+	OpenEBS = "openebs.io/nfsrwx"
+	// CSI always gives csi volumes.
+	CSI = "nfsrwx.io"
+)
+
 // WithEachEngine runs a test once for each engine, in a scenario of its own.
 func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
 	t.Helper()
@@ -36,12 +43,26 @@ func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
 	}
 }
 
+// WithEachKind is WithEachEngine for both kinds of volume.
+func WithEachKind(t *testing.T, test func(*testing.T, *Scenario)) {
+	t.Helper()
+	for _, kind := range []struct{ name, provisioner string }{{"csi", CSI}, {"nfs", OpenEBS}} {
+		t.Run(kind.name, func(t *testing.T) {
+			WithEachEngine(t, func(t *testing.T, s *Scenario) {
+				t.Helper()
+				s.Provisioner = kind.provisioner
+				test(t, s)
+			})
+		})
+	}
+}
+
 // OfClass makes a class with the parameters, and the scenario's engine and backend unless they name others. It returns the edit that gives a claim that class.
 func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.PersistentVolumeClaim) {
 	s.t.Helper()
 	class := &storagev1.StorageClass{
 		AllowVolumeExpansion: new(true),
-		Provisioner:          "openebs.io/nfsrwx", Parameters: map[string]string{"serverType": string(s.Engine), "backendStorageClass": s.Backend},
+		Provisioner:          s.Provisioner, Parameters: map[string]string{"serverType": string(s.Engine), "backendStorageClass": s.Backend},
 	}
 	maps.Copy(class.Parameters, parameters)
 	name := s.CreateClass(class)

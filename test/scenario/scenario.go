@@ -75,6 +75,8 @@ type Scenario struct {
 	Engine Engine
 	// Backend is the class of their disks, or "" for the default.
 	Backend string
+	// Provisioner is that of their class.
+	Provisioner string
 
 	t testing.TB
 }
@@ -91,14 +93,14 @@ func New(tb testing.TB) *Scenario {
 		}
 		assert.NoError(tb, shared.Client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{}))
 	})
-	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, t: tb}
+	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, Provisioner: OpenEBS, t: tb}
 }
 
 // Claim creates harness.NewClaim, after any edits, and does not wait for it.
 func (s *Scenario) Claim(name string, edits ...func(*corev1.PersistentVolumeClaim)) {
 	s.t.Helper()
 	claim := harness.NewClaim(name)
-	if s.Engine != Kernel || s.Backend != "" {
+	if s.Engine != Kernel || s.Backend != "" || s.Provisioner != OpenEBS {
 		edits = append([]func(*corev1.PersistentVolumeClaim){s.OfClass(nil)}, edits...)
 	}
 	for _, edit := range edits {

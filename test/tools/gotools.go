@@ -11,7 +11,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/proc"
 )
 
-// BuildGoTools builds the programs that gotools/go.mod pins, and some commands of the project's own, into a directory that it returns.
+// BuildGoTools builds the programs that gotools/go.mod pins, the registrar, and some commands of the project's own, into a directory that it returns.
 func BuildGoTools(ctx context.Context, own ...string) (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
@@ -19,8 +19,10 @@ func BuildGoTools(ctx context.Context, own ...string) (string, error) {
 	}
 	dir := filepath.Join(cache, "gotools") + string(filepath.Separator)
 	build := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir}
-	if _, err := runGo(ctx, goToolsModule(), append(build, "tool")...); err != nil {
-		return "", errors.Wrap(err, "build the pinned Go tools")
+	for _, module := range []string{goToolsModule(), RegistrarModule()} {
+		if _, err := runGo(ctx, module, append(build, "tool")...); err != nil {
+			return "", errors.Wrap(err, "build the pinned Go tools")
+		}
 	}
 	_, err = runGo(ctx, RepositoryRoot(), append(build, own...)...)
 	return dir, err
@@ -34,6 +36,9 @@ func GoToolDependency(ctx context.Context, module string) (string, error) {
 	dir, err := runGo(ctx, goToolsModule(), "list", "-m", "-f={{.Dir}}", module)
 	return strings.TrimSpace(dir), err
 }
+
+// RegistrarModule returns the directory of the module that pins the CSI registrar.
+func RegistrarModule() string { return filepath.Join(RepositoryRoot(), "deploy", "registrar") }
 
 func goToolsModule() string { return filepath.Join(RepositoryRoot(), "test", "tools", "gotools") }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -27,7 +28,9 @@ func (w Worker) Ready(ctx context.Context, client kubernetes.Interface) error {
 		return errors.Errorf("%s is not ready; its taints are %v", w.Name(), node.Spec.Taints)
 	}
 	storage, err := client.StorageV1().CSINodes().Get(ctx, w.Name(), metav1.GetOptions{})
-	if err != nil || len(storage.Spec.Drivers) < len(driver.Names) {
+	if err != nil || slices.ContainsFunc(driver.Names, func(name string) bool {
+		return !slices.ContainsFunc(storage.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == name })
+	}) {
 		return errors.Errorf("%s has not registered its CSI drivers", w.Name())
 	}
 

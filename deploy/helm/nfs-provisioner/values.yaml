@@ -84,6 +84,17 @@ nfsServer:
     name: nfsrwx-server
     value: 1000000
 
+# The DaemonSet that mounts csi volumes. It runs the servers' image, in the servers' namespace, and outlives the release.
+nodePlugin:
+  # Empty means true, unless rbac.create is false or the servers' image is of release 1.0.
+  enabled: ""
+  # The kubelet's --root-dir. Empty means what the cluster's other CSI plugins use, else that of k0s or MicroK8s there, else /var/lib/kubelet.
+  kubeletDir: ""
+  # How long a server must be silent before pods that are being deleted lose their unwritten data. At least 1m; empty means 15m.
+  giveUpAfter: ""
+  # For the plugin's container. Empty means requests of 10m and 32Mi.
+  resources: {}
+
 nfsStorageClass:
   enabled: true
   name: openebs-kernel-nfs

@@ -33,6 +33,8 @@ const (
 
 // Names of our own.
 const (
+	// Driver is the name of our CSI driver, and a second name of the provisioner.
+	Driver = "nfsrwx.io"
 	// Component is the source of our events and the manager of the fields that we write.
 	Component   = "nfsrwx"
 	GrantVolume = "grant"
@@ -106,6 +108,8 @@ const (
 	AnnotationUndoTo = prefix + "undo-to"
 	// AnnotationFailedRevision, on a backend claim, keeps a rollout stopped after its Deployment was rolled back.
 	AnnotationFailedRevision = prefix + "failed-revision"
+	// AnnotationEndingPods, on the PV of a csi volume that does not serve, lists the UIDs of the pods that are overdue to end.
+	AnnotationEndingPods = prefix + "ending-pods"
 	// AnnotationPauseRepair, on a PV, stops the repair of its volume.
 	AnnotationPauseRepair = prefix + "pause-repair"
 	// LabelSilentNode keeps servers off a node that they were moved from, until its next heartbeat.
@@ -154,6 +158,8 @@ const (
 	AnnotationKey = prefix + "key"
 	// AnnotationAttachTo, on a backend claim, is the namespace, name and UID of the claim that an administrator gives it to.
 	AnnotationAttachTo = prefix + "attach-to"
+	// AnnotationConvertTo, on a backend claim, is the kind that its volume is to have, and the UID of the PV to replace.
+	AnnotationConvertTo = prefix + "convert-to"
 	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
 	AnnotationStartEmpty = prefix + "start-empty"
 	// AnnotationImport, on a disk's PV, holds what an import needs in order to go on. It is removed at the end.
@@ -194,6 +200,9 @@ const (
 	AnnotationDoNotDisrupt = "karpenter.sh/do-not-disrupt"
 	TaintDisrupted         = "karpenter.sh/disrupted"
 )
+
+// IsProvisioner reports whether a name is either of ours.
+func IsProvisioner(name string) bool { return name == Provisioner || name == Driver }
 
 const serverPrefix = "nfs-"
 

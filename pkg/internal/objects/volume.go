@@ -58,14 +58,14 @@ func Service(r volume.Record) *corev1.Service {
 	}
 }
 
-// PersistentVolume returns the NFS volume that users mount, with no claim yet.
+// PersistentVolume returns the volume that users mount, with no claim yet.
 func PersistentVolume(r volume.Record, capacity resource.Quantity) *corev1.PersistentVolume {
 	terms := r.Terms
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        naming.Volume(r.Server),
 			Labels:      merged(terms.Labels, map[string]string{naming.LabelCASType: naming.CASType}),
-			Annotations: merged(terms.Annotations, withoutEmpty(r.VolumeAnnotations()), map[string]string{naming.AnnotationProvisionedBy: naming.Provisioner}),
+			Annotations: merged(terms.Annotations, withoutEmpty(r.VolumeAnnotations()), map[string]string{naming.AnnotationProvisionedBy: cmp.Or(terms.Provisioner, naming.Provisioner)}),
 		},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: capacity},
@@ -74,11 +74,17 @@ func PersistentVolume(r volume.Record, capacity resource.Quantity) *corev1.Persi
 			PersistentVolumeReclaimPolicy: terms.ReclaimPolicy,
 			MountOptions:                  terms.MountOptions,
 			NodeAffinity:                  terms.NodeAffinity,
-			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				NFS: &corev1.NFSVolumeSource{Server: cmp.Or(terms.Host, r.Address), Path: exportConfig(r).Path()},
-			},
+			PersistentVolumeSource:        source(r),
 		},
 	}
+}
+
+// source cannot be edited, so a csi volume's holds nothing that a restore into another cluster would change.
+func source(r volume.Record) corev1.PersistentVolumeSource {
+	if r.Terms.CSI {
+		return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: naming.Volume(r.Server)}}
+	}
+	return corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: cmp.Or(r.Terms.Host, r.Address), Path: exportConfig(r).Path()}}
 }
 
 func withoutEmpty(entries map[string]string) map[string]string {

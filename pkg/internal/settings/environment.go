@@ -47,6 +47,8 @@ type Environment struct {
 	AttemptTimeout    time.Duration
 	GarbageCollection bool
 	AutoRollout       bool
+	// NodePlugin says that the nodes run our CSI plugin, so that classes of OpenEBS's name give csi volumes too.
+	NodePlugin bool
 	// FencingDrivers are the CSI drivers that cut a node off from a disk as they detach it.
 	FencingDrivers []string
 
@@ -73,6 +75,7 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 			PullSecret: read(r, VariablePullSecret, "", parseObjectName),
 		},
 		UseClusterIP:      read(r, "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP", true, parseSwitch),
+		NodePlugin:        read(r, "OPENEBS_IO_NODE_PLUGIN_ENABLED", false, parseSwitch),
 		AttemptTimeout:    cmp.Or(read(r, "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT", 0, parseTimeout), time.Minute),
 		GarbageCollection: read(r, "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED", true, parseSwitch),
 		AutoRollout:       read(r, VariableRollout, true, ParseRollout),

@@ -90,7 +90,7 @@ func WithoutClass(recorded, defaults Settings) Settings {
 
 // PolicyOf returns a class's policy, or the default if the class is gone or cannot be read.
 func PolicyOf(class *storagev1.StorageClass) Policy {
-	if class != nil && class.Provisioner == naming.Provisioner {
+	if class != nil && naming.IsProvisioner(class.Provisioner) {
 		if r, err := resolveClass(Settings{}, class); err == nil {
 			return r.settings.Policy
 		}

@@ -36,7 +36,7 @@ func Holds(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) boo
 
 // IsOurs reports whether nfsrwx answers for a PV.
 func IsOurs(pv *corev1.PersistentVolume) bool {
-	return pv.Annotations[naming.AnnotationProvisionedBy] == naming.Provisioner
+	return naming.IsProvisioner(pv.Annotations[naming.AnnotationProvisionedBy])
 }
 
 // ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.

@@ -11,7 +11,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-// FixedAddress returns the ClusterIP in the PV, which cannot change, or "" if there is no PV or it has the Service's name.
+// FixedAddress returns the ClusterIP in the PV, which cannot change, or "" if there is no PV or it holds no address.
 func (o Objects) FixedAddress() string {
 	if o.PV == nil || o.PV.Spec.NFS == nil {
 		return ""

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
@@ -32,6 +33,10 @@ type Terms struct {
 	NodeAffinity  *corev1.VolumeNodeAffinity           `json:"nodeAffinity,omitempty"`
 	// Host is the Service's name, if the PV has that in place of its address.
 	Host string `json:"host,omitempty"`
+	// CSI says that our node plugin mounts the volume, and not the kubelet.
+	CSI bool `json:"csi,omitempty"`
+	// Provisioner is the class's name for us, unless that is OpenEBS's.
+	Provisioner string `json:"provisioner,omitempty"`
 }
 
 // MetadataOf returns what others have put on an object.
@@ -57,18 +62,38 @@ func TermsOf(pv *corev1.PersistentVolume) Terms {
 		Metadata: MetadataOf(pv), Class: pv.Spec.StorageClassName, AccessModes: pv.Spec.AccessModes, MountOptions: pv.Spec.MountOptions, NodeAffinity: pv.Spec.NodeAffinity,
 		ReclaimPolicy: cmp.Or(corev1.PersistentVolumeReclaimPolicy(pv.Annotations[naming.AnnotationReclaimPolicy]), pv.Spec.PersistentVolumeReclaimPolicy),
 	}
+	terms.CSI, terms.Provisioner = IsCSI(pv), unlessOpenEBS(pv.Annotations[naming.AnnotationProvisionedBy])
 	if pv.Spec.NFS != nil && ifAddress(pv.Spec.NFS.Server) == "" {
 		terms.Host = pv.Spec.NFS.Server
 	}
 	return terms
 }
 
-// NewTerms returns the terms that a claim gets under a class.
-func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, useClusterIP bool) (Terms, error) {
-	terms := Terms{Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy}
-	if !useClusterIP {
-		terms.Host = r.Server.Name + "." + r.Server.Namespace + ".svc.cluster.local"
+// OfKind returns the terms with another kind of PV.
+func (t Terms) OfKind(kind Kind, server types.NamespacedName, useClusterIP bool) Terms {
+	t.CSI, t.Host = kind == CSI, ""
+	if !t.CSI && !useClusterIP {
+		t.Host = server.Name + "." + server.Namespace + ".svc.cluster.local"
 	}
+	return t
+}
+
+func unlessOpenEBS(provisioner string) string {
+	if provisioner == naming.Provisioner {
+		return ""
+	}
+	return provisioner
+}
+
+// NewTerms returns the terms that a claim gets under a class.
+func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, env *settings.Environment) (Terms, error) {
+	kind := NFS
+	if env.NodePlugin || class.Provisioner == naming.Driver {
+		kind = CSI
+	}
+	terms := Terms{
+		Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy, Provisioner: unlessOpenEBS(class.Provisioner),
+	}.OfKind(kind, r.Server, env.UseClusterIP)
 	var err error
 	terms.MountOptions, err = settings.MountOptions(class.MountOptions, r.Settings)
 	terms.MountOptions = terms.EnforcedOptions()

@@ -72,7 +72,7 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- $unrecorded := dict -}}
 {{- range (lookup "v1" "PersistentVolume" "" "").items -}}
   {{- $annotations := .metadata.annotations | default dict -}}
-  {{- if eq (get $annotations "pv.kubernetes.io/provisioned-by") "openebs.io/nfsrwx" -}}
+  {{- if has (get $annotations "pv.kubernetes.io/provisioned-by") (list "openebs.io/nfsrwx" "nfsrwx.io") -}}
     {{- if hasKey $annotations "nfsrwx.io/server-namespace" -}}
       {{- $_ := set $found (get $annotations "nfsrwx.io/server-namespace") true -}}
     {{- else -}}

@@ -9,7 +9,7 @@
     {{- range (lookup "apps/v1" $kind $.Release.Namespace "").items -}}
       {{- $owned := eq (dig "annotations" "meta.helm.sh/release-name" "" .metadata) $.Release.Name -}}
       {{- $daemon := and (eq $kind "Deployment") (contains "OPENEBS_IO_NFS_SERVER_IMG" (toJson .spec.template.spec.containers)) -}}
-      {{- if and $owned (not $daemon) }}{{ $others = append $others (printf "it owns %s %s" $kind .metadata.name) }}{{ end -}}
+      {{- if and $owned (not $daemon) (ne .metadata.name "nfsrwx-node") }}{{ $others = append $others (printf "it owns %s %s" $kind .metadata.name) }}{{ end -}}
     {{- end -}}
   {{- end -}}
   {{- with $others -}}

@@ -38,6 +38,7 @@ func (d *Doctor) defaults() settings.Settings {
 
 func (d *Doctor) checkClass(ctx context.Context, class *storagev1.StorageClass, classes []*storagev1.StorageClass) {
 	t := d.about("class", class.Name)
+	d.usesCSI = d.usesCSI || class.Provisioner == naming.Driver || (d.install != nil && d.install.NodePlugin)
 	resolved, warnings, err := settings.Resolve(d.defaults(), class, nil)
 	if t.failed(err) {
 		return
@@ -64,7 +65,7 @@ func (d *Doctor) checkClass(ctx context.Context, class *storagev1.StorageClass, 
 	switch {
 	case name == "" && d.install == nil:
 		t.addf(Skipped, "its settings are valid, and its backend class depends on the daemon's, which cannot be read")
-	case backend != nil && backend.Provisioner == naming.Provisioner:
+	case backend != nil && naming.IsProvisioner(backend.Provisioner):
 		t.addf(Problem, "its backend class, %s, leads back to nfsrwx; %s", backend.Name, setIt)
 	case backend != nil:
 		t.addf(OK, "%s servers on disks of class %s", resolved.ServerType, backend.Name)

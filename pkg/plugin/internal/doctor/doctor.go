@@ -39,6 +39,8 @@ type Doctor struct {
 	install *survey.Install
 	// usesGanesha says that some class does.
 	usesGanesha bool
+	// usesCSI says that some class or volume needs the node plugin.
+	usesCSI bool
 }
 
 // topic adds the findings of one check about one subject.
@@ -80,6 +82,7 @@ func (d *Doctor) Examine(ctx context.Context, namespace, own string) {
 	d.checkClasses(ctx)
 	d.checkPlatform(ctx)
 	d.checkVolumes(ctx, namespace, own)
+	d.checkNodePlugin(ctx)
 	d.checkOrphans(ctx)
 }
 
@@ -98,6 +101,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 	well := 0
 	for _, v := range volumes {
 		report, t := v.Report(), d.about("volume", volume.NameOf(v.Claim).String())
+		d.usesCSI = d.usesCSI || volume.IsCSI(v.PV)
 		switch usage := report.Usage; {
 		case report.Fault:
 			t.addf(Problem, "%s: %s", report.State, report.Message)
@@ -109,6 +113,8 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 			t.addf(Warning, "over 90%% of its bytes or inodes are used; delete files, or raise the claim's request")
 		case v.Objects.Deployment != nil && volume.RunsLegacyServer(v.Objects.Deployment):
 			t.addf(Warning, "%s", survey.AdviseRollout(v.Claim))
+		case v.PV != nil && !volume.IsCSI(v.PV) && d.install != nil && d.install.NodePlugin:
+			t.addf(Warning, "it is an nfs volume, which ignores fsGroup. While no pod uses it: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
 		default:
 			well++
 		}

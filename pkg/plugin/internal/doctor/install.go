@@ -127,6 +127,20 @@ func (d *Doctor) checkNamespace(ctx context.Context) {
 	}
 }
 
+func (d *Doctor) checkNodePlugin(ctx context.Context) {
+	if !d.usesCSI {
+		return
+	}
+	t := d.about("csi", naming.Driver)
+	switch lacking, err := d.Reader.NodesWithoutPlugin(ctx); {
+	case t.failed(err):
+	case lacking != "":
+		t.addf(Problem, "%s", lacking)
+	default:
+		t.addf(OK, "every ready Linux node has the node plugin")
+	}
+}
+
 func (d *Doctor) hasPriorityClass(ctx context.Context, t topic, name string) bool {
 	_, err := d.Reader.Client.SchedulingV1().PriorityClasses().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

@@ -74,7 +74,7 @@ func environmentOf(deployment *appsv1.Deployment) (settings.Environment, error) 
 
 // Ours returns the classes that nfsrwx provisions for.
 func Ours(classes []*storagev1.StorageClass) []*storagev1.StorageClass {
-	return slices.DeleteFunc(slices.Clone(classes), func(class *storagev1.StorageClass) bool { return class.Provisioner != naming.Provisioner })
+	return slices.DeleteFunc(slices.Clone(classes), func(class *storagev1.StorageClass) bool { return !naming.IsProvisioner(class.Provisioner) })
 }
 
 // Class returns the class of ours that has the name. Given none, it returns the only one, the default or the shipped one.

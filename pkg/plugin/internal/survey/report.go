@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -41,12 +42,13 @@ type Usage struct {
 	Clients    int    `json:"clients"`
 }
 
-// Share is the NFS PV.
+// Share is the volume's PV.
 type Share struct {
-	Name          string `json:"name"`
-	Address       string `json:"address"`
-	Path          string `json:"path"`
-	ReclaimPolicy string `json:"reclaimPolicy"`
+	Name          string      `json:"name"`
+	Kind          volume.Kind `json:"kind"`
+	Address       string      `json:"address"`
+	Path          string      `json:"path"`
+	ReclaimPolicy string      `json:"reclaimPolicy"`
 }
 
 // Server is the Deployment, with its present pod.
@@ -103,7 +105,11 @@ func (v *Volume) Report() Report {
 		report.Usage = &Usage{UsedBytes: s.BytesUsed, FreeBytes: s.BytesFree, UsedInodes: s.InodesUsed, FreeInodes: s.InodesFree, Clients: s.Clients}
 	}
 	if pv := v.PV; pv != nil && pv.Spec.NFS != nil {
-		report.Volume = &Share{Name: pv.Name, Address: pv.Spec.NFS.Server, Path: pv.Spec.NFS.Path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+		report.Volume = &Share{Name: pv.Name, Kind: volume.NFS, Address: pv.Spec.NFS.Server, Path: pv.Spec.NFS.Path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+	} else if volume.IsCSI(pv) {
+		record, _ := volume.ReadVolumeRecord(pv) // Without a record the address is left out.
+		path := serverapi.Config{Layout: record.Layout, Name: pv.Name}.Path()
+		report.Volume = &Share{Name: pv.Name, Kind: volume.CSI, Address: record.Address, Path: path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
 	}
 	if v.Objects != nil {
 		report.Server, report.Backend = serverOf(v.Objects), backendOf(v.Objects.Backend)

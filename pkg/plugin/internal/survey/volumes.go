@@ -76,7 +76,7 @@ func (r *Reader) Names(ctx context.Context, namespace string, shared bool) ([]st
 }
 
 func looksShared(claim *corev1.PersistentVolumeClaim) bool {
-	return !volume.IsBackend(claim) && (claim.Annotations[naming.AnnotationClaimProvisioner] == naming.Provisioner || volume.KeyOf(claim).Volume != "")
+	return !volume.IsBackend(claim) && (naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || volume.KeyOf(claim).Volume != "")
 }
 
 func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVolumeClaim) ([]*Volume, error) {

@@ -81,7 +81,7 @@ func trimPod(pod *corev1.Pod) {
 // Should that be a volume of ours, the claim gets its key and is kept whole from then on.
 func trimClaim(claim *corev1.PersistentVolumeClaim) {
 	provisioner := claim.Annotations[naming.AnnotationClaimProvisioner]
-	if claim.Status.Phase != corev1.ClaimBound || provisioner == "" || provisioner == naming.Provisioner || naming.IsServerName(claim.Name) || naming.HasOwnKey(claim.Annotations) {
+	if claim.Status.Phase != corev1.ClaimBound || provisioner == "" || naming.IsProvisioner(provisioner) || naming.IsServerName(claim.Name) || naming.HasOwnKey(claim.Annotations) {
 		return
 	}
 	*claim = corev1.PersistentVolumeClaim{

@@ -26,7 +26,7 @@ type libraryInformer struct {
 
 func concernsLibrary(object any) bool {
 	claim, isClaim := object.(*corev1.PersistentVolumeClaim)
-	return !isClaim || claim.Annotations[naming.AnnotationClaimProvisioner] == naming.Provisioner || claim.Annotations[storagehelpers.AnnBetaStorageProvisioner] == naming.Provisioner
+	return !isClaim || naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || naming.IsProvisioner(claim.Annotations[storagehelpers.AnnBetaStorageProvisioner])
 }
 
 func (l *libraryInformer) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, period time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {

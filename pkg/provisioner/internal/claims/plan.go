@@ -62,7 +62,7 @@ func (p *planner) plan(ctx context.Context) error {
 		return err
 	}
 	var err error
-	if p.Record.Terms, err = volume.NewTerms(p.Record, p.claim, p.class, p.Environment.UseClusterIP); err != nil {
+	if p.Record.Terms, err = volume.NewTerms(p.Record, p.claim, p.class, &p.Environment); err != nil {
 		return volume.Obstacle(volume.Refused, "%v", err)
 	}
 	p.Record.Terms.Metadata = volume.MetadataOf(hook.Born(p.Hooks, hook.NFSPV, &corev1.PersistentVolume{}))
@@ -94,7 +94,7 @@ func checkClaim(claim *corev1.PersistentVolumeClaim) error {
 	case s.Selector != nil && len(s.Selector.MatchLabels)+len(s.Selector.MatchExpressions) > 0:
 		return volume.Obstacle(volume.Refused, "a selector picks among existing volumes, so none is provisioned; create the claim again without spec.selector")
 	case s.VolumeAttributesClassName != nil && *s.VolumeAttributesClassName != "":
-		return volume.Obstacle(volume.Refused, "volumeAttributesClassName %s applies only to CSI volumes; create the claim again without it", *s.VolumeAttributesClassName)
+		return volume.Obstacle(volume.Refused, "volumeAttributesClassName %s is not supported; create the claim again without it", *s.VolumeAttributesClassName)
 	case volume.IsBackend(claim):
 		return volume.Obstacle(volume.Refused, "this is the backend claim of another volume, and its class leads back to %s; give that volume's class another backendStorageClass", naming.Provisioner)
 	}
@@ -108,8 +108,8 @@ func (p *planner) findBackendClass(name string) (*storagev1.StorageClass, error)
 		class, role = volume.DefaultClass(p.Cache.Classes.List()), "the cluster's default class"
 	}
 	switch {
-	case class != nil && class.Provisioner == naming.Provisioner:
-		return nil, volume.Obstacle(volume.Refused, "%s, %s, leads back to %s; "+setIt, role, class.Name, naming.Provisioner, p.class.Name)
+	case class != nil && naming.IsProvisioner(class.Provisioner):
+		return nil, volume.Obstacle(volume.Refused, "%s, %s, leads back to %s; "+setIt, role, class.Name, class.Provisioner, p.class.Name)
 	case class != nil:
 		return class, nil
 	case p.Cache.HasFreeDisk(name), p.backend != nil && storagehelpers.GetPersistentVolumeClaimClass(p.backend) == name:

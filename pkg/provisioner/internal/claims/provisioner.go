@@ -59,6 +59,7 @@ func New(ctx context.Context, dependencies Dependencies) *Provisioner {
 		volumes:      &libraryInformer{SharedIndexInformer: dependencies.Cache.Volumes.Informer},
 	}
 	p.library = controller.NewProvisionController(ctx, libraryClient{p.Client, p}, naming.Provisioner, p,
+		controller.AdditionalProvisionerNames([]string{naming.Driver}),
 		// Our own election covers every loop, and lets go on SIGTERM.
 		controller.LeaderElection(false),
 		controller.ClaimsInformer(p.claims),

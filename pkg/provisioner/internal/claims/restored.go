@@ -75,7 +75,7 @@ func (p *Provisioner) watchRestored(ctx context.Context) {
 // lacksVolume reports whether a claim has no PV, and may be ours.
 func (p *Provisioner) lacksVolume(claim *corev1.PersistentVolumeClaim) bool {
 	class, pv := p.Cache.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)), p.Cache.Volumes.Get("", claim.Spec.VolumeName)
-	return claim.DeletionTimestamp == nil && !volume.IsBackend(claim) && (class == nil || class.Provisioner == naming.Provisioner) &&
+	return claim.DeletionTimestamp == nil && !volume.IsBackend(claim) && (class == nil || naming.IsProvisioner(class.Provisioner)) &&
 		(pv == nil || (volume.IsOurs(pv) && !storagehelpers.IsVolumeBoundToClaim(pv, claim)))
 }
 

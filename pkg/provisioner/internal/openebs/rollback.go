@@ -51,12 +51,29 @@ func (r Rollback) checkStopped(ctx context.Context) error {
 	return nil
 }
 
+// checkKinds refuses to leave volumes behind that 0.11 could not manage.
+func (r Rollback) checkKinds() error {
+	var names []string
+	for _, pv := range r.Cache.Volumes.List() {
+		if volume.IsOurs(pv) && volume.IsCSI(pv) {
+			names = append(names, pv.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return errors.Errorf("0.11 cannot manage csi volumes, and PV %s is one (%d in all). With the daemon running, convert them first: kubectl nfsrwx convert -A --to nfs. One that has no claim must be imported or deleted", slices.Min(names), len(names))
+}
+
 // Run takes orphans first: if the rollback is cut short, they are what 0.11 would destroy.
 func (r Rollback) Run(ctx context.Context) error {
 	if err := r.checkStopped(ctx); err != nil {
 		return err
 	}
 	if err := r.Cache.Start(ctx); err != nil {
+		return err
+	}
+	if err := r.checkKinds(); err != nil {
 		return err
 	}
 	if err := Locate(ctx, r.Client, r.Cache, r.Home); err != nil {

@@ -31,7 +31,7 @@ func (p *pass) findClaimant() (claimant *corev1.PersistentVolumeClaim) {
 	for _, claim := range p.Others {
 		class := p.classes[storagehelpers.GetPersistentVolumeClaimClass(claim)]
 		switch {
-		case slices.Contains(p.givenElsewhere, claim.UID), class != nil && class.Provisioner != naming.Provisioner, !p.HasRight(claim) && !p.isPutBack(claim):
+		case slices.Contains(p.givenElsewhere, claim.UID), class != nil && !naming.IsProvisioner(class.Provisioner), !p.HasRight(claim) && !p.isPutBack(claim):
 		case claimant == nil, volume.IsGivenTo(p.Backend, claim):
 			claimant = claim
 		}
@@ -144,9 +144,14 @@ func (p *pass) termsFor(claim *corev1.PersistentVolumeClaim) (volume.Terms, erro
 	if class == nil {
 		return old, errors.Errorf("disk %s is attached once StorageClass %q exists; create it", p.Server, name)
 	}
-	terms, err := volume.NewTerms(p.record, claim, class, p.environment.UseClusterIP)
-	if p.recordErr != nil {
-		terms.MountOptions, err = class.MountOptions, nil
+	// A volume keeps its kind where it can. One of 0.11 that was never adopted lacks the record that the node plugin reads.
+	env, unrecorded := *p.environment, p.recordErr != nil
+	if old.Class == name || claim == p.Claim {
+		env.NodePlugin = env.NodePlugin && old.CSI
+	}
+	terms, err := volume.NewTerms(p.record, claim, class, &env)
+	if unrecorded {
+		terms.MountOptions, terms.CSI, err = class.MountOptions, false, nil
 	}
 	if old.Class == name {
 		terms.Metadata, terms.MountOptions, terms.NodeAffinity = old.Metadata, old.MountOptions, old.NodeAffinity

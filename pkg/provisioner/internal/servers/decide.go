@@ -21,6 +21,7 @@ var steps = []step{
 	// The pass ends here for a server that is out of reach, or on its way out.
 	{name: "rights", decide: (*pass).checkRights},
 	{name: "unmount", decide: (*pass).watchUnmount, failure: naming.EventMoveHeld},
+	{name: "ending", decide: (*pass).listEndingPods},
 	{name: "delete", decide: (*pass).delete, failure: naming.EventVolumeFailedDelete},
 
 	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},
@@ -43,6 +44,7 @@ var steps = []step{
 	{name: "hold", decide: (*pass).awaitDeletedNode, failure: naming.EventNodeLost},
 	// A claim gets the volume only once it serves.
 	{name: "hand-over", decide: (*pass).handOver},
+	{name: "convert", decide: (*pass).convert, failure: naming.EventNotConverted},
 	{name: "attach", decide: (*pass).attach},
 	// These stop and start a server that is in use.
 	{name: "grow", decide: (*pass).grow, failure: naming.EventVolumeResizeFailed},

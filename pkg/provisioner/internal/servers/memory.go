@@ -23,6 +23,8 @@ type memory struct {
 	users  users
 	// surveyedAt is when this daemon last asked for a survey of the clients, and keptPodsAt when it last looked for those that are pods.
 	surveyedAt, keptPodsAt time.Time
+	// endingPodsAt is when it last looked for pods that cannot end.
+	endingPodsAt time.Time
 	// refusedNode says that the server goes by an old list of nodes.
 	refusedNode bool
 	// hurry and watched are the last tries to end a stopping pod's waits: for its node's clients, and for a watcher.

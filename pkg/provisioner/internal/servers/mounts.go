@@ -17,7 +17,10 @@ import (
 // mount is a pod that may have a claim's volume mounted.
 type mount struct {
 	pod       string
+	uid       types.UID
 	scheduled time.Time
+	// started says that the pod has its sandbox, which comes after its volumes. overdue says that it should have ended by now.
+	started, overdue bool
 }
 
 // mountSurveys lets the volumes of a namespace that are deleted together share one live list of its pods.
@@ -66,14 +69,24 @@ func (m *mountSurveys) countAsker(namespace string, change int) *mountSurvey {
 	return survey
 }
 
+// mountsOf reads live the pods that are on a node and name a claim.
+func (r *Reconciler) mountsOf(ctx context.Context, claim types.NamespacedName) ([]mount, error) {
+	if claim.Name == "" {
+		return nil, nil
+	}
+	mounts, err := r.mounts.of(claim.Namespace, func() (map[string][]mount, error) { return r.listMounts(ctx, claim.Namespace) })
+	return mounts[claim.Name], err
+}
+
 // findUser returns a pod that may have the claim's volume mounted, or "".
 func (r *Reconciler) findUser(ctx context.Context, claim *corev1.ObjectReference) (string, error) {
-	mounts, err := r.mounts.of(claim.Namespace, func() (map[string][]mount, error) { return r.listMounts(ctx, claim.Namespace) })
+	name := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
+	mounts, err := r.mountsOf(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	successor := r.Cache.Claim(types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name})
-	for _, m := range mounts[claim.Name] {
+	successor := r.Cache.Claim(name)
+	for _, m := range mounts {
 		// A StatefulSet gives its next claim the same name.
 		if usesSuccessor := successor != nil && successor.UID != claim.UID && !m.scheduled.Before(successor.CreationTimestamp.Time); !usesSuccessor {
 			return claim.Namespace + "/" + m.pod, nil
@@ -94,7 +107,11 @@ func (r *Reconciler) listMounts(ctx context.Context, namespace string) (map[stri
 		pod := &pods.Items[i]
 		scheduled := cmp.Or(volume.PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time, pod.CreationTimestamp.Time)
 		for _, claim := range volume.ClaimsOf(pod) {
-			byClaim[claim] = append(byClaim[claim], mount{pod.Name, scheduled})
+			byClaim[claim] = append(byClaim[claim], mount{
+				pod: pod.Name, uid: pod.UID, scheduled: scheduled,
+				started: pod.Status.Phase == corev1.PodRunning || volume.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue,
+				overdue: pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(r.Clock.Now()),
+			})
 		}
 	}
 	return byClaim, nil

@@ -73,8 +73,8 @@ func (p *pass) followObjects(backend *corev1.PersistentVolumeClaim) {
 		r.Claim = volume.Claim{NamespacedName: volume.HolderOf(p.PV), UID: holder.UID}
 	}
 	r.Terms, r.Address = volume.TermsOf(p.PV), cmp.Or(volume.AddressOfVolume(p.PV), r.Address)
-	// Clients resolve a name once, so the Service must return where it is now.
-	if address := volume.AddressOf(p.Service); p.FixedAddress() == "" && address != "" && p.rivalAt(address) == nil {
+	// Clients resolve a name once, so the Service must return where it is now. A csi volume's have mounted the recorded address, so that stays if it can.
+	if address := volume.AddressOf(p.Service); p.FixedAddress() == "" && address != "" && p.rivalAt(address) == nil && (!r.Terms.CSI || p.wantedAddress() == "") {
 		r.Address = address
 	}
 }
@@ -89,7 +89,7 @@ func (p *pass) readSettings() {
 	p.ofClass = running
 	switch {
 	case !p.handedOver():
-	case p.class == nil || p.class.Provisioner != naming.Provisioner:
+	case p.class == nil || !naming.IsProvisioner(p.class.Provisioner):
 		p.ofClass = settings.WithoutClass(running, p.environment.Defaults)
 	default:
 		if refreshed, err := settings.Refresh(running, p.environment.Defaults, p.class); err == nil {

@@ -175,6 +175,16 @@ func (p *pass) confirmAddressIsFree(address string) action {
 		// If it is a server's, that gives the address up.
 		if naming.IsServerName(holder.Name) && a.Cache.Namespaces[holder.Namespace] != nil {
 			a.Changed(volume.NameOf(holder))
+		} else if volume.IsCSI(p.PV) {
+			// So it is after a restore into another cluster. A pod that has yet to start will look the new address up.
+			users, err := a.mountsOf(ctx, volume.HolderOf(p.PV))
+			if err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(users, func(m mount) bool { return m.started }) {
+				a.lostAddress = address
+				return errStale
+			}
 		}
 		return refuse("the volume's address, %s, is held by Service %s. Delete that Service and create it again, so that it gets another", address, volume.NameOf(holder))
 	})

@@ -163,7 +163,7 @@ func asked() observed {
 	o.health = map[string]nodes.Health{"a": {Node: o.nodes[0]}}
 	record := volume.Record{Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: "c"}
 	record.Settings, _, _ = settings.Resolve(o.environment.Defaults, class, nil)
-	record.Terms, _ = volume.NewTerms(record, claim, class, true)
+	record.Terms, _ = volume.NewTerms(record, claim, class, o.environment)
 	o.askedAt, o.request = start, &Request{
 		Record: record, Size: resource.MustParse("1Gi"), BackendClass: &storagev1.StorageClass{VolumeBindingMode: new(storagev1.VolumeBindingImmediate)},
 	}

@@ -1,0 +1,49 @@
+package mounts
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/pkg/errors"
+)
+
+// ErrGroupKept means that a directory was left as it was. The error goes on with the reason.
+var ErrGroupKept = errors.New("the volume's root keeps its group and mode")
+
+// ShareWithGroup lets a group write in a directory, and gives it the new files there. It touches nothing below, and takes nobody's access away.
+func ShareWithGroup(path string, group int) error {
+	// Opening it fetches fresh attributes, as another node may have changed them.
+	directory, err := os.Open(path)
+	if err != nil {
+		return unlessDenied(err)
+	}
+	defer directory.Close()
+	info, err := directory.Stat()
+	if err != nil {
+		return unlessDenied(err)
+	}
+	stat, _ := info.Sys().(*syscall.Stat_t)
+	mode := info.Mode()
+	if int(stat.Gid) != group {
+		// The present group's members would be left with everyone's rights.
+		if ofGroup, ofOthers := mode>>3&0o7, mode&0o7; ofGroup&^ofOthers != 0 {
+			return fmt.Errorf("%w, as group %d would lose its access. Add that group to the pod's supplementalGroups instead", ErrGroupKept, stat.Gid)
+		}
+		if err := directory.Chown(-1, group); err != nil {
+			return unlessDenied(err)
+		}
+	}
+	if wanted := mode | fs.ModeSetgid | 0o070; wanted != mode {
+		return unlessDenied(directory.Chmod(wanted))
+	}
+	return nil
+}
+
+func unlessDenied(err error) error {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return fmt.Errorf("%w, as the server does not let nodes change them. Under rootSquash, set the class's gid and mode instead", ErrGroupKept)
+	}
+	return errors.Wrap(err, "apply fsGroup")
+}

@@ -1,0 +1,178 @@
+// Package watch looks after the connections of the volumes that this node has mounted. Until it gives a server up, it needs no API server.
+package watch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
+)
+
+const (
+	interval = 500 * time.Millisecond
+	// quietInterval is between dials for a mount that has no connection, as a refused or an idle one may for long.
+	quietInterval = 2 * time.Second
+)
+
+// Health is what the node knows of a volume's server.
+type Health int
+
+// A server is Gone once it has been Silent for longer than the watcher's patience.
+const (
+	Answers Health = iota
+	Silent
+	Gone
+)
+
+// Watcher knows the staged volumes.
+type Watcher struct {
+	cluster  *cluster.Client
+	patience time.Duration
+
+	mutex   sync.Mutex
+	volumes map[string]*volume
+}
+
+type volume struct {
+	mounts.Staged
+	// checking is held by the one check that is under way, and guards the fields below it.
+	checking          sync.Mutex
+	dialled, released time.Time
+	warned            bool
+
+	// The Watcher's mutex guards this.
+	silentSince time.Time
+}
+
+// New returns a Watcher that does nothing until Run.
+func New(api *cluster.Client, patience time.Duration) *Watcher {
+	return &Watcher{cluster: api, patience: patience, volumes: map[string]*volume{}}
+}
+
+// Add starts to watch a mount, unless it is known.
+func (w *Watcher) Add(mount mounts.Staged) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if known := w.volumes[mount.Volume]; known == nil || known.Staged != mount {
+		w.volumes[mount.Volume] = &volume{Staged: mount}
+	}
+}
+
+// Remove forgets a volume.
+func (w *Watcher) Remove(name string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	delete(w.volumes, name)
+}
+
+// Mount returns a volume's mount, if it is staged.
+func (w *Watcher) Mount(name string) (mounts.Staged, bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if v := w.volumes[name]; v != nil {
+		return v.Staged, true
+	}
+	return mounts.Staged{}, false
+}
+
+// Health is Answers for a volume that is not staged.
+func (w *Watcher) Health(name string) Health {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	switch v := w.volumes[name]; {
+	case v == nil || v.silentSince.IsZero():
+		return Answers
+	case time.Since(v.silentSince) < w.patience:
+		return Silent
+	}
+	return Gone
+}
+
+// Run watches until ctx ends.
+func (w *Watcher) Run(ctx context.Context) { wait.UntilWithContext(ctx, w.look, interval) }
+
+func (w *Watcher) look(ctx context.Context) {
+	w.mutex.Lock()
+	volumes := slices.Collect(maps.Values(w.volumes))
+	w.mutex.Unlock()
+	byPort := map[uint16][]sockets.Connection{}
+	for _, v := range volumes {
+		port := v.Server.Port()
+		if _, listed := byPort[port]; !listed {
+			var err error
+			// Without the list, dials still show whether a server is gone.
+			if byPort[port], err = sockets.ToPort(port); err != nil {
+				klog.V(1).InfoS("Cannot see dead connections", "cause", err)
+			}
+		}
+		works, unanswered := v.among(byPort[port])
+		if works && len(unanswered) == 0 {
+			w.heard(v, true)
+		} else if v.checking.TryLock() {
+			go func() {
+				defer v.checking.Unlock()
+				w.check(ctx, v, works, len(unanswered) > 0)
+			}()
+		}
+	}
+}
+
+func (v *volume) among(connections []sockets.Connection) (works bool, unanswered []sockets.Connection) {
+	for _, c := range connections {
+		if c.Peer() != v.Server {
+			continue
+		}
+		if works = works || c.Works(); c.Unanswered() {
+			unanswered = append(unanswered, c)
+		}
+	}
+	return works, unanswered
+}
+
+func (w *Watcher) heard(v *volume, answers bool) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if answers == v.silentSince.IsZero() {
+		return
+	}
+	klog.InfoS("The server's state has changed", "volume", v.Volume, "answers", answers)
+	if v.silentSince = (time.Time{}); !answers {
+		v.silentSince = time.Now()
+	}
+}
+
+// check dials the server. If a new connection works where the mount's does not, NAT has pinned that one to a pod that is gone,
+// and nothing would reset it before the client's lease runs out.
+func (w *Watcher) check(ctx context.Context, v *volume, works, unanswered bool) {
+	if !unanswered && time.Since(v.dialled) < quietInterval {
+		return
+	}
+	v.dialled = time.Now()
+	answers := sockets.Answers(ctx, v.Server)
+	w.heard(v, answers || works)
+	if w.Health(v.Volume) == Gone {
+		w.releaseEndingPods(ctx, v)
+		return
+	}
+	if v.warned = false; !answers || !unanswered {
+		return
+	}
+	// A connection that has recovered meanwhile is left alone.
+	connections, _ := sockets.ToPort(v.Server.Port()) // The next look reports an error.
+	_, dead := v.among(connections)
+	for _, c := range dead {
+		if err := c.End(); err != nil {
+			klog.ErrorS(err, "Clients will wait out their lease", "volume", v.Volume)
+		} else {
+			klog.InfoS("Ended a dead connection", "volume", v.Volume)
+		}
+	}
+}

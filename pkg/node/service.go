@@ -1,0 +1,159 @@
+package node
+
+import (
+	"context"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+	"github.com/pkg/errors"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/watch"
+)
+
+// service is CSI's node service. A volume's ID is the name of its PV.
+type service struct {
+	csi.UnimplementedNodeServer
+	node    string
+	cluster *cluster.Client
+	watcher *watch.Watcher
+	calls   calls
+}
+
+// checkNames keeps an ID from leading out of the staging directory.
+func checkNames(volume string, paths ...string) error {
+	if len(validation.IsDNS1123Subdomain(volume)) > 0 {
+		return status.Errorf(codes.InvalidArgument, "the volume's ID is %q; it must be the name of its PV", volume)
+	}
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			return status.Errorf(codes.InvalidArgument, "%q is no absolute path", path)
+		}
+	}
+	return nil
+}
+
+// checkMount ignores the access mode, as the kubelet passes only a PV's first. The daemon gives a read-only PV the option ro.
+func checkMount(capability *csi.VolumeCapability, volume string, paths ...string) error {
+	if capability.GetMount() == nil {
+		return status.Error(codes.InvalidArgument, "the volume can only be mounted as a filesystem")
+	}
+	return checkNames(volume, paths...)
+}
+
+func (s *service) NodeStageVolume(ctx context.Context, request *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
+	if err := checkMount(request.GetVolumeCapability(), request.GetVolumeId(), request.GetStagingTargetPath()); err != nil {
+		return nil, err
+	}
+	return &csi.NodeStageVolumeResponse{}, s.stage(ctx, request.GetVolumeId(), request.GetStagingTargetPath(), request.GetVolumeCapability())
+}
+
+func (s *service) stage(ctx context.Context, volume, staging string, capability *csi.VolumeCapability) error {
+	return s.calls.run(ctx, staging, func(ctx context.Context) error {
+		mount, err := mounts.Find(staging, volume)
+		if err == nil && mount == nil {
+			mount, err = s.mount(ctx, volume, staging, capability.GetMount().GetMountFlags())
+		}
+		if err != nil {
+			return err
+		}
+		s.watcher.Add(*mount)
+		if err := mount.SetReadAhead(); err != nil {
+			klog.ErrorS(err, "Sequential reads will be slower", "volume", volume)
+		}
+		return nil
+	})
+}
+
+func (s *service) mount(ctx context.Context, volume, staging string, options []string) (*mounts.Staged, error) {
+	export, err := s.cluster.Locate(ctx, volume)
+	if errors.Is(err, cluster.ErrNoVolume) {
+		return nil, status.Error(codes.NotFound, err.Error())
+	} else if err != nil {
+		return nil, status.Error(codes.Unavailable, err.Error())
+	}
+	// Waiting here spares the pod of a parked volume the kubelet's back-off, and unlike mount(2) it can be cut short.
+	err = wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) { return sockets.Answers(ctx, export.Server), nil })
+	if err != nil {
+		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s; see the claim's events", export.Server)
+	}
+	klog.InfoS("Mounting", "volume", volume, "server", export.Server)
+	return mounts.Stage(staging, volume, export.Server.Addr(), export.Path, options)
+}
+
+func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
+	volume, staging := request.GetVolumeId(), request.GetStagingTargetPath()
+	if err := checkNames(volume, staging); err != nil {
+		return nil, err
+	}
+	return &csi.NodeUnstageVolumeResponse{}, s.calls.run(ctx, staging, func(context.Context) error {
+		// An unmount that waits for a server has already left the mount table, and nothing could end it.
+		health := s.watcher.Health(volume)
+		if health == watch.Silent {
+			return status.Error(codes.Unavailable, "the volume stays mounted while its server may come back")
+		}
+		klog.InfoS("Unmounting", "volume", volume, "force", health == watch.Gone)
+		err := mounts.Unstage(staging, volume, health == watch.Gone)
+		if err == nil {
+			s.watcher.Remove(volume)
+		}
+		return err
+	})
+}
+
+func (s *service) NodePublishVolume(ctx context.Context, request *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
+	volume, staging, target, capability := request.GetVolumeId(), request.GetStagingTargetPath(), request.GetTargetPath(), request.GetVolumeCapability()
+	if err := checkMount(capability, volume, staging, target); err != nil {
+		return nil, err
+	}
+	// The kubelet does not stage again what someone has unmounted.
+	if err := s.stage(ctx, volume, staging, capability); err != nil {
+		return nil, err
+	}
+	mount, staged := s.watcher.Mount(volume)
+	if !staged || s.watcher.Health(volume) != watch.Answers {
+		// The runtime would hang on it, and the pod could then not be deleted.
+		return nil, status.Error(codes.Unavailable, "the volume's server does not answer; see the claim's events")
+	}
+	if group := capability.GetMount().GetVolumeMountGroup(); group != "" && !request.GetReadonly() && !mount.ReadOnly() {
+		if err := s.applyGroup(ctx, mount, group); err != nil {
+			return nil, err
+		}
+	}
+	return &csi.NodePublishVolumeResponse{}, s.calls.run(ctx, target, func(context.Context) error { return mount.Publish(target, request.GetReadonly()) })
+}
+
+// applyGroup has a key of its own: it needs the server, and must not keep a pod from ending.
+func (s *service) applyGroup(ctx context.Context, mount mounts.Staged, text string) error {
+	group, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return status.Errorf(codes.InvalidArgument, "fsGroup is %q; give a group's number", text)
+	}
+	return s.calls.run(ctx, "group of "+mount.Volume, func(ctx context.Context) error {
+		err := mounts.ShareWithGroup(mount.Path, int(group))
+		if errors.Is(err, mounts.ErrGroupKept) {
+			// The pod may be able to write as it is.
+			s.cluster.Warn(ctx, mount.Volume, naming.EventFSGroupIgnored, "a pod has fsGroup "+text+", but "+err.Error())
+			return nil
+		}
+		return err
+	})
+}
+
+func (s *service) NodeUnpublishVolume(ctx context.Context, request *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
+	target := request.GetTargetPath()
+	if err := checkNames(request.GetVolumeId(), target); err != nil {
+		return nil, err
+	}
+	return &csi.NodeUnpublishVolumeResponse{}, s.calls.run(ctx, target, func(context.Context) error { return mounts.Unpublish(target) })
+}

@@ -1,0 +1,153 @@
+package plugin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pkg/errors"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+)
+
+type convertOptions struct {
+	change
+	to              string
+	all, everywhere bool
+}
+
+func (s *session) convertCommand() *cobra.Command {
+	var o convertOptions
+	command := &cobra.Command{
+		Use: "convert (CLAIM | --all | -A)", Short: "Turn volumes that no pod uses from nfs to csi, or back, with no copy",
+		Args: takes(0, 1), ValidArgsFunction: s.completeClaim(true),
+		RunE: s.connected(func(ctx context.Context, args []string) error { return s.convert(ctx, args, o) }),
+	}
+	o.addFlags(command)
+	command.Flags().StringVar(&o.to, "to", string(volume.CSI), "the kind of volume: csi or nfs")
+	command.Flags().BoolVar(&o.all, "all", false, "convert every volume of the namespace")
+	command.Flags().BoolVarP(&o.everywhere, "all-namespaces", "A", false, "convert every volume of the cluster")
+	return command
+}
+
+func (s *session) convert(ctx context.Context, args []string, o convertOptions) error {
+	kind := volume.Kind(strings.ToLower(strings.TrimSpace(o.to)))
+	if kind != volume.CSI && kind != volume.NFS {
+		return errors.Errorf("--to is %q; write csi or nfs", o.to)
+	}
+	volumes, err := s.volumesToConvert(ctx, args, o)
+	if err != nil {
+		return err
+	}
+	if kind == volume.CSI {
+		if lacking, err := s.reader.NodesWithoutPlugin(ctx); err != nil {
+			return err
+		} else if lacking != "" {
+			return errors.New(lacking)
+		}
+	}
+	failed := 0
+	for _, v := range volumes {
+		if err := s.convertOne(ctx, v, kind, o); err != nil {
+			if err = errors.Wrapf(err, "claim %s", volume.NameOf(v.Claim)); len(args) > 0 || ctx.Err() != nil {
+				return err
+			}
+			s.Notef("Warning: %v", err)
+			failed++
+		}
+	}
+	if failed > 0 {
+		return errors.Errorf("%d of %d volumes were not converted; run this again once that is mended", failed, len(volumes))
+	} else if len(volumes) == 0 {
+		s.Notef("No bound claim was found")
+	}
+	return nil
+}
+
+func (s *session) volumesToConvert(ctx context.Context, args []string, o convertOptions) ([]*survey.Volume, error) {
+	if (len(args) > 0) == (o.all || o.everywhere) {
+		return nil, errors.New("name one claim, or give --all for a namespace or -A for the cluster")
+	}
+	if len(args) > 0 {
+		v, err := s.volumeNamed(ctx, args)
+		return []*survey.Volume{v}, err
+	}
+	namespace := s.namespace
+	if o.everywhere {
+		namespace = metav1.NamespaceAll
+	}
+	volumes, err := s.reader.Volumes(ctx, namespace)
+	return slices.DeleteFunc(volumes, func(v *survey.Volume) bool { return v.Claim.Status.Phase == corev1.ClaimPending }), err
+}
+
+// convertOne only gives the order. The daemon carries it out, also if this command is interrupted.
+func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {
+	switch {
+	case v.Objects == nil && len(s.reader.Missing) > 0:
+		return errors.Errorf("this takes an administrator's rights. %s", strings.Join(s.reader.Missing, ". "))
+	case v.Objects == nil || v.Objects.Backend == nil || !volume.IsRecorded(v.Objects.Backend) || v.Claim.Status.Phase == corev1.ClaimPending:
+		return errors.Errorf("it has no volume that the daemon has made or adopted: %s", v.State().Message)
+	}
+	claim, backend := volume.NameOf(v.Claim), v.Objects.Backend
+	_, ordered := volume.ConversionOf(backend)
+	// The PV is missing for a moment in every conversion.
+	begun := ordered || v.PV == nil
+	if !begun && volume.KindOf(v.PV) == kind {
+		s.Printf("The volume of %s is of kind %s already.", claim, kind)
+		return nil
+	}
+	if !begun {
+		pods, err := s.reader.PodsUsing(ctx, claim)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !volume.Ended(pod) }); i >= 0 {
+			return errors.Errorf("pod %s uses it; stop that pod first", pods[i].Name)
+		}
+	}
+	if o.dryRun {
+		s.Printf("Convert the volume of %s to %s (dry run)", claim, kind)
+		return nil
+	}
+	if !begun {
+		order := patch.Of(backend).Annotate(naming.AnnotationConvertTo, volume.Conversion{To: kind, PV: v.PV.UID}.String())
+		if _, err := patch.Send(ctx, s.reader.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), order); err != nil {
+			return errors.Wrapf(err, "annotate PVC %s", v.Objects.Server)
+		}
+	}
+	return s.awaitConversion(ctx, v, kind, o)
+}
+
+func (s *session) awaitConversion(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {
+	core, server, claim := s.reader.Client.CoreV1(), v.Objects.Server, volume.NameOf(v.Claim)
+	var pv *corev1.PersistentVolume
+	err := s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {
+		backend, err := core.PersistentVolumeClaims(server.Namespace).Get(ctx, server.Name, metav1.GetOptions{})
+		if err != nil {
+			return "", err
+		}
+		if _, ordered := volume.ConversionOf(backend); ordered {
+			return "the daemon has yet to replace the PV", nil
+		}
+		pv, err = core.PersistentVolumes().Get(ctx, naming.Volume(server), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || (err == nil && !volume.WasSeenBound(pv)) {
+			return "the claim has yet to bind to the new PV", nil
+		}
+		return "", err
+	})
+	switch {
+	case err != nil:
+		return errors.Wrap(err, "the daemon goes on by itself, and this command waits for it if you run it again")
+	case volume.KindOf(pv) != kind:
+		return errors.Errorf("the volume keeps its kind; for the cause: kubectl events -n %s --for=pvc/%s", claim.Namespace, claim.Name)
+	}
+	s.Printf("The volume of %s is now of kind %s.", claim, kind)
+	return nil
+}

@@ -1,0 +1,100 @@
+package servers
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+)
+
+// convert changes a volume's kind. A PV's source cannot be edited, so the PV is removed, and the attach step makes it again from the record.
+// The record changes only while there is no PV, when no further pod can mount the old kind.
+func (p *pass) convert() []action {
+	if p.Backend == nil || p.recordErr != nil {
+		return nil
+	}
+	order, ordered := volume.ConversionOf(p.Backend)
+	pv, disk := p.PV, p.Disk()
+	switch {
+	case !ordered:
+		return nil
+	case p.Claim == nil || p.Claim.DeletionTimestamp != nil:
+		return p.refuseConversion("its claim is gone or being deleted")
+	case order.To != volume.CSI && order.To != volume.NFS, pv != nil && (pv.UID != order.PV || volume.KindOf(pv) == order.To):
+		return p.refuseConversion("the order was not for this PV; run kubectl nfsrwx convert again")
+	case pv == nil:
+		change := p.withoutOrder().Annotate(naming.AnnotationVolume, p.converted(order.To).BackendAnnotations()[naming.AnnotationVolume])
+		return p.whileUnused("record the new kind", update("record the new kind", p.Backend, change), event(p.Claim, false, naming.EventConverted, "the volume's kind is now %s", order.To))
+	case p.paused():
+		return p.refuseConversion("its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair)
+	case !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
+		// The PV goes only when all that brings it back is in place.
+		return nil
+	}
+	if others := slices.DeleteFunc(slices.Clone(pv.Finalizers), goesByItself); len(others) > 0 {
+		return p.refuseConversion("its PV has the finalizers " + strings.Join(others, ", ") + "; remove them first")
+	}
+	if pv.DeletionTimestamp != nil {
+		change := patch.OfVersion(pv)
+		change.Metadata.RemoveFinalizers = pv.Finalizers
+		return updateIfChanged("remove the finalizers of "+describe(pv), pv, change)
+	}
+	return p.whileUnused("delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
+}
+
+// isRecorded reports whether the backend claim describes the PV as it is.
+func (p *pass) isRecorded() bool {
+	stored, err := volume.ReadRecord(p.Backend)
+	return err == nil && equality.Semantic.DeepEqual(stored.Terms, p.record.Terms) && stored.Address == p.record.Address
+}
+
+func (p *pass) converted(kind volume.Kind) volume.Record {
+	record := p.record
+	record.Terms = record.Terms.OfKind(kind, p.Server, p.environment.UseClusterIP)
+	return record
+}
+
+// removeForConversion first asks whether the next PV would be accepted, as a policy may allow only one kind.
+func (p *pass) removeForConversion(kind volume.Kind) action {
+	pv, next := p.PV, objects.PersistentVolume(p.converted(kind), p.Size())
+	next.Spec.ClaimRef = referenceTo(p.Claim, p.Claim.UID)
+	return write("delete "+describe(pv)+" to convert it", func(ctx context.Context, a *actor) error {
+		if err := a.tryCreating(ctx, hook.Born(a.Hooks, hook.NFSPV, next)); isDenial(err) {
+			return a.do(ctx, p.refuseConversion("the API server would reject its new PV: "+err.Error()))
+		} else if err != nil {
+			return err
+		}
+		options := exactly(pv)
+		options.Preconditions.ResourceVersion = &pv.ResourceVersion
+		return a.remove(ctx, pv, options)
+	})
+}
+
+// whileUnused reads the pods live, and withdraws the order if one is on a node.
+func (p *pass) whileUnused(what string, actions ...action) []action {
+	return []action{check("if no pod uses the claim, "+what, func(ctx context.Context, a *actor) error {
+		users, err := a.mountsOf(ctx, volume.NameOf(p.Claim))
+		switch {
+		case err != nil:
+			return err
+		case len(users) > 0:
+			return a.do(ctx, p.refuseConversion("pod "+users[0].pod+" uses it; stop that pod, and convert it again"))
+		}
+		return a.do(ctx, actions)
+	})}
+}
+
+func (p *pass) withoutOrder() *patch.Patch {
+	return patch.OfVersion(p.Backend).Unannotate(naming.AnnotationConvertTo)
+}
+
+func (p *pass) refuseConversion(why string) []action {
+	return []action{update("withdraw the order to convert", p.Backend, p.withoutOrder()), event(p.subject(), true, naming.EventNotConverted, "the volume keeps its kind, as %s", why)}
+}

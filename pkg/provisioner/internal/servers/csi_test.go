@@ -1,0 +1,64 @@
+package servers
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+)
+
+func csiInUse() observed {
+	o := inUse()
+	o.PV.Spec.NFS, o.PV.Spec.CSI = nil, &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: o.PV.Name}
+	recorded(&o)
+	return o
+}
+
+func TestDecisionsToConvert(t *testing.T) {
+	const (
+		refuses = "withdraw the order to convert; event NotConverted"
+		remakes = "confirm that PVC team/data is unchanged; confirm that PVC is unchanged; create PV pvc-c; event Restored; event Restored"
+	)
+	ordered := onBackend(naming.AnnotationConvertTo, "csi/v")
+	going := func(finalizer string) edit {
+		return func(o *observed) {
+			o.PV.DeletionTimestamp, o.PV.Finalizers = &metav1.Time{Time: start}, []string{finalizer}
+		}
+	}
+	decideEach(t, inUse, map[string]row{
+		"first the PV is deleted":        {given: when(ordered), does: "if no pod uses the claim, delete the PV"},
+		"then it loses its finalizers":   {given: when(ordered, going(naming.LibraryFinalizer)), does: "remove the finalizers of PV pvc-c"},
+		"then the record changes":        {given: when(ordered, noPV), does: "if no pod uses the claim, record the new kind; " + remakes},
+		"a stranger's finalizer stays":   {given: when(ordered, going("example.com/x")), does: refuses},
+		"a backup carries no order":      {given: when(onBackend(naming.AnnotationConvertTo, "csi/earlier")), does: refuses},
+		"nor does an unknown kind count": {given: when(onBackend(naming.AnnotationConvertTo, "smb/v")), does: refuses},
+		"a pause stops it":               {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), does: refuses},
+		"an edit is recorded first": {
+			given: when(ordered, func(o *observed) { o.PV.Spec.MountOptions = []string{"noatime"} }), does: "record format, phase and settings on PVC",
+		},
+		"and the disk is protected": {given: when(ordered, func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" }), does: "set its disk, disk-b, to Retain"},
+	})
+}
+
+func TestDecisionsForCSIVolumes(t *testing.T) {
+	const (
+		follows = "record format, phase and settings on PVC; record format, address and settings on the PV"
+		forgets = "forget the pods that could not end"
+	)
+	moved := func(o *observed) { o.Service.Spec.ClusterIP = "10.0.0.8" }
+	listed := onPV(naming.AnnotationEndingPods, "uid")
+	decideEach(t, csiInUse, map[string]row{
+		"one that serves is left alone":        {after: time.Minute},
+		"its Service returns to its address":   {given: when(moved), after: time.Second, does: "confirm that the address " + address + " is free; keep the Service's edits; delete Service"},
+		"unless that cannot be had":            {given: when(moved, func(o *observed) { o.lostAddress = address }), does: follows},
+		"or is an older volume's":              {given: when(rival(-time.Hour), moved), does: follows},
+		"a restart costs no list of pods":      {given: when(notReady), after: 29 * time.Second},
+		"a longer outage does":                 {given: when(notReady), after: 30 * time.Second, does: "look for pods that cannot end"},
+		"the list goes once the volume serves": {given: when(listed), does: forgets},
+		"or is parked":                         {given: when(listed, classSays("idleAfter", "1h"), parked(volume.Idle)), does: forgets},
+	})
+}
