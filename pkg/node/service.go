@@ -60,10 +60,7 @@ func (s *service) NodeStageVolume(ctx context.Context, request *csi.NodeStageVol
 
 func (s *service) stage(ctx context.Context, volume, staging string, capability *csi.VolumeCapability) error {
 	return s.calls.run(ctx, staging, func(ctx context.Context) error {
-		mount, err := mounts.Find(staging, volume)
-		if err == nil && mount == nil {
-			mount, err = s.mount(ctx, volume, staging, capability.GetMount().GetMountFlags())
-		}
+		mount, err := s.ensureMounted(ctx, volume, staging, capability.GetMount().GetMountFlags())
 		if err != nil {
 			return err
 		}
@@ -75,12 +72,30 @@ func (s *service) stage(ctx context.Context, volume, staging string, capability 
 	})
 }
 
-func (s *service) mount(ctx context.Context, volume, staging string, options []string) (*mounts.Staged, error) {
+// ensureMounted checks the address of a mount that no pod has, since the daemon may then give the volume another.
+func (s *service) ensureMounted(ctx context.Context, volume, staging string, options []string) (*mounts.Staged, error) {
+	found, err := mounts.Find(staging, volume)
+	if err != nil {
+		return nil, err
+	}
+	if found != nil {
+		if binds, err := found.Binds(); len(binds) > 0 || err != nil {
+			return found, err
+		}
+	}
 	export, err := s.cluster.Locate(ctx, volume)
 	if errors.Is(err, cluster.ErrNoVolume) {
 		return nil, status.Error(codes.NotFound, err.Error())
 	} else if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
+	}
+	if found != nil {
+		if found.Server.Addr() == export.Server.Addr() {
+			return found, nil
+		}
+		if err := mounts.Unstage(staging, volume, true); err != nil {
+			return nil, err
+		}
 	}
 	// Waiting here spares the pod of a parked volume the kubelet's back-off, and unlike mount(2) it can be cut short.
 	err = wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) { return sockets.Answers(ctx, export.Server), nil })
@@ -116,7 +131,7 @@ func (s *service) NodePublishVolume(ctx context.Context, request *csi.NodePublis
 	if err := checkMount(capability, volume, staging, target); err != nil {
 		return nil, err
 	}
-	// The kubelet does not stage again what someone has unmounted.
+	// The kubelet does not stage again what someone has unmounted, or what has a new address.
 	if err := s.stage(ctx, volume, staging, capability); err != nil {
 		return nil, err
 	}

@@ -71,8 +71,16 @@ func TestAVolumeKeepsItsKind(t *testing.T) {
 	assert.Regexp(t, volumeName(after)+".*kubectl nfsrwx convert -A --to nfs", output)
 	assert.Equal(t, "Retain", tn.diskPolicy(before), "a refusal changes nothing")
 
-	tn.startDaemon(noElection)
+	d = tn.startDaemon(noElection)
 	assert.Equal(t, csiSourceOf(after), tn.losePV(after).Spec.PersistentVolumeSource)
+
+	ofDriver := tn.newVolume(tn.newClass(nil, ofCSIDriver))
+	tn.plugin("convert", "-A", "--to", "nfs").exits(0)
+	tn.terminate(d)
+	output, code = tn.command("rollback")
+	require.Zero(t, code, output)
+	assert.Contains(t, output, "0.11 gives its claims no volume")
+	assert.Equal(t, provisioner, tn.awaitBound(ofDriver).Annotations["pv.kubernetes.io/provisioned-by"])
 }
 
 func TestACSIVolumeGivesUpItsAddressOnlyWhileNoPodHasIt(t *testing.T) {
@@ -144,8 +152,10 @@ metadata: {labels: {app: disks}}, spec: {containers: [{name: plugin, image: plug
 
 	install()
 	assert.Equal(t, want, plugins())
+	tn.kubectl("patch", "daemonset/nfsrwx-node", "-n", home, "--subresource=status", "--type=merge", "-p", `{"status":{"numberReady":2}}`)
+	tn.kubectl("delete", "-f", neighbour)
 	install("--set=nfsProvisioner.nfsServerNamespace=servers")
-	assert.Equal(t, want, plugins(), "a node has room for one")
+	assert.Equal(t, want, plugins(), "a plugin that works stays as it is")
 	tn.helm("uninstall", "nfsrwx", "-n", home)
 	assert.Equal(t, want, plugins())
 	tn.kubectl("get", "csidriver/"+csiDriver)

@@ -132,3 +132,17 @@ func TestAPodEndsOnlyOnceItsServerIsGivenUp(t *testing.T) {
 	scale("1")
 	assert.Contains(t, s.Client("later", node, "data").Run("ls /data"), "locked")
 }
+
+// By itself the client would keep its connection for the whole lease. It must not run in parallel with another test, since it takes a node away.
+func TestAClientDoesNotWaitOutItsLease(t *testing.T) {
+	const lease = 10 * time.Minute
+	s := scenario.New(t)
+	s.Provisioner = scenario.CSI
+	volume := volumeOfClassOnNode1(t, s, "data", map[string]string{"leaseTime": lease.String()})
+	work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
+	cutPower(t, s, scenario.Node1)
+	t.Logf("with a lease of %s, the power cut stalled the client for %s", lease, work.longestStep())
+	work.verify(s, volume)
+	plugin := s.Kubectl("get", "pods", "--namespace="+harness.DaemonNamespace, "--selector=app.kubernetes.io/name="+harness.NodePluginName, "--field-selector=spec.nodeName="+scenario.Node2, "-o=name")
+	assert.Contains(t, s.Kubectl("logs", strings.TrimSpace(plugin), "--namespace="+harness.DaemonNamespace, "--container=plugin"), `"Ended a dead connection" volume="`+volume.PV.Name)
+}

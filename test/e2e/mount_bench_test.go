@@ -64,7 +64,35 @@ func BenchmarkMount(b *testing.B) {
 		fioJob{"4 KiB files created, per second", "--name=small --directory=small --rw=write --bs=4k --filesize=4k --nrfiles=30 --openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1", 4 << 10})
 }
 
-// compare runs each job on one server after another, and compares within that round.
+// The disk has no delay here, as the server's cache holds the file.
+func BenchmarkReadAhead(b *testing.B) {
+	s := scenario.New(b)
+	awaitNoServers(s)
+	var servers []mounted
+	for _, engine := range scenario.Engines {
+		s.Engine, s.Provisioner = engine, scenario.OpenEBS
+		nfs, _ := mountClass(s, contender{name: "nfs-" + string(engine)})
+		s.Provisioner = scenario.CSI
+		csi, _ := mountClass(s, contender{name: "csi-" + string(engine)})
+		servers = append(servers, nfs, csi)
+	}
+	measure(b, s, servers, fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=128k --size=32m --invalidate=1", 1 << 20})
+}
+
+// mountClass also returns the server's image.
+func mountClass(s *scenario.Scenario, class contender) (mounted, string) {
+	parameters := map[string]string{"serverNodeSelector": corev1.LabelHostname + ": " + scenario.Node1}
+	maps.Copy(parameters, class.parameters)
+	volume := s.Volume(class.name, s.OfClass(parameters))
+	s.Client(class.name, scenario.Node2, class.name)
+	directory := "nfs/" + volume.PV.Name
+	if volume.PV.Spec.CSI != nil {
+		directory = "csi/" + volume.PV.Name + "/mount"
+	}
+	return mounted{class.name, "/var/lib/kubelet/pods/*/volumes/kubernetes.io~" + directory}, s.Server(volume).Spec.Containers[0].Image
+}
+
+// compare measures classes beside a server that is set up by hand.
 func compare(b *testing.B, contenders []contender, jobs ...fioJob) {
 	b.Helper()
 	s := scenario.New(b)
@@ -73,16 +101,18 @@ func compare(b *testing.B, contenders []contender, jobs ...fioJob) {
 	var image string
 	var servers []mounted
 	for _, class := range contenders {
-		parameters := map[string]string{"serverNodeSelector": corev1.LabelHostname + ": " + scenario.Node1}
-		maps.Copy(parameters, class.parameters)
-		volume := s.Volume(class.name, s.OfClass(parameters))
-		image = s.Server(volume).Spec.Containers[0].Image
-		s.Client(class.name, scenario.Node2, class.name)
-		servers = append(servers, mounted{class.name, "/var/lib/kubelet/pods/*/volumes/kubernetes.io~nfs/" + volume.PV.Name})
+		var server mounted
+		server, image = mountClass(s, class)
+		servers = append(servers, server)
 	}
 	// The reference is measured twice, which shows how much of a ratio is noise.
 	reference := mountPlainNfsd(b, s, image)
-	servers = append([]mounted{{"By hand", reference}}, append(servers, mounted{"By hand, again", reference})...)
+	measure(b, s, append([]mounted{{"By hand", reference}}, append(servers, mounted{"By hand, again", reference})...), jobs...)
+}
+
+// measure runs each job on one server after another, and compares within that round.
+func measure(b *testing.B, s *scenario.Scenario, servers []mounted, jobs ...fioJob) {
+	b.Helper()
 	undoLater(b, s, scenario.Node2, "tc qdisc delete dev eth0 root")
 	s.Shell(scenario.Node2, "tc qdisc add dev eth0 root netem delay "+networkDelay)
 

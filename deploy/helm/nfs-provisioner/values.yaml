@@ -88,7 +88,7 @@ nfsServer:
 nodePlugin:
   # Empty means true, unless rbac.create is false or the servers' image is of release 1.0.
   enabled: ""
-  # The kubelet's --root-dir. Empty means what the cluster's other CSI plugins use, else that of k0s or MicroK8s there, else /var/lib/kubelet.
+  # The kubelet's --root-dir. Empty means what this plugin or the cluster's others already use, else that of k0s or MicroK8s there, else /var/lib/kubelet.
   kubeletDir: ""
   # How long a server must be silent before pods that are being deleted lose their unwritten data. At least 1m; empty means 15m.
   giveUpAfter: ""

@@ -22,12 +22,7 @@ const (
 func IsCSI(pv *corev1.PersistentVolume) bool { return pv != nil && pv.Spec.CSI != nil }
 
 // KindOf returns the kind of a PV of ours.
-func KindOf(pv *corev1.PersistentVolume) Kind {
-	if IsCSI(pv) {
-		return CSI
-	}
-	return NFS
-}
+func KindOf(pv *corev1.PersistentVolume) Kind { return Terms{CSI: IsCSI(pv)}.Kind() }
 
 // Conversion is an order to replace one very PV by one of another kind. A restore changes the UID, so no backup carries the order.
 type Conversion struct {

@@ -69,6 +69,14 @@ func TermsOf(pv *corev1.PersistentVolume) Terms {
 	return terms
 }
 
+// Kind returns the kind of PV.
+func (t Terms) Kind() Kind {
+	if t.CSI {
+		return CSI
+	}
+	return NFS
+}
+
 // OfKind returns the terms with another kind of PV.
 func (t Terms) OfKind(kind Kind, server types.NamespacedName, useClusterIP bool) Terms {
 	t.CSI, t.Host = kind == CSI, ""

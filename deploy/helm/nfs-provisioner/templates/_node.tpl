@@ -10,16 +10,21 @@
 {{- define "nfsrwx.kubeletDir" -}}
 {{- $root := index . 0 -}}
 {{- $found := list -}}
+{{- $own := "" -}}
 {{- range index . 1 -}}
-  {{- if and (ne .metadata.name "nfsrwx-node") (dig "status" "numberReady" 0 .) -}}
+  {{- $ours := eq .metadata.name "nfsrwx-node" -}}
+  {{- if dig "status" "numberReady" 0 . -}}
     {{- range .spec.template.spec.volumes -}}
       {{- $path := dig "hostPath" "path" "" . | clean -}}
-      {{- if and (isAbs $path) (eq (base $path) "plugins_registry") }}{{ $found = append $found (dir $path) }}{{ end -}}
+      {{- if and (isAbs $path) (eq (base $path) "plugins_registry") -}}
+        {{- if $ours }}{{ $own = dir $path }}{{ else }}{{ $found = append $found (dir $path) }}{{ end -}}
+      {{- end -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}
 {{- $dir := "/var/lib/kubelet" -}}
-{{- if eq (len (uniq $found)) 1 }}{{ $dir = first $found -}}
+{{- if $own }}{{ $dir = $own -}}
+{{- else if eq (len (uniq $found)) 1 }}{{ $dir = first $found -}}
 {{- else if contains "k0s" $root.Capabilities.KubeVersion.Version }}{{ $dir = "/var/lib/k0s/kubelet" -}}
 {{- else -}}
   {{- range (lookup "v1" "Node" "" "").items -}}

@@ -27,9 +27,9 @@ func ShareWithGroup(path string, group int) error {
 	stat, _ := info.Sys().(*syscall.Stat_t)
 	mode := info.Mode()
 	if int(stat.Gid) != group {
-		// The present group's members would be left with everyone's rights.
-		if ofGroup, ofOthers := mode>>3&0o7, mode&0o7; ofGroup&^ofOthers != 0 {
-			return fmt.Errorf("%w, as group %d would lose its access. Add that group to the pod's supplementalGroups instead", ErrGroupKept, stat.Gid)
+		// The present group's members would be left with everyone's rights, or would no longer share each other's new files.
+		if ofGroup, ofOthers := mode>>3&0o7, mode&0o7; ofGroup&^ofOthers != 0 || (mode&fs.ModeSetgid != 0 && stat.Gid != 0) {
+			return fmt.Errorf("%w, as group %d would lose its access. Add that group to the pod's supplementalGroups, or run chgrp on the root", ErrGroupKept, stat.Gid)
 		}
 		if err := directory.Chown(-1, group); err != nil {
 			return unlessDenied(err)

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,7 +29,7 @@ func (w *Watcher) releaseEndingPods(ctx context.Context, v *volume) {
 	if err == nil && abandoned {
 		if !v.warned {
 			w.cluster.Warn(ctx, v.Volume, naming.EventWritesDiscarded,
-				fmt.Sprintf("the server has not answered for %s, and every pod that uses the volume there is being deleted. So that they can end, what they had not yet synced is discarded", w.patience))
+				fmt.Sprintf("the server has not answered for %s, and the volume or every pod that uses it there has been deleted. So that those pods can end, what they had not yet synced is discarded", w.patience))
 		}
 		v.warned, err = true, v.Abort()
 	}
@@ -44,8 +45,11 @@ func (w *Watcher) isAbandoned(ctx context.Context, v *volume) (bool, error) {
 	}
 	ending, err := w.cluster.EndingPods(ctx, v.Volume)
 	if errors.Is(err, cluster.ErrNoVolume) {
-		return true, nil
+		// A PV is missing for a moment while it is repaired.
+		v.missingSince = cmp.Or(v.missingSince, time.Now())
+		return time.Since(v.missingSince) >= w.patience, nil
 	}
+	v.missingSince = time.Time{}
 	return err == nil && allBelongTo(ending, binds), err
 }
 

@@ -47,6 +47,8 @@ type volume struct {
 	checking          sync.Mutex
 	dialled, released time.Time
 	warned            bool
+	// missingSince is when the volume's PV was first found missing.
+	missingSince time.Time
 
 	// The Watcher's mutex guards this.
 	silentSince time.Time
@@ -162,7 +164,7 @@ func (w *Watcher) check(ctx context.Context, v *volume, works, unanswered bool) 
 		w.releaseEndingPods(ctx, v)
 		return
 	}
-	if v.warned = false; !answers || !unanswered {
+	if v.warned, v.missingSince = false, (time.Time{}); !answers || !unanswered {
 		return
 	}
 	// A connection that has recovered meanwhile is left alone.

@@ -99,6 +99,12 @@ func (r Rollback) Run(ctx context.Context) error {
 	for _, o := range volumes {
 		r.handleVolume(ctx, o)
 	}
+	for _, class := range r.Cache.Classes.List() {
+		if class.Provisioner == naming.Driver {
+			r.Plan.About("StorageClass " + class.Name)
+			r.Plan.Warn("0.11 gives its claims no volume; create it again with the provisioner " + naming.Provisioner)
+		}
+	}
 	return nil
 }
 
@@ -125,6 +131,9 @@ func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
 		change := patch.Of(pv)
 		change.Metadata.RemoveFinalizers = []string{naming.LibraryFinalizer}
 		send(ctx, r.Plan, "remove the finalizer that 0.11 never would", volumes, change)
+	}
+	if pv.Annotations[naming.AnnotationProvisionedBy] != naming.Provisioner {
+		send(ctx, r.Plan, "name the provisioner that 0.11 answers to", volumes, patch.Of(pv).Annotate(naming.AnnotationProvisionedBy, naming.Provisioner))
 	}
 	switch disk := o.Disk(); {
 	case disk == nil || !volume.IsMarked(disk):

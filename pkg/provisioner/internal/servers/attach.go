@@ -144,14 +144,14 @@ func (p *pass) termsFor(claim *corev1.PersistentVolumeClaim) (volume.Terms, erro
 	if class == nil {
 		return old, errors.Errorf("disk %s is attached once StorageClass %q exists; create it", p.Server, name)
 	}
-	// A volume keeps its kind where it can. One of 0.11 that was never adopted lacks the record that the node plugin reads.
-	env, unrecorded := *p.environment, p.recordErr != nil
-	if old.Class == name || claim == p.Claim {
-		env.NodePlugin = env.NodePlugin && old.CSI
-	}
-	terms, err := volume.NewTerms(p.record, claim, class, &env)
-	if unrecorded {
-		terms.MountOptions, terms.CSI, err = class.MountOptions, false, nil
+	terms, err := volume.NewTerms(p.record, claim, class, p.environment)
+	switch {
+	// A disk of 0.11 that was never adopted lacks the record that the node plugin reads.
+	case p.recordErr != nil:
+		terms = terms.OfKind(volume.NFS, p.Server, p.environment.UseClusterIP)
+		terms.MountOptions, err = class.MountOptions, nil
+	case old.Class == name || claim == p.Claim:
+		terms = terms.OfKind(old.Kind(), p.Server, p.environment.UseClusterIP)
 	}
 	if old.Class == name {
 		terms.Metadata, terms.MountOptions, terms.NodeAffinity = old.Metadata, old.MountOptions, old.NodeAffinity

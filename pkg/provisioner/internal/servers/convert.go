@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -14,6 +15,9 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
 
+// conversionPatience leaves the earlier steps the time to mend what stands in the way.
+const conversionPatience = 10 * time.Second
+
 // convert changes a volume's kind. A PV's source cannot be edited, so the PV is removed, and the attach step makes it again from the record.
 // The record changes only while there is no PV, when no further pod can mount the old kind.
 func (p *pass) convert() []action {
@@ -21,7 +25,7 @@ func (p *pass) convert() []action {
 		return nil
 	}
 	order, ordered := volume.ConversionOf(p.Backend)
-	pv, disk := p.PV, p.Disk()
+	pv := p.PV
 	switch {
 	case !ordered:
 		return nil
@@ -32,21 +36,33 @@ func (p *pass) convert() []action {
 	case pv == nil:
 		change := p.withoutOrder().Annotate(naming.AnnotationVolume, p.converted(order.To).BackendAnnotations()[naming.AnnotationVolume])
 		return p.whileUnused("record the new kind", update("record the new kind", p.Backend, change), event(p.Claim, false, naming.EventConverted, "the volume's kind is now %s", order.To))
-	case p.paused():
-		return p.refuseConversion("its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair)
-	case !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
-		// The PV goes only when all that brings it back is in place.
+	}
+	switch obstacle, going := p.obstacleToConversion(), pv.DeletionTimestamp != nil; {
+	case obstacle != "" && !p.lasted("not converted", conversionPatience):
 		return nil
-	}
-	if others := slices.DeleteFunc(slices.Clone(pv.Finalizers), goesByItself); len(others) > 0 {
-		return p.refuseConversion("its PV has the finalizers " + strings.Join(others, ", ") + "; remove them first")
-	}
-	if pv.DeletionTimestamp != nil {
+	case obstacle != "" && going:
+		return p.blocked("the PV has been deleted, and is made again as soon as this is mended: %s", obstacle)
+	case obstacle != "":
+		return p.refuseConversion(obstacle)
+	case going:
 		change := patch.OfVersion(pv)
 		change.Metadata.RemoveFinalizers = pv.Finalizers
 		return updateIfChanged("remove the finalizers of "+describe(pv), pv, change)
 	}
 	return p.whileUnused("delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
+}
+
+// obstacleToConversion is empty only when all that brings the PV back is in place.
+func (p *pass) obstacleToConversion() string {
+	switch disk, others := p.Disk(), slices.DeleteFunc(slices.Clone(p.PV.Finalizers), goesByItself); {
+	case p.paused():
+		return "its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair
+	case len(others) > 0:
+		return "its PV has the finalizers " + strings.Join(others, ", ") + "; remove them"
+	case !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
+		return "its Service, disk or record needs repair; see the claim's other events"
+	}
+	return ""
 }
 
 // isRecorded reports whether the backend claim describes the PV as it is.

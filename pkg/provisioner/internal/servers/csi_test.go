@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -33,10 +35,10 @@ func TestDecisionsToConvert(t *testing.T) {
 		"first the PV is deleted":        {given: when(ordered), does: "if no pod uses the claim, delete the PV"},
 		"then it loses its finalizers":   {given: when(ordered, going(naming.LibraryFinalizer)), does: "remove the finalizers of PV pvc-c"},
 		"then the record changes":        {given: when(ordered, noPV), does: "if no pod uses the claim, record the new kind; " + remakes},
-		"a stranger's finalizer stays":   {given: when(ordered, going("example.com/x")), does: refuses},
+		"a stranger's finalizer stays":   {given: when(ordered, going("example.com/x")), after: conversionPatience, says: says("NotConverted: example.com/x")},
 		"a backup carries no order":      {given: when(onBackend(naming.AnnotationConvertTo, "csi/earlier")), does: refuses},
 		"nor does an unknown kind count": {given: when(onBackend(naming.AnnotationConvertTo, "smb/v")), does: refuses},
-		"a pause stops it":               {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), does: refuses},
+		"a pause stops it":               {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), after: conversionPatience, does: refuses},
 		"an edit is recorded first": {
 			given: when(ordered, func(o *observed) { o.PV.Spec.MountOptions = []string{"noatime"} }), does: "record format, phase and settings on PVC",
 		},
@@ -61,4 +63,13 @@ func TestDecisionsForCSIVolumes(t *testing.T) {
 		"the list goes once the volume serves": {given: when(listed), does: forgets},
 		"or is parked":                         {given: when(listed, classSays("idleAfter", "1h"), parked(volume.Idle)), does: forgets},
 	})
+}
+
+func TestARestoredVolumeKeepsItsKind(t *testing.T) {
+	for kind, o := range map[volume.Kind]observed{volume.CSI: csiInUse(), volume.NFS: inUse()} {
+		o.environment.NodePlugin = kind == volume.NFS
+		terms, err := newPass(o, start).termsFor(newClaim("restored"))
+		require.NoError(t, err)
+		assert.Equal(t, kind, terms.Kind())
+	}
 }
