@@ -59,7 +59,7 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 	assert.ErrorContains(t, err, "it owns Deployment engine")
 	tn.kubectl("delete", "deployment", "-n", home, "engine")
 	_, err = tn.Helm(tn.ctx, "upgrade", "old", chart, "-n", home, "--reuse-values")
-	assert.ErrorContains(t, err, `nfsProvisioner.image is "example.com/openebs/provisioner-nfs:1.1.0"`)
+	assert.ErrorContains(t, err, `nfsProvisioner.nfsServerAlpineImage is "example.com/openebs/nfs-server-alpine:1.1.0"`)
 	tn.helm("upgrade", "old", chart, "-n", home, "--reuse-values",
 		"--set=nfsProvisioner.image.repository=nfsrwx/provisioner-nfs,nfsProvisioner.nfsServerAlpineImage.repository=nfsrwx/nfs-server")
 	tn.kubectl("scale", "-n", home, "deployment/"+name, "--replicas=0")

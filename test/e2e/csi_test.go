@@ -146,3 +146,18 @@ func TestAClientDoesNotWaitOutItsLease(t *testing.T) {
 	plugin := s.Kubectl("get", "pods", "--namespace="+harness.DaemonNamespace, "--selector=app.kubernetes.io/name="+harness.NodePluginName, "--field-selector=spec.nodeName="+scenario.Node2, "-o=name")
 	assert.Contains(t, s.Kubectl("logs", strings.TrimSpace(plugin), "--namespace="+harness.DaemonNamespace, "--container=plugin"), `"Ended a dead connection" volume="`+volume.PV.Name)
 }
+
+func TestAConvertedVolumeKeepsItsFiles(t *testing.T) {
+	s := scenario.New(t)
+	s.Volume("data")
+	s.Client("first", scenario.Node1, "data").Run("echo first >/data/file")
+	want := "first\n"
+	for _, kind := range []string{"csi", "nfs"} {
+		s.Kubectl("delete", "pods", "--all")
+		plugin(t, s, "convert", "data", "--to", kind)
+		client := s.Client(kind, scenario.Node1, "data")
+		assert.Equal(t, want, client.Run("cat /data/file; echo "+kind+" >>/data/file"))
+		want += kind + "\n"
+		s.Shell(client.Node, "grep /pods/"+s.Kubectl("get", "pod", kind, "-o=jsonpath={.metadata.uid}")+"/volumes/kubernetes.io~"+kind+"/ /proc/mounts")
+	}
+}
