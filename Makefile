@@ -11,7 +11,7 @@ STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 WHICH := $(STATIC) go run ./test/tools/which
 REPEATED := TestAServerMovesAfterAPowerCut|TestServerMovesWhen|TestServerRestartsStall|TestServerRecovers|TestABusyCluster
 
-.PHONY: help build dist test-dist images manifests lint test e2e soak bench bench-nfs demo down deploy bin/demo need-go
+.PHONY: help build dist test-dist images manifests lint test e2e interop soak bench bench-nfs demo down deploy bin/demo need-go
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ test: ## Run the unit tests and the API-level tests (no root)
 e2e: need-go ## Run the tests that need workers (root; RUN=TestName for some, KEEP=1 to reuse the cluster, FAMILY=ipv6 or dual)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=4h -run='$(value RUN)'
 
+interop: need-go ## Run Velero, csi-sanity and Kubernetes' storage suite against nfsrwx (root; RUN and KEEP as for e2e)
+	cd test/interop && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=6h -run='$(value RUN)'
+
 soak: need-go ## Repeat failovers, drains and restarts, and hold their stalls to the targets (root; an hour or more; RUN and KEEP as for e2e)
 	cd test/e2e && SOAK=1 KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=8h -run='$(or $(value RUN),$(REPEATED))'
 
@@ -37,7 +40,7 @@ bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists t
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead or Server for one part)
+bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead, NodePlugin or Server for one part)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 # The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.

@@ -6,6 +6,7 @@ require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/container-storage-interface/spec v1.13.0
 	github.com/google/uuid v1.6.0
+	github.com/kubernetes-csi/external-snapshotter/client/v8 v8.6.0
 	github.com/mdlayher/netlink v1.11.2
 	github.com/moby/sys/mount v0.3.5
 	github.com/moby/sys/mountinfo v0.8.0

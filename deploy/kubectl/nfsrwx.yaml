@@ -39,6 +39,19 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
+  # To serve tenants' snapshots. The patch gives a snapshot of an nfs volume a class, without which it could not be told the fix.
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotcontents]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotcontents/status]
+    verbs: [update]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses]
+    verbs: [list, create]
   # To place a disk where its server may run, and to tell when a node is dead.
   - apiGroups: [""]
     resources: [nodes]
@@ -118,7 +131,7 @@ rules:
     verbs: [list, watch, update]
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]
-    verbs: [get]
+    verbs: [create, delete]
   # To pass the cause of a delay on to the user's claim.
   - apiGroups: [""]
     resources: [events]
@@ -309,6 +322,8 @@ spec:
             - name: OPENEBS_IO_NFS_SERVER_ROLLOUT
               value: "auto"
             - name: OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP
+              value: "true"
+            - name: OPENEBS_IO_NODE_PLUGIN_ENABLED
               value: "true"
           ports:
             - name: metrics

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
@@ -112,8 +113,12 @@ func (s *session) connect() error {
 	config.QPS = -1
 	config.UserAgent, config.WarningHandler = "kubectl-"+naming.Component+"/"+version.Version, warningHandler{s.Console}
 	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return errors.Wrap(err, "make a client from the kubeconfig")
+	}
 	s.reader = &survey.Reader{Client: client}
-	return errors.Wrap(err, "make a client from the kubeconfig")
+	s.reader.Snapshots, err = snapshot.NewClient(config)
+	return err
 }
 
 type warningHandler struct{ console.Console }

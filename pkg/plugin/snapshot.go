@@ -8,7 +8,10 @@ import (
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
@@ -44,10 +47,13 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 	if len(args) > 1 {
 		name = args[1]
 	}
-	wanted := snapshot.New(name, v.Claim, v.Objects.Backend)
-	wanted.Spec.Class = o.class
+	wanted := snapshot.OfDisk(snapshot.NameFor(v.Claim.Namespace, name), o.class, v.Claim, v.Objects.Backend)
 	if len(validation.IsDNS1123Subdomain(wanted.Name)) > 0 {
 		return errors.Errorf("%q cannot be a snapshot's name; give one of lower-case letters, digits and dashes, at most %d long", name, validation.DNS1123SubdomainMaxLength-len(v.Claim.Namespace)-1)
+	}
+	// A claim would restore the tenant's instead.
+	if own, _ := s.reader.Snapshots.Find(ctx, types.NamespacedName{Namespace: v.Claim.Namespace, Name: name}); own != nil {
+		return errors.Errorf("namespace %s has a VolumeSnapshot of its own named %s; choose another name", own.Namespace, name)
 	}
 	if err := s.takeSnapshot(ctx, wanted, o); err != nil {
 		return err
@@ -58,15 +64,11 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 		return nil
 	}
 	err = s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {
-		switch found, err := snapshot.Get(ctx, s.reader.Client, stored); {
-		case err != nil:
-			return "", err
-		case found == nil:
-			return "", errors.New("it has been deleted")
-		case !found.Status.ReadyToUse:
-			return cmp.Or(found.Status.Error.Message, "the backend is taking the snapshot"), nil
+		found, err := s.reader.Snapshots.Find(ctx, stored)
+		if found == nil {
+			return "", cmp.Or(err, errors.New("it has been deleted"))
 		}
-		return "", nil
+		return snapshot.StatusOf(found).WhyUnready(), nil
 	})
 	if err != nil {
 		return errors.Errorf("VolumeSnapshot %s is not ready: %v. To go on waiting: kubectl nfsrwx snapshot %s %s", stored, err, volume.NameOf(v.Claim), name)
@@ -82,17 +84,19 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 
 // takeSnapshot accepts one of that name only while it is unfinished: a ready one would pass old data off as new.
 func (s *session) takeSnapshot(ctx context.Context, wanted *snapshot.Snapshot, o snapshotOptions) error {
-	if err := snapshot.Detect(ctx, s.reader.Client); err != nil {
-		return err
-	}
-	switch found, err := snapshot.Get(ctx, s.reader.Client, volume.NameOf(wanted)); {
+	switch found, err := s.reader.Snapshots.Find(ctx, volume.NameOf(wanted)); {
 	case err != nil:
 		return err
 	case found == nil:
-		return snapshot.Create(ctx, s.reader.Client, wanted, bool(o.dryRun))
-	case found.Status.ReadyToUse:
+		var options metav1.CreateOptions
+		if o.dryRun {
+			options.DryRun = []string{metav1.DryRunAll}
+		}
+		_, err := s.reader.Snapshots.VolumeSnapshots(wanted.Namespace).Create(ctx, wanted, options)
+		return errors.Wrapf(err, "create VolumeSnapshot %s", volume.NameOf(wanted))
+	case snapshot.StatusOf(found).Ready:
 		return errors.Errorf("VolumeSnapshot %s was taken at %s and is ready to restore from; for a new one, choose another name", volume.NameOf(found), found.CreationTimestamp.UTC().Format(time.RFC3339))
-	case found.Spec.Source != wanted.Spec.Source || (o.class != "" && o.class != found.Spec.Class):
+	case !ptr.Equal(found.Spec.Source.PersistentVolumeClaimName, wanted.Spec.Source.PersistentVolumeClaimName) || (o.class != "" && !ptr.Equal(found.Spec.VolumeSnapshotClassName, &o.class)):
 		return errors.Errorf("VolumeSnapshot %s exists, of another volume or class; delete it, or choose another name", volume.NameOf(found))
 	}
 	s.Notef("VolumeSnapshot %s was begun earlier, and is not taken again", volume.NameOf(wanted))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/election"
 )
@@ -30,7 +31,8 @@ const (
 type clients struct {
 	work, watch, lock kubernetes.Interface
 	// custom watches the objects of network plugins.
-	custom dynamic.Interface
+	custom                     dynamic.Interface
+	snapshots, snapshotWatches snapshot.Client
 }
 
 // accountNamespace is empty outside a pod.
@@ -51,17 +53,24 @@ func connect(env settings.Environment, gate *election.Gate) (clients, error) {
 	base.ContentType = runtime.ContentTypeProtobuf
 	base.WarningHandlerWithContext = rest.NoWarnings{}
 
-	var result clients
-	for client, timeout := range map[*kubernetes.Interface]time.Duration{
-		&result.work: requestTimeout, &result.watch: 0, &result.lock: election.RequestTimeout,
-	} {
-		limited := rest.CopyConfig(base)
-		limited.Timeout = timeout
-		if gate != nil && client != &result.lock {
-			limited.Wrap(gate.Wrap)
+	limited := func(timeout time.Duration, gate *election.Gate) *rest.Config {
+		config := rest.CopyConfig(base)
+		if config.Timeout = timeout; gate != nil {
+			config.Wrap(gate.Wrap)
 		}
-		if *client, err = kubernetes.NewForConfig(limited); err != nil {
+		return config
+	}
+	work, watch := limited(requestTimeout, gate), limited(0, gate)
+
+	var result clients
+	for client, config := range map[*kubernetes.Interface]*rest.Config{&result.work: work, &result.watch: watch, &result.lock: limited(election.RequestTimeout, nil)} {
+		if *client, err = kubernetes.NewForConfig(config); err != nil {
 			return clients{}, errors.Wrapf(err, "make a client for %s", base.Host)
+		}
+	}
+	for client, config := range map[*snapshot.Client]*rest.Config{&result.snapshots: work, &result.snapshotWatches: watch} {
+		if *client, err = snapshot.NewClient(config); err != nil {
+			return clients{}, err
 		}
 	}
 	result.custom, err = dynamic.NewForConfig(base)

@@ -20,6 +20,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/snapshots"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/usage"
 )
@@ -35,12 +36,13 @@ type daemon struct {
 	metrics     *metrics.Metrics
 	status      *statusServer
 
-	cache   *cache.Cache
-	nodes   *nodes.Monitor
-	servers *servers.Reconciler
-	claims  *claims.Provisioner
-	usage   *usage.Collector
-	upgrade upgrade.Phase
+	cache     *cache.Cache
+	nodes     *nodes.Monitor
+	servers   *servers.Reconciler
+	claims    *claims.Provisioner
+	usage     *usage.Collector
+	snapshots *snapshots.Loop
+	upgrade   upgrade.Phase
 }
 
 // run is the start-up order: settings, client, metrics and health, election; then lead.
@@ -92,7 +94,7 @@ func (d *daemon) lead(ctx context.Context) error {
 	d.status.setReady()
 	var running sync.WaitGroup
 	publishAddresses := func(ctx context.Context) { d.nodes.PublishAddresses(ctx, d.clients.custom) }
-	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishAddresses, d.usage.Run} {
+	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishAddresses, d.usage.Run, d.snapshots.Run} {
 		running.Go(func() { loop(ctx) })
 	}
 	d.nodes.Run(ctx, d.servers.Changed)
@@ -110,7 +112,10 @@ func (d *daemon) wire(ctx context.Context) {
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
 		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },
 	})
-	d.claims = claims.New(ctx, claims.Dependencies{Client: client, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env})
+	d.claims = claims.New(ctx, claims.Dependencies{
+		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env,
+	})
+	d.snapshots = &snapshots.Loop{Client: d.clients.snapshots, Watcher: d.clients.snapshotWatches, Cache: d.cache, Home: env.ServerNamespace}
 	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Servers: d.servers, Home: env.ServerNamespace}
 	d.metrics.Add(d.usage)
 }

@@ -49,6 +49,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(volume.Close(), err) }()
+	status.flushWith(volume.Flush)
 
 	gate, err := gate.New(config.Allowed, config.NodeAddress, filepath.Join(serverapi.NodesDirectory, serverapi.NodesFile))
 	if err != nil {

@@ -89,8 +89,11 @@ func TestOnlyTheDaemonHurriesAServerOrAsksForItsStatus(t *testing.T) {
 		s, err := listenForProbes(t.Context(), "127.0.0.1:0", test.token)
 		require.NoError(t, err)
 		s.reportWith(func() (serverapi.Status, error) { return serverapi.Status{}, nil })
+		s.flushWith(func() error { return nil })
 		s.stopping.Store(true)
-		for path, method := range map[string]string{serverapi.HurryPath: http.MethodPost, serverapi.WatchedPath: http.MethodPost, serverapi.StatusPath: http.MethodGet} {
+		for path, method := range map[string]string{
+			serverapi.HurryPath: http.MethodPost, serverapi.WatchedPath: http.MethodPost, serverapi.FlushPath: http.MethodPost, serverapi.StatusPath: http.MethodGet,
+		} {
 			request, reply := httptest.NewRequestWithContext(t.Context(), method, path, http.NoBody), httptest.NewRecorder()
 			request.Header.Set(serverapi.TokenHeader, test.given)
 			s.server.Handler.ServeHTTP(reply, request)

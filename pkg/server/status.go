@@ -26,6 +26,7 @@ const startPatience = 3 * time.Second
 type (
 	checkFunc  func(context.Context) error
 	reportFunc func() (serverapi.Status, error)
+	flushFunc  func() error
 )
 
 // status answers the kubelet's probes.
@@ -37,6 +38,7 @@ type status struct {
 	// check is nil while the server starts or stops.
 	check  atomic.Pointer[checkFunc]
 	report atomic.Pointer[reportFunc]
+	flush  atomic.Pointer[flushFunc]
 	// The daemon sets hurried and watched, once the server is stopping.
 	stopping, hurried, watched atomic.Bool
 }
@@ -53,6 +55,7 @@ func listenForProbes(ctx context.Context, address, token string) (*status, error
 	// A restart would not hurry a slow start, such as a new owner for a large tree.
 	routes.Handle("GET "+serverapi.LivePath, s.handler(http.StatusOK))
 	routes.HandleFunc("GET "+serverapi.StatusPath, requireToken(token, s.handleStatus))
+	routes.HandleFunc("POST "+serverapi.FlushPath, requireToken(token, s.handleFlush))
 	routes.HandleFunc("POST "+serverapi.HurryPath, requireToken(token, s.whileStopping(&s.hurried)))
 	routes.HandleFunc("POST "+serverapi.WatchedPath, requireToken(token, s.whileStopping(&s.watched)))
 	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
@@ -115,6 +118,16 @@ func (s *status) handleStatus(response http.ResponseWriter, _ *http.Request) {
 	}
 	response.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(response).Encode(current) // The caller has hung up.
+}
+
+func (s *status) flushWith(flush flushFunc) { s.flush.Store(&flush) }
+
+func (s *status) handleFlush(response http.ResponseWriter, _ *http.Request) {
+	if flush := s.flush.Load(); flush == nil {
+		http.Error(response, "starting", http.StatusServiceUnavailable)
+	} else if err := (*flush)(); err != nil {
+		http.Error(response, err.Error(), http.StatusServiceUnavailable)
+	}
 }
 
 func requireToken(token string, answer http.HandlerFunc) http.HandlerFunc {

@@ -161,7 +161,7 @@ func (h *volumeHistory) follow(change storedChange, excused sets.Set[types.UID])
 	case *claim:
 		return h.followBackend(object)
 	case *corev1.PersistentVolume:
-		if object.Spec.NFS == nil {
+		if isDisk(object) {
 			return h.followDisk(object, (change.deleted || object.DeletionTimestamp != nil) && !excused.Has(object.UID))
 		}
 		return h.followPV(object, change.deleted, excused.Has(object.Spec.ClaimRef.UID))
@@ -185,11 +185,16 @@ func (h *volumeHistory) follow(change storedChange, excused sets.Set[types.UID])
 // followPV is told whether the PV names a claim from before a restore. Kubernetes releases such a PV, though no user did.
 func (h *volumeHistory) followPV(pv *corev1.PersistentVolume, deleted, stale bool) string {
 	h.doomed = pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && !stale
-	if h.named = pv.Spec.NFS.Server; deleted {
-		h.named = ""
-	}
 	if h.disk == "" {
 		return "it has a PV before its disk was handed over"
+	}
+	// A csi volume may move while no pod has it, and a node mounts only an address that its Service has.
+	if pv.Spec.CSI != nil {
+		h.named, h.address = "", ""
+		return ""
+	}
+	if h.named = pv.Spec.NFS.Server; deleted {
+		h.named = ""
 	}
 	h.address = cmp.Or(h.address, pv.Spec.NFS.Server)
 	return h.checkAddress(pv.Spec.NFS.Server)

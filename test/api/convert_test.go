@@ -41,10 +41,7 @@ func TestConvertThereAndBack(t *testing.T) {
 	converted := find(tn, tn.volumes(), volumeName(c))
 	assert.Equal(t, csiSourceOf(c), converted.Spec.PersistentVolumeSource)
 	tn.plugin("convert", c.Name).exits(0, "already")
-	tn.plugin("doctor").exits(0, "every ready Linux node has the node plugin")
-	tn.kubectl("set", "env", "deployment/openebs-nfs-provisioner", "-n", home, withNodePlugin)
-	tn.awaitRolledOut("openebs-nfs-provisioner")
-	tn.plugin("doctor").exits(0, "kubectl nfsrwx convert "+tn.namespace+"/"+used.Name)
+	tn.plugin("doctor").exits(0, "every ready Linux node has the node plugin", "kubectl nfsrwx convert "+tn.namespace+"/"+used.Name)
 
 	tn.terminate(d)
 	tn.plugin("convert", c.Name, "--to", "NFS", "--timeout=1").exits(1, "the daemon goes on by itself")

@@ -87,6 +87,7 @@ type trial struct {
 	fault writeFault
 	// abandoned says that the claim is deleted before the daemon can recover.
 	abandoned bool
+	csi       bool
 	struck    atomic.Bool
 }
 
@@ -109,6 +110,10 @@ func planTrials() []*trial {
 				trials = append(trials, &trial{write: write, fault: fault, abandoned: true})
 			}
 		}
+	}
+	// Each write meets both kinds of volume, and the next seed gives every trial the other kind.
+	for i, tr := range trials {
+		tr.csi = (uint64(i+i/2+i/8)+*operationSeed)%2 == 0
 	}
 	return trials
 }
@@ -155,6 +160,7 @@ func (tn *tenant) runToTheFaults(trials []*trial) *daemon {
 	// The daemon's first write may come before a claim's creation has returned.
 	var creating sync.RWMutex
 	var claims []*claim
+	classes := map[bool]string{false: shippedClass, true: tn.newClass(nil, ofCSIDriver)}
 	made := func() []*claim {
 		creating.RLock()
 		defer creating.RUnlock()
@@ -163,7 +169,7 @@ func (tn *tenant) runToTheFaults(trials []*trial) *daemon {
 	begin := func(tr *trial) {
 		creating.Lock()
 		defer creating.Unlock()
-		tr.claim = tn.newClaim(shippedClass, func(c *claim) { c.Name = tr.name() })
+		tr.claim = tn.newClaim(classes[tr.csi], func(c *claim) { c.Name = tr.name() })
 		claims = append(claims, tr.claim)
 	}
 	d := tn.startDaemon(append(tn.intercepted(func(e exchange) {

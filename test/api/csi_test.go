@@ -62,7 +62,7 @@ func TestAVolumeKeepsItsKind(t *testing.T) {
 	d = tn.startDaemon(noElection, withNodePlugin)
 	after := tn.awaitKey(tn.newVolume(shippedClass))
 	assert.Equal(t, csiSourceOf(after), tn.awaitBound(after).Spec.PersistentVolumeSource)
-	assert.NotNil(t, tn.losePV(before).Spec.NFS)
+	assert.Equal(t, &corev1.NFSVolumeSource{Server: tn.serviceOf(before).Spec.ClusterIP, Path: "/" + volumeName(before)}, tn.losePV(before).Spec.NFS)
 	assert.Contains(t, tn.plugin("describe", after.Name).exits(0), tn.serviceOf(after).Spec.ClusterIP+":/"+volumeName(after)+", Delete, csi")
 	tn.terminate(d)
 
@@ -161,4 +161,17 @@ metadata: {labels: {app: disks}}, spec: {containers: [{name: plugin, image: plug
 	tn.kubectl("get", "csidriver/"+csiDriver)
 	tn.kubectl("auth", "can-i", "get", "services", "-n", "servers", "--as=system:serviceaccount:"+home+":nfsrwx-node")
 	install()
+}
+
+// isDisk tells a backend's PV from a volume's.
+func isDisk(pv *corev1.PersistentVolume) bool {
+	return pv.Spec.NFS == nil && (pv.Spec.CSI == nil || pv.Spec.CSI.Driver != csiDriver)
+}
+
+// addressOf returns the address that a volume's clients mount.
+func addressOf(pv *corev1.PersistentVolume) string {
+	if pv.Spec.NFS != nil {
+		return pv.Spec.NFS.Server
+	}
+	return pv.Annotations["nfsrwx.io/address"]
 }

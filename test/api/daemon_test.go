@@ -30,7 +30,7 @@ type daemon struct {
 	lacksRights bool
 }
 
-// launch starts the daemon with the variables of the shipped Deployment, and then the given variables and flags.
+// launch starts the daemon with the variables of the shipped Deployment but withNodePlugin, and then the given variables and flags.
 func (p *plane) launch(settings ...string) (*daemon, error) {
 	process := exec.CommandContext(context.Background(), cmp.Or(p.program, binary), "--listen-address=127.0.0.1:0", "-v=2")
 	process.Env = []string{

@@ -76,7 +76,11 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 		if slices.Equal(rule.Resources, []string{"persistentvolumeclaims"}) {
 			assert.Subset(t, []string{"get", "list", "watch", "patch"}, rule.Verbs, "a tenant's claim is annotated, never made or deleted")
 		} else if !sets.New("get", "list", "watch").HasAll(rule.Verbs...) {
-			assert.Subset(t, []string{"persistentvolumes", "persistentvolumeclaims/status", "events", "nodes", "nodes/status"}, rule.Resources, "written cluster-wide")
+			assert.Subset(t, []string{
+				"persistentvolumes", "persistentvolumeclaims/status", "events", "nodes", "nodes/status",
+				"volumesnapshots", "volumesnapshotcontents", "volumesnapshotcontents/status", "volumesnapshotclasses",
+			}, rule.Resources, "written cluster-wide")
+			assert.False(t, strings.HasPrefix(rule.Resources[0], "volumesnapshot") && slices.Contains(rule.Verbs, "delete"), "only a disk's snapshot is deleted")
 		}
 	}
 }
@@ -120,6 +124,7 @@ func TestHelmInstallAndUninstall(t *testing.T) {
 	awaitReplicas(2, 2)
 	d := tn.startDeployed(daemons, release)
 	c := tn.newVolume("openebs-kernel-nfs")
+	assert.Equal(t, csiSourceOf(c), tn.awaitBound(c).Spec.PersistentVolumeSource)
 	assert.Subset(t, environmentOf(tn.podsOf(c)[0].Spec), map[string]string{"NFSRWX_DURABILITY": "async", "FILEPERMISSIONS_UID": "1000000"})
 	tn.terminate(d)
 

@@ -21,6 +21,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/proc"
 	"github.com/nfsrwx/nfsrwx/test/standin"
+	"github.com/nfsrwx/nfsrwx/test/tools"
 )
 
 const (
@@ -69,6 +70,10 @@ func runTests(m *testing.M) error {
 	build := proc.Command(ctx, "go", "build", "-race", "-trimpath=false", "-o", binary, "./cmd/provisioner-nfs")
 	build.Dir, build.Env = cluster.RepositoryRoot(), append(os.Environ(), "CGO_ENABLED=1")
 	if _, err := proc.Output(build); err != nil {
+		return err
+	}
+	// Under a test, the first build could outlast the guard of those beside it.
+	if _, err := tools.BuildGoTools(ctx); err != nil {
 		return err
 	}
 
@@ -153,7 +158,7 @@ func onCommonPlane(t *testing.T) *tenant {
 			return
 		}
 		if common.err = common.plane.install(); common.err == nil {
-			common.daemon, common.err = common.plane.launch(noElection)
+			common.daemon, common.err = common.plane.launch(noElection, withNodePlugin)
 		}
 	})
 	require.NoError(t, common.err)

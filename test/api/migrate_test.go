@@ -92,7 +92,9 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 	pv := tn.awaitBound(c)
 	assert.Equal(t, []string{"vers=4.2", "hard"}, pv.Spec.MountOptions)
 	assert.Equal(t, corev1.PersistentVolumeReclaimRetain, pv.Spec.PersistentVolumeReclaimPolicy)
-	assert.Contains(t, pv.Spec.NFS.Server, ".svc.cluster.local")
+	assert.Equal(t, csiSourceOf(c), pv.Spec.PersistentVolumeSource)
+	tn.plugin("convert", c.Name, "--to=nfs").exits(0)
+	assert.Contains(t, tn.awaitBound(c).Spec.NFS.Server, ".svc.cluster.local")
 	server := tn.podsOf(c)[0].Spec
 	assert.Subset(t, environmentOf(server), map[string]string{
 		"NFS_LEASE_TIME": "30", "NFS_GRACE_TIME": "40", "FILEPERMISSIONS_UID": "1000", "FILEPERMISSIONS_GID": "2000", "FILEPERMISSIONS_MODE": "0750",

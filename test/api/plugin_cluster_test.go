@@ -20,6 +20,7 @@ func TestPluginOnAClusterOfItsOwn(t *testing.T) {
 	tn := onOwnPlane(t)
 	legacy := tn.newLegacyVolume(shippedClass)
 	tn.plugin("doctor").exits(1, "no replica holds the Lease")
+	tn.registerNodePlugin()
 	tn.startDaemon(manualRollout)
 	tn.awaitRolledOut("openebs-nfs-provisioner")
 	tn.await("the volume is adopted", func() bool { return tn.isAdopted(legacy) })

@@ -36,7 +36,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 	c := tn.newClaim(shippedClass)
 	pv := tn.awaitBound(c)
 
-	assert.Equal(t, &corev1.NFSVolumeSource{Server: tn.serviceOf(c).Spec.ClusterIP, Path: "/" + pv.Name}, pv.Spec.NFS)
+	assert.Equal(t, csiSourceOf(c), pv.Spec.PersistentVolumeSource)
 	assert.Equal(t, standin.MinimumSize, pv.Spec.Capacity.Storage().String(), "the backend's real size")
 	assert.Equal(t, []string{"nfsvers=4.2", "hard", "noresvport"}, pv.Spec.MountOptions)
 	assert.Equal(t, c.Spec.AccessModes, pv.Spec.AccessModes)

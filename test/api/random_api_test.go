@@ -17,7 +17,7 @@ import (
 // rejectedShare is the part of the daemon's writes that fails while writes are rejected.
 const rejectedShare = 0.4
 
-var stallable = []string{"persistentvolumes", "persistentvolumeclaims", "deployments", "services", "pods"}
+var stallable = []string{"persistentvolumes", "persistentvolumeclaims", "deployments", "services", "pods", "volumesnapshots", "volumesnapshotcontents"}
 
 // disturbance is how long an operation on the whole plane lasts.
 func disturbance(op operation) time.Duration {

@@ -24,6 +24,9 @@ const (
 	stripLabels      operationKind = "take labels off"
 	stripDisk        operationKind = "take the disk's annotations off"
 	editService      operationKind = "edit the Service"
+	convertVolume    operationKind = "convert"
+	lastingSnapshot  operationKind = "take a snapshot"
+	passingSnapshot  operationKind = "take a snapshot and delete it"
 
 	killLeader       operationKind = "kill the leader"
 	rejectWrites     operationKind = "reject writes"
@@ -50,9 +53,9 @@ var operationShares = []struct {
 	kind    operationKind
 	percent int
 }{
-	{createClaim, 16}, {createRetained, 2}, {deleteClaim, 17}, {restoreObjects, 6}, {restoreStale, 4}, {applySaved, 5},
-	{removeService, 8}, {removeDeployment, 7}, {removePod, 5}, {removeBackend, 8}, {removePV, 3},
-	{stripLabels, 5}, {stripDisk, 2}, {editService, 4},
+	{createClaim, 15}, {createRetained, 2}, {deleteClaim, 15}, {restoreObjects, 5}, {restoreStale, 4}, {applySaved, 4},
+	{removeService, 6}, {removeDeployment, 5}, {removePod, 4}, {removeBackend, 7}, {removePV, 3},
+	{stripLabels, 4}, {stripDisk, 2}, {editService, 4}, {convertVolume, 5}, {lastingSnapshot, 4}, {passingSnapshot, 3},
 	{killLeader, 4}, {rejectWrites, 1}, {pauseControllers, 1}, {stallWatch, 2},
 }
 

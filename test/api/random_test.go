@@ -15,24 +15,30 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
-var operationSeed = flag.Uint64("seed", 1, "seed of TestRandomOperations")
+var operationSeed = flag.Uint64("seed", 1, "seed of TestRandomOperations and TestFaultsAtEveryWrite")
 
 // randomRun is what the lanes of one run share.
 type randomRun struct {
-	audit         *audit
-	objects       dynamic.Interface
-	retainedClass string
-	daemons       *replicas
-	owner         *tenant
-	api           *unreliableAPI
+	audit   *audit
+	objects dynamic.Interface
+	// classes has one of each kind of volume, and retainedClasses the same under Retain.
+	classes, retainedClasses []string
+	daemons                  *replicas
+	owner                    *tenant
+	api                      *unreliableAPI
 
 	mutex  sync.Mutex
 	log    []string
 	counts map[operationKind]int
 	// explained holds the servers that may end as orphans.
 	explained sets.Set[string]
+	// kept are the snapshots that nothing deletes, and keptOf their disks.
+	kept   []*snapshot
+	keptOf []string
 }
 
 func TestRandomOperations(t *testing.T) {
@@ -47,7 +53,9 @@ func TestRandomOperations(t *testing.T) {
 	run.objects, err = dynamic.NewForConfig(tn.Config)
 	require.NoError(t, err)
 	run.audit = tn.startAudit()
-	run.retainedClass = tn.newClass(nil, underRetain)
+	backend, onCSI := tn.serveSnapshots(&standin.Snapshotter{}), map[string]string{"backendStorageClass": standin.CSIClass}
+	run.classes = []string{snapshotClass, tn.newClass(onCSI)}
+	run.retainedClasses = []string{tn.newClass(onCSI, underRetain, ofCSIDriver), tn.newClass(onCSI, underRetain)}
 	tn.kubelet.StopSlowly(2 * time.Second)
 	run.api = tn.makeAPIUnreliable()
 	run.daemons = tn.startReplicas()
@@ -57,6 +65,7 @@ func TestRandomOperations(t *testing.T) {
 	require.False(t, t.Failed(), "an operation failed")
 	orphans := tn.awaitAllSettled(func() *daemon { return run.daemons.awaitLeader(tn) })
 	run.audit.catchUp()
+	run.checkSnapshots(backend)
 	for _, server := range orphans {
 		assert.True(t, run.explained.Has(server), "%s is an orphan, though nothing happened to it that explains that", server)
 	}
@@ -137,11 +146,11 @@ func (l *lane) perform(op operation) {
 	}
 	switch op.kind {
 	case createClaim, createRetained:
-		class := shippedClass
+		classes := l.classes
 		if op.kind == createRetained {
-			class = l.retainedClass
+			classes = l.retainedClasses
 		}
-		l.first = l.newClaim(class, func(c *claim) { c.Name = op.lane })
+		l.first = l.newClaim(classes[op.random().IntN(len(classes))], func(c *claim) { c.Name = op.lane })
 		l.note(op, "made "+serverName(l.first))
 		if op.saves {
 			// This copy is most often from before the hand-over.
@@ -178,6 +187,10 @@ func (l *lane) perform(op operation) {
 		l.stripDisk()
 	case editService:
 		l.editService(op)
+	case convertVolume:
+		l.convert(op)
+	case lastingSnapshot, passingSnapshot:
+		l.takeSnapshot(op)
 	case rejectWrites:
 		l.api.rejectWrites(disturbance(op))
 	case stallWatch:

@@ -11,8 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/cluster"
+	"github.com/nfsrwx/nfsrwx/test/images"
 	"github.com/nfsrwx/nfsrwx/test/proc"
 	"github.com/nfsrwx/nfsrwx/test/tools"
 )
@@ -82,4 +84,26 @@ func TestReleaseThroughGoInstall(t *testing.T) {
 		GIT_CONFIG_VALUE_0=https://github.com/nfsrwx/nfsrwx go install -modcacherw "github.com/nfsrwx/nfsrwx/cmd/...@v$VERSION"`, "VERSION="+version)
 	require.NoError(t, err)
 	tn.assertBinariesWork(filepath.Join(dir, "bin"), version)
+}
+
+func TestReleaseUpgradesTheFirstOnesChart(t *testing.T) {
+	tn := onBarePlane(t)
+	first, _, err := images.OfCommit(tn.ctx, "2ba475b")
+	require.NoError(t, err)
+	const values = "--set=nfsProvisioner.nfsServerNamespace=servers,nfsServer.imagePullSecret=registry,nfsProvisioner.nfsServerAlpineImage.registry=registry.example.com/"
+	tn.servers = "servers"
+	for _, flag := range []string{values, "--reuse-values", "--reset-then-reuse-values"} {
+		tn.helm("install", "nfsrwx", filepath.Join(first.Dir, chart), "-n", home, "--create-namespace", values)
+		tn.helm("upgrade", "nfsrwx", chart, "-n", home, flag)
+		d := tn.startDeployed(home, "nfsrwx-nfs-provisioner")
+		c := tn.newVolume("openebs-kernel-nfs")
+		assert.Equal(t, csiSourceOf(c), tn.awaitBound(c).Spec.PersistentVolumeSource, flag)
+		plugin, server := find(tn, tn.Client.AppsV1().DaemonSets(tn.servers), "nfsrwx-node").Spec.Template.Spec, tn.podsOf(c)[0].Spec
+		assert.Equal(t, server.Containers[0].Image, plugin.Containers[0].Image, flag)
+		assert.Subset(t, plugin.ImagePullSecrets, server.ImagePullSecrets, flag)
+		assert.Equal(t, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}, plugin.Tolerations, flag)
+		tn.terminate(d)
+		tn.helm("uninstall", "nfsrwx", "-n", home)
+		tn.kubectl("delete", "daemonset/nfsrwx-node", "-n", tn.servers)
+	}
 }

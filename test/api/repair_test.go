@@ -24,7 +24,7 @@ func (tn *tenant) awaitServing(c *claim, disk string) {
 	tn.await("the volume serves from its own disk", func() bool {
 		backend, service, pods := tn.backendOf(c), tn.serviceOf(c), tn.podsOf(c)
 		return backend != nil && backend.DeletionTimestamp == nil && backend.Status.Phase == corev1.ClaimBound && backend.Spec.VolumeName == disk &&
-			service != nil && service.Spec.ClusterIP == find(tn, tn.volumes(), volumeName(c)).Spec.NFS.Server && tn.deploymentOf(c) != nil &&
+			service != nil && service.Spec.ClusterIP == addressOf(find(tn, tn.volumes(), volumeName(c))) && tn.deploymentOf(c) != nil &&
 			len(pods) == 1 && pods[0].DeletionTimestamp == nil && pods[0].Status.Phase == corev1.PodRunning
 	})
 	// The first server of ours on a disk of 0.11 has the permission until it serves.
@@ -68,6 +68,8 @@ func TestServerReturnsWithoutItsClass(t *testing.T) {
 func TestServiceReturnsToItsAddress(t *testing.T) {
 	tn := onCommonPlane(t)
 	c := tn.newVolume(shippedClass)
+	// A csi volume that no pod has would take another address.
+	tn.newPod(c)
 	disk, service := tn.backendOf(c).Spec.VolumeName, tn.serviceOf(c)
 	tn.pauseRepair(c, "true")
 	remove(tn, tn.Client.CoreV1().Services(home), service.Name)

@@ -24,7 +24,7 @@ import (
 func serverOfObject(object metav1.Object) string {
 	switch object := object.(type) {
 	case *corev1.PersistentVolume:
-		if object.Spec.NFS == nil {
+		if isDisk(object) {
 			return object.Spec.ClaimRef.Name
 		}
 		return "nfs-" + object.Name
@@ -85,7 +85,7 @@ func (r *remains) add(object metav1.Object) {
 			r.claim = object
 		}
 	case *corev1.PersistentVolume:
-		if object.Spec.NFS == nil {
+		if isDisk(object) {
 			r.disks = append(r.disks, object)
 		} else {
 			r.pv = object
@@ -139,7 +139,7 @@ func (tn *tenant) allRemains() map[string]*remains {
 		case len(r.disks) == 1:
 			r.reported = reported.Has(r.disks[0].UID) && r.disks[0].Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 		}
-		r.addressTaken = r.pv != nil && cmp.Or(holders[r.pv.Spec.NFS.Server], server) != server
+		r.addressTaken = r.pv != nil && cmp.Or(holders[addressOf(r.pv)], server) != server
 	}
 	return all
 }
@@ -181,7 +181,7 @@ func (r *remains) unsettled() string {
 
 func (r *remains) notServing() string {
 	switch {
-	case !r.addressTaken && (r.service == nil || r.service.Spec.ClusterIP != r.pv.Spec.NFS.Server):
+	case !r.addressTaken && (r.service == nil || r.service.Spec.ClusterIP != addressOf(r.pv)):
 		return "it has no Service at its address"
 	case !r.addressTaken && !isIntact(r.service):
 		return fmt.Sprintf("its Service has the labels %v, the selector %v and the ports %v", r.service.Labels, r.service.Spec.Selector, r.service.Spec.Ports)

@@ -43,7 +43,10 @@ type Programs string
 
 // Build compiles them.
 func Build(ctx context.Context) (Programs, error) {
-	dir, err := tools.BuildGoTools(ctx, "./test/backend/csi-node")
+	if _, err := tools.BuildGoTools(ctx); err != nil {
+		return "", err
+	}
+	dir, err := tools.BuildGo(ctx, tools.RepositoryRoot(), "./test/backend/csi-node")
 	return Programs(dir), err
 }
 
@@ -62,10 +65,16 @@ func Start(ctx context.Context, admin *cluster.Admin, programs Programs, dir str
 	if err := createClasses(ctx, admin.Client); err != nil {
 		return nil, err
 	}
-	pool := newPool(dir)
+	pool, err := newPool(dir)
+	if err != nil {
+		return nil, err
+	}
 	run := func(program, logName string, args ...string) error {
 		args = append(args, "--kubeconfig="+admin.Kubeconfig, "--retry-interval-max=10s", "--kube-api-qps=100", "--kube-api-burst=100")
-		_, err := proc.Start(exec.CommandContext(ctx, programs.path(program), args...), filepath.Join(dir, logName+".log"))
+		command := exec.CommandContext(ctx, programs.path(program), args...)
+		// The user's KUBECONFIG would overrule the flag.
+		command.Env = []string{}
+		_, err := proc.Start(command, filepath.Join(dir, logName+".log"))
 		return err
 	}
 	for name, sidecars := range map[string][]string{

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pkg/errors"
@@ -31,11 +32,24 @@ type disk struct {
 	holders []worker.Worker
 }
 
-func newPool(dir string) *Pool {
-	return &Pool{dir: dir, disks: map[string]*disk{}, running: map[worker.Worker]bool{}}
+// newPool takes over the disks that an earlier cluster has left in dir.
+func newPool(dir string) (*Pool, error) {
+	p := &Pool{dir: dir, disks: map[string]*disk{}, running: map[worker.Worker]bool{}}
+	files, _ := filepath.Glob(p.file("disk-*")) // The pattern is well formed.
+	for _, file := range files {
+		info, err := os.Stat(file)
+		if err != nil {
+			return nil, errors.WithStack(err)
+		}
+		p.disks[strings.TrimSuffix(info.Name(), filepath.Ext(file))] = &disk{size: info.Size(), fenced: true}
+	}
+	return p, nil
 }
 
-func (p *Pool) file(name string) string { return filepath.Join(p.dir, name+".raw") }
+// DiskFile returns the file of a disk of the pool in dir.
+func DiskFile(dir, name string) string { return filepath.Join(dir, name+".raw") }
+
+func (p *Pool) file(name string) string { return DiskFile(p.dir, name) }
 
 // SetRunning must follow the start of a worker's QEMU, and come before its end.
 func (p *Pool) SetRunning(ctx context.Context, w worker.Worker, running bool) (err error) {

@@ -60,7 +60,7 @@ func startCensus(ctx context.Context, client kubernetes.Interface) (*census, err
 		}),
 		follow(c, factory.Core().V1().PersistentVolumes().TypedInformer(), func(n *counts, pv *corev1.PersistentVolume, change int) {
 			n.objects += change
-			if pv.Spec.NFS != nil && pv.Status.Phase == corev1.VolumeBound && change < 0 {
+			if pv.Labels["openebs.io/cas-type"] != "" && pv.Status.Phase == corev1.VolumeBound && change < 0 {
 				n.lastRelease = time.Now()
 			}
 		}),

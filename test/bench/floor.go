@@ -134,7 +134,9 @@ func (f *floor) create(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	o.Volume.Spec.NFS.Server, o.Volume.Spec.ClaimRef.UID = service.Spec.ClusterIP, claim.UID
+	if o.Volume.Spec.ClaimRef.UID = claim.UID; o.Volume.Spec.NFS != nil {
+		o.Volume.Spec.NFS.Server = service.Spec.ClusterIP
+	}
 	_, err = core.PersistentVolumes().Create(ctx, o.Volume, options)
 	return err
 }

@@ -39,7 +39,7 @@ func (p *program) prepare(ctx context.Context, s *stage) ([]string, error) {
 	kubeconfig, err := s.KubeconfigFor(ctx, home, account)
 	// The user's may override the first few, but must not point it at another cluster.
 	return slices.Concat(
-		[]string{"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS=nfsrwx-server", "OPENEBS_IO_NFS_SERVER_ROLLOUT=auto", "OPENEBS_IO_ENABLE_ANALYTICS=false"},
+		[]string{"OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS=nfsrwx-server", "OPENEBS_IO_NFS_SERVER_ROLLOUT=auto", "OPENEBS_IO_NODE_PLUGIN_ENABLED=true", "OPENEBS_IO_ENABLE_ANALYTICS=false"},
 		slices.DeleteFunc(os.Environ(), func(variable string) bool {
 			return !strings.HasPrefix(variable, "OPENEBS_") && !strings.HasPrefix(variable, "GO")
 		}),

@@ -25,6 +25,8 @@ const (
 const (
 	ServicesIPv4 = "10.96.0.0/16"
 	ServicesIPv6 = "fd00:96::/112"
+	// OtherServicesIPv4 is for a cluster that replaces another.
+	OtherServicesIPv4 = "10.128.0.0/16"
 )
 
 func apiServiceIP(services string) net.IP {
@@ -33,7 +35,7 @@ func apiServiceIP(services string) net.IP {
 
 // writeCredentials makes the API server's keys and returns the path of an administrator's kubeconfig.
 func writeCredentials(dir, address, port string) (string, error) {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(address, []net.IP{net.ParseIP(loopback), apiServiceIP(ServicesIPv4), apiServiceIP(ServicesIPv6)}, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey(address, []net.IP{net.ParseIP(loopback), apiServiceIP(ServicesIPv4), apiServiceIP(OtherServicesIPv4), apiServiceIP(ServicesIPv6)}, nil)
 	if err != nil {
 		return "", errors.Wrap(err, "make the API server's certificate")
 	}

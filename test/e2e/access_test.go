@@ -28,7 +28,7 @@ func TestOnlyNodesMayMount(t *testing.T) {
 
 		intruders := newIntruders(t)
 		for _, i := range intruders {
-			_, err := i.list(t.Context(), open.PV.Spec.NFS.Server, open.PV.Spec.NFS.Path)
+			_, err := i.list(t.Context(), open.Address, open.Path)
 			require.NoError(t, err, "all opens a volume")
 		}
 		assertClosed(t, s, intruders, volume)
@@ -41,7 +41,7 @@ func TestOnlyNodesMayMount(t *testing.T) {
 			s.Kubectl("annotate", "node", far.Node, "nfsrwx.io/addresses"+change)
 			s.Await(fmt.Sprint("the address to be admitted: ", admitted), func(ctx context.Context) error {
 				s.Kubectl("annotate", "--overwrite", "pod", server.Name, "--namespace="+server.Namespace, "example.com/nudge="+time.Now().String())
-				if output, err := intruders[0].list(ctx, volume.PV.Spec.NFS.Server, volume.PV.Spec.NFS.Path); (err == nil) != admitted {
+				if output, err := intruders[0].list(ctx, volume.Address, volume.Path); (err == nil) != admitted {
 					return errors.Errorf("the mount gave %q", output)
 				}
 				return nil
@@ -110,7 +110,7 @@ func TestAPodOnANodeThatHasJustJoinedStarts(t *testing.T) {
 	require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node2, true))
 	joined := time.Now()
 	// A connection that starts before kube-proxy has its rules takes two minutes to fail, whoever is admitted.
-	s.Shell(scenario.Node2, "until timeout 1 bash -c '</dev/tcp/"+volume.PV.Spec.NFS.Server+"/2049'; do sleep 0.2; done")
+	s.Shell(scenario.Node2, "until timeout 1 bash -c '</dev/tcp/"+volume.Address+"/2049'; do sleep 0.2; done")
 	s.Client("client", scenario.Node2, "data").Run("touch /data/file")
 	t.Logf("the pod ran %s after its node was ready", time.Since(joined).Round(time.Second))
 }

@@ -149,6 +149,7 @@ func TestAClientDoesNotWaitOutItsLease(t *testing.T) {
 
 func TestAConvertedVolumeKeepsItsFiles(t *testing.T) {
 	s := scenario.New(t)
+	s.Kind = scenario.NFS
 	s.Volume("data")
 	s.Client("first", scenario.Node1, "data").Run("echo first >/data/file")
 	want := "first\n"
@@ -160,4 +161,15 @@ func TestAConvertedVolumeKeepsItsFiles(t *testing.T) {
 		want += kind + "\n"
 		s.Shell(client.Node, "grep /pods/"+s.Kubectl("get", "pod", kind, "-o=jsonpath={.metadata.uid}")+"/volumes/kubernetes.io~"+kind+"/ /proc/mounts")
 	}
+}
+
+func TestAnFSGroupNeverLocksAPodOut(t *testing.T) {
+	s := scenario.New(t)
+	s.Claim("squashed", s.OfClass(map[string]string{"rootSquash": "true"}))
+	s.Claim("open")
+	s.Client("squashed", scenario.Node1, "squashed", withFSGroup(2000)).Run("touch /data/file")
+	awaitEvent(s, "squashed", "a pod has fsGroup 2000, but")
+	first := s.Client("first", scenario.Node1, "open", withFSGroup(2000))
+	assert.Equal(t, "2777 2000\n", s.Client("second", scenario.Node2, "open", withFSGroup(3000)).Run("touch /data/second; stat -c '%a %g' /data"))
+	first.Run("touch /data/first")
 }

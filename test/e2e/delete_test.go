@@ -45,7 +45,7 @@ func TestADeleteWaitsForAClientWithNoPod(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data")
 		node, directory := s.Server(volume).Spec.NodeName, "/tmp/"+s.Namespace.Name
-		s.Shell(node, fmt.Sprintf("mkdir %s; mount.nfs '%s' %[1]s -o nfsvers=4.1", directory, mountSource(volume.PV.Spec.NFS.Server, volume.PV.Spec.NFS.Path)))
+		s.Shell(node, fmt.Sprintf("mkdir %s; mount.nfs '%s' %[1]s -o nfsvers=4.1", directory, mountSource(volume.Address, volume.Path)))
 		s.Kubectl("delete", "pvc/data")
 
 		want := "have unmounted: " + s.Server(volume).Status.HostIP

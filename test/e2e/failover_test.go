@@ -56,7 +56,7 @@ func TestAServerMovesAfterAPowerCut(t *testing.T) {
 		volume := volumeOnNode1(t, s, "data", "auto")
 		work := startWorkload(t, s.Client("client", scenario.Node2, "data"))
 		cuts := 0
-		median := map[string]time.Duration{scenario.CSI: 20 * time.Second, scenario.OpenEBS: 25 * time.Second}[s.Provisioner]
+		median := map[scenario.Kind]time.Duration{scenario.OfCSI: 20 * time.Second, scenario.NFS: 25 * time.Second}[s.Kind]
 		measureStalls(t, "the power cut", target{tries: 10, median: median + driver.DetachTime, worst: 35 * time.Second}, func() time.Duration {
 			require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node1, true))
 			returnToNode1(t, s, volume)

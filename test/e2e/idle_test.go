@@ -23,8 +23,7 @@ func TestAParkedVolumeWakesForANewPod(t *testing.T) {
 		first.Run("echo kept >/data/file")
 		// No pod accounts for this mount.
 		byHand := s.Volume("by-hand", class)
-		source := byHand.PV.Spec.NFS
-		s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p /run/by-hand; mount.nfs '%s' /run/by-hand -o nfsvers=4.1", mountSource(source.Server, source.Path)))
+		s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p /run/by-hand; mount.nfs '%s' /run/by-hand -o nfsvers=4.1", mountSource(byHand.Address, byHand.Path)))
 		t.Cleanup(func() {
 			_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node2, "umount --internal-only /run/by-hand")
 			assert.NoError(t, err)

@@ -44,8 +44,8 @@ func (i intruder) list(ctx context.Context, server, path string) (string, error)
 func assertClosed(t *testing.T, s *scenario.Scenario, intruders []intruder, volume *harness.Volume) {
 	t.Helper()
 	for _, i := range intruders {
-		for _, server := range []string{volume.PV.Spec.NFS.Server, s.Server(volume).Status.PodIP} {
-			_, err := i.list(t.Context(), server, volume.PV.Spec.NFS.Path)
+		for _, server := range []string{volume.Address, s.Server(volume).Status.PodIP} {
+			_, err := i.list(t.Context(), server, volume.Path)
 			require.ErrorContains(t, err, "exit status 32", "mount's code for a mount that failed, from %s to %s", i.Node, server)
 			require.Regexp(t, "Operation not permitted|access denied|No such file", err.Error())
 		}

@@ -70,9 +70,9 @@ func BenchmarkReadAhead(b *testing.B) {
 	awaitNoServers(s)
 	var servers []mounted
 	for _, engine := range scenario.Engines {
-		s.Engine, s.Provisioner = engine, scenario.OpenEBS
+		s.Engine, s.Kind = engine, scenario.NFS
 		nfs, _ := mountClass(s, contender{name: "nfs-" + string(engine)})
-		s.Provisioner = scenario.CSI
+		s.Kind = scenario.OfCSI
 		csi, _ := mountClass(s, contender{name: "csi-" + string(engine)})
 		servers = append(servers, nfs, csi)
 	}

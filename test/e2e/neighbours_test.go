@@ -42,7 +42,7 @@ func sessionSlots(t *testing.T, s *scenario.Scenario, volume *harness.Volume) in
 	trace := s.Shell(scenario.Node2, fmt.Sprintf(`modprobe nfsv4; cd /sys/kernel/tracing; [[ -e trace ]] || { mount -t tracefs none .; cd "$PWD"; }
 		mount=$(mktemp -d); mount.nfs '%s' $mount -o nfsvers=4.2
 		echo >trace; echo 1 >events/nfs4/nfs4_sequence_done/enable; touch $mount/file; echo 0 >events/nfs4/nfs4_sequence_done/enable
-		umount --internal-only $mount; cat trace`, mountSource(volume.PV.Spec.NFS.Server, volume.PV.Spec.NFS.Path)))
+		umount --internal-only $mount; cat trace`, mountSource(volume.Address, volume.Path)))
 	match := highestSlot.FindStringSubmatch(trace)
 	require.NotNil(t, match, trace)
 	highest, err := strconv.Atoi(match[1])

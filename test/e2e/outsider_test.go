@@ -33,7 +33,7 @@ func startOutsider(t *testing.T, s *scenario.Scenario, volume *harness.Volume, i
 		mkdir /tmp/$name
 		nsenter --net=/run/netns/$name unshare --uts sh -ec "echo $name >/proc/sys/kernel/hostname; mount.nfs '$source' /tmp/$name -o nfsvers=4.1,noresvport,port=$port"
 		setsid sh -c "while date | dd of=/tmp/$name/outside conv=fsync status=none; do echo; sleep 0.5; done; echo error" </dev/null >/tmp/$name.log 2>&1 &
-		echo $! >/tmp/$name.pid`, o.name, o.address, network, 4*index+1, bits, mountSource(node, volume.PV.Spec.NFS.Path), port))
+		echo $! >/tmp/$name.pid`, o.name, o.address, network, 4*index+1, bits, mountSource(node, volume.Path), port))
 	return o
 }
 

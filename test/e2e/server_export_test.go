@@ -27,15 +27,14 @@ func TestServerShowsOnlyTheVolume(t *testing.T) {
 		assert.Equal(t, "7 2000 2770\n", client.Run("stat -c '%u %g %a' /data"))
 		assert.Equal(t, "file\n", client.Run("touch /data/file; ls -A /data"), "written through a supplementary group")
 
-		source := volume.PV.Spec.NFS
 		list := func(path string) string {
 			return s.Shell(client.Node, fmt.Sprintf(`cd "$(mktemp -d)"; mkdir m
-			if mount.nfs '%s' m -o nfsvers=4.1,retry=0; then ls -A m || true; umount --internal-only m; fi`, mountSource(source.Server, path)))
+			if mount.nfs '%s' m -o nfsvers=4.1,retry=0; then ls -A m || true; umount --internal-only m; fi`, mountSource(volume.Address, path)))
 		}
-		assert.Equal(t, "file\n", list(source.Path))
+		assert.Equal(t, "file\n", list(volume.Path))
 		root := map[scenario.Engine]string{scenario.Kernel: "Permission denied", scenario.Ganesha: volume.PV.Name}
 		assert.Contains(t, list("/"), root[s.Engine])
-		for _, wrong := range []string{"/pvc-another", "/nfsshare", "/lost+found", source.Path + "/../.nfsrwx"} {
+		for _, wrong := range []string{"/pvc-another", "/nfsshare", "/lost+found", volume.Path + "/../.nfsrwx"} {
 			assert.Contains(t, list(wrong), "No such file or directory", wrong)
 		}
 

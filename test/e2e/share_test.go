@@ -15,13 +15,12 @@ import (
 )
 
 func TestPodsOnTwoNodesShareAVolume(t *testing.T) {
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachKind(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data")
 		first := s.Client("first", scenario.Node1, "data")
 		second := s.Client("second", scenario.Node2, "data")
 
-		source := volume.PV.Spec.NFS
-		assert.Contains(t, second.Run("cat /proc/mounts"), mountSource(source.Server, source.Path)+" /data nfs4 rw,")
+		assert.Contains(t, second.Run("cat /proc/mounts"), mountSource(volume.Address, volume.Path)+" /data nfs4 rw,")
 		assert.Empty(t, first.Run("ls -A /data"), "a new volume shows neither lost+found nor the server's state")
 
 		written := first.Run("head -c 1048576 /dev/urandom | tee /data/file | sha256sum")
@@ -53,7 +52,7 @@ func TestAVolumeMountsOverEachOfTheClustersFamilies(t *testing.T) {
 		for _, address := range addresses {
 			t.Log("mounting through", address)
 			assert.Equal(t, "hello\n", s.Shell(scenario.OtherNode(client.Node), fmt.Sprintf(
-				`cd "$(mktemp -d)"; mkdir m; mount.nfs '%s' m -o nfsvers=4.1,retry=1; cat m/file; umount --internal-only m`, mountSource(address, volume.PV.Spec.NFS.Path))))
+				`cd "$(mktemp -d)"; mkdir m; mount.nfs '%s' m -o nfsvers=4.1,retry=1; cat m/file; umount --internal-only m`, mountSource(address, volume.Path))))
 		}
 	})
 }

@@ -29,6 +29,8 @@ type Cluster struct {
 	lock     *os.File
 	// keeper is nil if an earlier process started it.
 	keeper *proc.Daemon
+	// During Replace, survivors is the directory of the last cluster's disks, and otherServices a range that it did not have.
+	survivors, otherServices string
 }
 
 // Start installs what the host lacks, builds the images from the working tree, boots a cluster or takes
@@ -147,6 +149,13 @@ func (c *Cluster) boot(ctx context.Context, from parts, built []builtImage, keep
 	if err := os.MkdirAll(c.dir.file(controlPlaneDir), 0o700); err != nil {
 		return errors.WithStack(err)
 	}
+	var variables []string
+	if c.survivors != "" {
+		if err := moveDisks(c.survivors, string(c.dir)); err != nil {
+			return err
+		}
+		variables = []string{servicesVariable + "=" + c.otherServices}
+	}
 	archives := make([]string, len(built))
 	for i, image := range built {
 		archives[i] = c.archiveOf(image)
@@ -155,7 +164,7 @@ func (c *Cluster) boot(ctx context.Context, from parts, built []builtImage, keep
 		}
 	}
 	var err error
-	if c.keeper, err = startKeeper(ctx, c.dir, from, archives, keep); err != nil {
+	if c.keeper, err = startKeeper(ctx, c.dir, from, archives, variables, keep); err != nil {
 		return err
 	}
 	// The keeper limits each of its own waits, and exits when one runs out.

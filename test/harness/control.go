@@ -72,6 +72,12 @@ func (c *Cluster) Shell(ctx context.Context, node, script string) (string, error
 	return c.dir.shell(ctx, ShellRequest{Node: node, Script: script})
 }
 
+// InstallProgram copies a program from the host to a path on a node.
+func (c *Cluster) InstallProgram(ctx context.Context, node, file, path string) error {
+	_, err := c.dir.shell(ctx, ShellRequest{Node: node, Script: "cat >" + path + "; chmod +x " + path, InputFile: file})
+	return err
+}
+
 func (d stateDir) shell(ctx context.Context, request ShellRequest) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,7 +45,7 @@ func RunKeeperIfAsked() {
 	os.Exit(0)
 }
 
-func startKeeper(ctx context.Context, dir stateDir, from parts, archives []string, outlive bool) (*proc.Daemon, error) {
+func startKeeper(ctx context.Context, dir stateDir, from parts, archives, variables []string, outlive bool) (*proc.Daemon, error) {
 	// A socket stays in the namespace where it was made, so the keeper can accept the host's connections on it.
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -59,7 +60,7 @@ func startKeeper(ctx context.Context, dir stateDir, from parts, archives []strin
 
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), "/proc/self/exe")
 	cmd.Args = append([]string{keeperName, string(dir), string(from.system), string(from.storage)}, archives...)
-	cmd.ExtraFiles = []*os.File{port}
+	cmd.ExtraFiles, cmd.Env = []*os.File{port}, append(os.Environ(), variables...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNET}
 	if !outlive {
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
@@ -82,7 +83,8 @@ func keep(dir stateDir, from parts, archives []string) error {
 	if err := worker.CreateNetwork(ctx, family); err != nil {
 		return err
 	}
-	plane, err := cluster.StartForWorkers(ctx, dir.file(controlPlaneDir), family.HostAddress(), family.ServiceRanges())
+	ranges := strings.Replace(family.ServiceRanges(), cluster.ServicesIPv4, cmp.Or(os.Getenv(servicesVariable), cluster.ServicesIPv4), 1)
+	plane, err := cluster.StartForWorkers(ctx, dir.file(controlPlaneDir), family.HostAddress(), ranges)
 	if err != nil {
 		return err
 	}

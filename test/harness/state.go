@@ -40,22 +40,38 @@ func (d stateDir) running(ctx context.Context) error {
 	return errors.WithStack(conn.Close())
 }
 
+// keeperPID asks the kernel which process is behind the socket, whereas a PID file could be stale.
+func (d stateDir) keeperPID(ctx context.Context) (int, error) {
+	conn, err := d.dialKeeper(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close()
+	socket, err := conn.File()
+	if err != nil {
+		return 0, errors.WithStack(err)
+	}
+	defer socket.Close()
+	peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, errors.Wrap(err, "identify the cluster's first process")
+	}
+	return int(peer.Pid), nil
+}
+
+func (d stateDir) end(ctx context.Context) error {
+	pid, err := d.keeperPID(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Wrap(killAndWait(pid), "end the cluster's processes")
+}
+
 // remove ends the cluster, if it runs, and deletes its files.
 func (d stateDir) remove(ctx context.Context) error {
-	if conn, err := d.dialKeeper(ctx); err == nil {
-		defer conn.Close()
-		socket, err := conn.File()
-		if err != nil {
-			return errors.WithStack(err)
-		}
-		defer socket.Close()
-		// The kernel names the process behind the socket, whereas a PID file could be stale.
-		peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED)
-		if err == nil {
-			err = killAndWait(int(peer.Pid))
-		}
-		if err != nil {
-			return errors.Wrap(err, "end the cluster's processes")
+	if d.running(ctx) == nil {
+		if err := d.end(ctx); err != nil {
+			return err
 		}
 	}
 	return errors.WithStack(os.RemoveAll(string(d)))

@@ -13,8 +13,8 @@ type Volume struct {
 	PV *corev1.PersistentVolume
 	// ServerName is the name of its backend claim, its Deployment and its Service, all in ServerNamespace.
 	ServerName, ServerNamespace string
-	// Address is that of its Service.
-	Address string
+	// Address is that of its Service, and Path that of its export.
+	Address, Path string
 
 	serverPods metav1.ListOptions
 	cluster    *Cluster
@@ -33,10 +33,13 @@ func (c *Cluster) volume(ctx context.Context, name string) (*Volume, error) {
 	if len(found.Items) != 1 {
 		return nil, errors.Errorf("%d Deployments are named %s", len(found.Items), server)
 	}
-	deployment := found.Items[0]
+	deployment, path := found.Items[0], "/"+name
+	if pv.Annotations["nfsrwx.io/layout"] != "data" {
+		path = "/"
+	}
 	return &Volume{
 		PV: pv, ServerName: server, ServerNamespace: deployment.Namespace, cluster: c, Address: pv.Annotations["nfsrwx.io/address"],
-		serverPods: metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)},
+		Path: path, serverPods: metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)},
 	}, nil
 }
 

@@ -27,8 +27,16 @@ var Engines = []Engine{Kernel, Ganesha}
 // The provisioner's names.
 const (
 	OpenEBS = "openebs.io/nfsrwx"
-	// CSI always gives csi volumes.
-	CSI = "nfsrwx.io"
+	CSI     = "nfsrwx.io"
+)
+
+// Kind is a kind of volume.
+type Kind string
+
+// The kinds. Either name gives the first, so Volume converts it to the second.
+const (
+	OfCSI Kind = "csi"
+	NFS   Kind = "nfs"
 )
 
 // WithEachEngine runs a test once for each engine, in a scenario of its own.
@@ -46,11 +54,11 @@ func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
 // WithEachKind is WithEachEngine for both kinds of volume.
 func WithEachKind(t *testing.T, test func(*testing.T, *Scenario)) {
 	t.Helper()
-	for _, kind := range []struct{ name, provisioner string }{{"csi", CSI}, {"nfs", OpenEBS}} {
-		t.Run(kind.name, func(t *testing.T) {
+	for _, kind := range []Kind{OfCSI, NFS} {
+		t.Run(string(kind), func(t *testing.T) {
 			WithEachEngine(t, func(t *testing.T, s *Scenario) {
 				t.Helper()
-				s.Provisioner = kind.provisioner
+				s.Kind = kind
 				test(t, s)
 			})
 		})

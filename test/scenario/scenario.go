@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -77,6 +78,8 @@ type Scenario struct {
 	Backend string
 	// Provisioner is that of their class.
 	Provisioner string
+	// Kind is that of the volumes that Volume returns.
+	Kind Kind
 
 	t testing.TB
 }
@@ -93,7 +96,7 @@ func New(tb testing.TB) *Scenario {
 		}
 		assert.NoError(tb, shared.Client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{}))
 	})
-	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, Provisioner: OpenEBS, t: tb}
+	return &Scenario{Cluster: shared, Namespace: namespace, Engine: Kernel, Provisioner: OpenEBS, Kind: OfCSI, t: tb}
 }
 
 // Claim creates harness.NewClaim, after any edits, and does not wait for it.
@@ -116,6 +119,15 @@ func (s *Scenario) Volume(claim string, edits ...func(*corev1.PersistentVolumeCl
 	s.Claim(claim, edits...)
 	volume, err := s.Namespace.AwaitBound(s.t.Context(), claim)
 	require.NoError(s.t, err)
+	if s.Kind == NFS && volume.PV.Spec.NFS == nil {
+		s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/convert-to=nfs/"+string(volume.PV.UID))
+		s.Await("the conversion", func(ctx context.Context) error {
+			if volume, err = s.Namespace.AwaitBound(ctx, claim); err == nil && volume.PV.Spec.NFS == nil {
+				return errors.New("the PV is of kind csi")
+			}
+			return err
+		})
+	}
 	return volume
 }
 

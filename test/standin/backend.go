@@ -87,6 +87,10 @@ func (b *Backend) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 
 // Disk returns a PV as Backend makes it.
 func Disk(name, class, zone string, size resource.Quantity, claim *corev1.ObjectReference) *corev1.PersistentVolume {
+	source := corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/disks/" + name}}
+	if class == CSIClass {
+		source = corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: Driver, VolumeHandle: name}}
+	}
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{"pv.kubernetes.io/provisioned-by": Provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
@@ -95,7 +99,7 @@ func Disk(name, class, zone string, size resource.Quantity, claim *corev1.Object
 			StorageClassName:              class,
 			ClaimRef:                      claim,
 			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/disks/" + name}},
+			PersistentVolumeSource:        source,
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
 			}}}},

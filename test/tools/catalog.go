@@ -13,6 +13,7 @@ const (
 	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
 	actionlintVersion = "1.7.12"
+	minioVersion      = "2025.01.20.14.49.07"
 )
 
 // A tool says how to recognise one program and where to get it.
@@ -72,6 +73,7 @@ func catalog() []tool {
 			versionArgs: []string{"--version"}, compatible: "1.7.",
 			url: actionlint + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz", checksumURL: actionlint + "checksums.txt",
 		},
+		{name: "minio", version: minioVersion, condaPackage: "minio-server", versionArgs: []string{"--version"}, compatible: "minio version"},
 	}
 }
 

@@ -11,22 +11,33 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/proc"
 )
 
-// BuildGoTools builds the programs that gotools/go.mod pins, the registrar, and some commands of the project's own, into a directory that it returns.
-func BuildGoTools(ctx context.Context, own ...string) (string, error) {
+// BuildGoTools builds the programs that gotools/go.mod pins, and the registrar, into a directory that it returns.
+func BuildGoTools(ctx context.Context) (string, error) {
+	if _, err := BuildGo(ctx, goToolsModule(), "tool"); err != nil {
+		return "", err
+	}
+	return BuildGo(ctx, RegistrarModule(), "tool")
+}
+
+// BuildGo builds some commands of a module into that same directory, and returns it.
+func BuildGo(ctx context.Context, module string, packages ...string) (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "gotools") + string(filepath.Separator)
-	build := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir}
-	for _, module := range []string{goToolsModule(), RegistrarModule()} {
-		if _, err := runGo(ctx, module, append(build, "tool")...); err != nil {
-			return "", errors.Wrap(err, "build the pinned Go tools")
-		}
+	dir := filepath.Join(cache, "gotools")
+	// Tests that run side by side would each compile the same.
+	lock, err := Lock(ctx, dir+".lock")
+	if err != nil {
+		return "", err
 	}
-	_, err = runGo(ctx, RepositoryRoot(), append(build, own...)...)
-	return dir, err
+	defer lock.Close()
+	_, err = runGo(ctx, module, append([]string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}, packages...)...)
+	return dir, errors.Wrapf(err, "build %s of %s", strings.Join(packages, " "), module)
 }
+
+// Module returns the directory of one of the modules beside this package, which pin programs.
+func Module(name string) string { return filepath.Join(RepositoryRoot(), "test", "tools", name) }
 
 // GoToolDependency returns the directory of a module that the pinned Go tools use.
 func GoToolDependency(ctx context.Context, module string) (string, error) {
@@ -40,7 +51,7 @@ func GoToolDependency(ctx context.Context, module string) (string, error) {
 // RegistrarModule returns the directory of the module that pins the CSI registrar.
 func RegistrarModule() string { return filepath.Join(RepositoryRoot(), "deploy", "registrar") }
 
-func goToolsModule() string { return filepath.Join(RepositoryRoot(), "test", "tools", "gotools") }
+func goToolsModule() string { return Module("gotools") }
 
 func runGo(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := proc.Command(ctx, "go", args...)

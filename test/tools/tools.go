@@ -41,6 +41,9 @@ func (t tool) locate(ctx context.Context) (string, error) {
 				return t.installWithConda(ctx, path, filepath.Join(dir, t.name))
 			}
 		}
+		if t.url == "" {
+			return errors.Errorf("put it on PATH, or install micromamba, which finds it as the package %s", t.condaPackage)
+		}
 		return t.download(ctx, filepath.Join(dir, t.name))
 	})
 	return filepath.Join(dir, t.name), err

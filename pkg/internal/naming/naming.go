@@ -130,6 +130,8 @@ const (
 	AnnotationOrigin = prefix + "origin"
 	// AnnotationSize, on a snapshot, is what its claim had asked for.
 	AnnotationSize = prefix + "size"
+	// AnnotationContent, on a disk's snapshot, names the VolumeSnapshotContent of the tenant's snapshot that it was made for.
+	AnnotationContent = prefix + "content"
 	// AnnotationNamespaceUID, on a snapshot, lets a namespace that is younger than it restore it.
 	AnnotationNamespaceUID = prefix + "namespace-uid"
 	// AnnotationParked, on a Deployment, says why we have scaled it to nothing.
@@ -160,8 +162,12 @@ const (
 	AnnotationAttachTo = prefix + "attach-to"
 	// AnnotationConvertTo, on a backend claim, is the kind that its volume is to have, and the UID of the PV to replace.
 	AnnotationConvertTo = prefix + "convert-to"
+	// FinalizerConverting keeps the backend claim, and so the record, while a conversion leaves the volume without a PV.
+	FinalizerConverting = prefix + "converting"
 	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
 	AnnotationStartEmpty = prefix + "start-empty"
+	// AnnotationFilledFrom, on a bound claim, is the source that Velero gave it. That source is stale in any copy of the claim.
+	AnnotationFilledFrom = prefix + "filled-from"
 	// AnnotationImport, on a disk's PV, holds what an import needs in order to go on. It is removed at the end.
 	AnnotationImport = prefix + "import"
 )
@@ -170,6 +176,13 @@ const (
 const (
 	LabelRestore = "velero.io/restore-name"
 	LabelBackup  = "velero.io/backup-name"
+	// LabelSnapshot is on a claim that was backed up by a CSI snapshot.
+	LabelSnapshot = "velero.io/volume-snapshot-name"
+	// LabelDataMover is in the selector of a claim that the data mover is to give a volume.
+	LabelDataMover         = "velero.io/dynamic-pv-restore"
+	LabelExcludeFromBackup = "velero.io/exclude-from-backup"
+	// DataDownload is the kind that owns the claim which the data mover fills.
+	DataDownload = "DataDownload"
 	// FileRestoreContainer is the init container that holds a pod until its volumes' files are back.
 	FileRestoreContainer = "restore-wait"
 )
@@ -189,6 +202,13 @@ const (
 	AnnotationSelectedNode       = "volume.kubernetes.io/selected-node"
 	AnnotationDefaultClass       = "storageclass.kubernetes.io/is-default-class"
 	AnnotationBetaDefaultClass   = "storageclass.beta.kubernetes.io/is-default-class"
+)
+
+// Names that the snapshot controller defines.
+const (
+	ContentProtection              = "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection"
+	AnnotationSnapshotDeleted      = "snapshot.storage.kubernetes.io/volumesnapshot-being-deleted"
+	AnnotationDefaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
 )
 
 // Longhorn is the name of its CSI driver.

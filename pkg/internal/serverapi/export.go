@@ -44,6 +44,8 @@ const (
 	LivePath = "/healthz"
 	// StatusPath answers with a Status, as JSON.
 	StatusPath = "/status"
+	// FlushPath takes a POST, and answers once the disk has all that was written to it.
+	FlushPath = "/flush"
 	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
 	HurryPath = "/hurry"
 

@@ -15,7 +15,7 @@ import (
 func AwaitsRestore(claim *corev1.PersistentVolumeClaim) bool {
 	// A key for another name came with YAML that was copied.
 	restored := KeyOf(claim).Claim.Name == claim.Name || claim.Labels[naming.LabelRestore] != ""
-	return restored && claim.Annotations[naming.AnnotationStartEmpty] != "true"
+	return restored && claim.Annotations[naming.AnnotationStartEmpty] != "true" && !isFilledByVelero(claim)
 }
 
 // IsGivenTo reports whether an administrator has marked a backend claim for a claim.

@@ -51,3 +51,13 @@ func (Identity) GetPluginCapabilities(context.Context, *csi.GetPluginCapabilitie
 		{Type: &csi.PluginCapability_VolumeExpansion_{VolumeExpansion: &csi.PluginCapability_VolumeExpansion{Type: csi.PluginCapability_VolumeExpansion_ONLINE}}},
 	}}, nil
 }
+
+// Capable returns a controller's answer about what it can do.
+func Capable(kinds ...csi.ControllerServiceCapability_RPC_Type) *csi.ControllerGetCapabilitiesResponse {
+	response := &csi.ControllerGetCapabilitiesResponse{}
+	for _, kind := range kinds {
+		response.Capabilities = append(response.Capabilities,
+			&csi.ControllerServiceCapability{Type: &csi.ControllerServiceCapability_Rpc{Rpc: &csi.ControllerServiceCapability_RPC{Type: kind}}})
+	}
+	return response
+}

@@ -56,6 +56,19 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
+  # To serve tenants' snapshots. The patch gives a snapshot of an nfs volume a class, without which it could not be told the fix.
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotcontents]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotcontents/status]
+    verbs: [update]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses]
+    verbs: [list, create]
   # To place a disk where its server may run, and to tell when a node is dead.
   - apiGroups: [""]
     resources: [nodes]
@@ -166,7 +179,7 @@ rules:
     verbs: [list, watch, update]
   - apiGroups: [snapshot.storage.k8s.io]
     resources: [volumesnapshots]
-    verbs: [get]
+    verbs: [create, delete]
   # To pass the cause of a delay on to the user's claim.
   - apiGroups: [""]
     resources: [events]

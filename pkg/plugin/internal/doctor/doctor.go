@@ -83,6 +83,7 @@ func (d *Doctor) Examine(ctx context.Context, namespace, own string) {
 	d.checkPlatform(ctx)
 	d.checkVolumes(ctx, namespace, own)
 	d.checkNodePlugin(ctx)
+	d.checkSnapshots(ctx)
 	d.checkOrphans(ctx)
 }
 
@@ -114,7 +115,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 		case v.Objects.Deployment != nil && volume.RunsLegacyServer(v.Objects.Deployment):
 			t.addf(Warning, "%s", survey.AdviseRollout(v.Claim))
 		case v.PV != nil && !volume.IsCSI(v.PV) && d.install != nil && d.install.NodePlugin:
-			t.addf(Warning, "it is an nfs volume, which ignores fsGroup. While no pod uses it: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
+			t.addf(Warning, "it is an nfs volume, which ignores fsGroup and is not in a backup by snapshots. While no pod uses it: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
 		default:
 			well++
 		}

@@ -2,19 +2,14 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
 
@@ -28,7 +23,6 @@ func (d *Doctor) checkPlatform(ctx context.Context) {
 		d.checkCilium(ctx, nodes)
 		d.checkRelabelling(nodes)
 	}
-	d.checkSnapshotClasses(ctx)
 }
 
 // someOf names up to three of the nodes that pass a test, or returns "".
@@ -69,29 +63,5 @@ func (d *Doctor) checkRelabelling(nodes []*corev1.Node) {
 	}); crio != "" && d.usesGanesha {
 		d.about("platform", "cri-o").addf(Warning, "if SELinux is on, CRI-O on %s relabels every file of a ganesha volume each time that its server starts, and clients wait for that. "+
 			"Use serverType kernel for volumes with many files", crio)
-	}
-}
-
-func (d *Doctor) checkSnapshotClasses(ctx context.Context) {
-	var list struct {
-		Items []struct {
-			Metadata   metav1.ObjectMeta
-			Driver     string
-			Parameters map[string]string
-		}
-	}
-	result := d.Reader.Client.Discovery().RESTClient().Get().AbsPath("apis", snapshot.Group, "v1", "volumesnapshotclasses").SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
-	body, _ := result.Raw()
-	err := result.Error()
-	if err == nil {
-		err = json.Unmarshal(body, &list)
-	}
-	if apierrors.IsNotFound(err) || d.about("platform", "").failed(errors.Wrap(err, "list VolumeSnapshotClasses")) {
-		return
-	}
-	for _, class := range list.Items {
-		if class.Driver == naming.Longhorn && class.Parameters["type"] == "snap" {
-			d.about("platform", "longhorn").addf(Warning, "a snapshot of class %s is deleted with its volume. For one that outlives it, use a class with the parameter type: bak", class.Metadata.Name)
-		}
 	}
 }

@@ -12,11 +12,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 )
 
 // Reader reads the cluster. It is for one goroutine.
 type Reader struct {
-	Client kubernetes.Interface
+	Client    kubernetes.Interface
+	Snapshots snapshot.Client
 	// Missing says what could not be shown, and why.
 	Missing []string
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -27,6 +28,10 @@ func trim(object any) (any, error) {
 	case *corev1.PersistentVolume:
 		trimVolume(object)
 		object.Spec.Capacity = sharedSize(object.Spec.Capacity)
+	case *snapshot.Snapshot:
+		trimSnapshot(object)
+	case *snapshot.Content:
+		trimContent(object)
 	}
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
@@ -43,6 +44,7 @@ type Provisioner struct {
 // Dependencies are what a Provisioner works with.
 type Dependencies struct {
 	Client      kubernetes.Interface
+	Snapshots   snapshot.Client
 	Cache       *cache.Cache
 	Servers     *servers.Reconciler
 	Events      events.Sender
@@ -118,9 +120,9 @@ func (p *Provisioner) Wake(object cache.Object) {
 // SupportsBlock lets a block claim through to Provision, whose refusal, unlike the library's, gives the fix.
 func (*Provisioner) SupportsBlock(context.Context) bool { return true }
 
-// ShouldProvision passes over claims that are being deleted, and over restored ones, whose disk may be on its way.
+// ShouldProvision passes over claims that are being deleted, and over restored ones whose disk or volume may be on its way.
 func (*Provisioner) ShouldProvision(_ context.Context, claim *corev1.PersistentVolumeClaim) bool {
-	return claim.DeletionTimestamp == nil && !volume.AwaitsRestore(claim)
+	return claim.DeletionTimestamp == nil && !volume.AwaitsRestore(claim) && !volume.AwaitsDataMover(claim)
 }
 
 // Provision asks for a claim's volume, and returns its PV if it serves. If not, the claim waits outside

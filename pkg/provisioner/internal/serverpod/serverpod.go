@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	timeout  = 3 * time.Second
-	maxReply = 16 << 10
+	timeout = 3 * time.Second
+	// flushTimeout allows for some GiB that wait in memory.
+	flushTimeout = 45 * time.Second
+	maxReply     = 16 << 10
 	// probeTimeout outlasts one lost SYN.
 	probeTimeout = 1500 * time.Millisecond
 )
@@ -59,7 +61,7 @@ func Probe(ctx context.Context, pod *corev1.Pod) Reply {
 // Status asks a server how its volume is.
 func Status(ctx context.Context, pod *corev1.Pod) (serverapi.Status, error) {
 	var status serverapi.Status
-	body, err := call(ctx, pod, http.MethodGet, serverapi.StatusPath)
+	body, err := call(ctx, timeout, pod, http.MethodGet, serverapi.StatusPath)
 	if err == nil {
 		err = json.Unmarshal(body, &status)
 	}
@@ -68,17 +70,23 @@ func Status(ctx context.Context, pod *corev1.Pod) (serverapi.Status, error) {
 
 // Hurry ends a stopping server's wait for its node's clients.
 func Hurry(ctx context.Context, pod *corev1.Pod) error {
-	_, err := call(ctx, pod, http.MethodPost, serverapi.HurryPath)
+	_, err := call(ctx, timeout, pod, http.MethodPost, serverapi.HurryPath)
 	return errors.Wrapf(err, "hurry pod %s/%s", pod.Namespace, pod.Name)
 }
 
 // Watched tells a stopping server that its successor will wait for the disk's unmount.
 func Watched(ctx context.Context, pod *corev1.Pod) error {
-	_, err := call(ctx, pod, http.MethodPost, serverapi.WatchedPath)
+	_, err := call(ctx, timeout, pod, http.MethodPost, serverapi.WatchedPath)
 	return errors.Wrapf(err, "let pod %s/%s stop", pod.Namespace, pod.Name)
 }
 
-func call(ctx context.Context, pod *corev1.Pod, method, path string) ([]byte, error) {
+// Flush returns once a server's disk has all that the server has acknowledged.
+func Flush(ctx context.Context, pod *corev1.Pod) error {
+	_, err := call(ctx, flushTimeout, pod, http.MethodPost, serverapi.FlushPath)
+	return errors.Wrapf(err, "ask pod %s/%s", pod.Namespace, pod.Name)
+}
+
+func call(ctx context.Context, timeout time.Duration, pod *corev1.Pod, method, path string) ([]byte, error) {
 	if pod.Status.PodIP == "" {
 		return nil, errors.New("it has no address")
 	}

@@ -61,7 +61,8 @@ func (p *pass) attach() []action {
 	switch asked := claim.Spec.Resources.Requests.Storage(); {
 	case p.UserBesides(claim) != nil:
 		return waits("disk %s is in use by another claim, so it is not attached", p.Server)
-	case p.Backend == nil || p.Backend.DeletionTimestamp != nil:
+	// A lost PV is made again even from a backend claim that is being deleted, as only the PV can bring that back.
+	case p.Backend == nil || (p.Backend.DeletionTimestamp != nil && (p.PV != nil || claim != p.Claim)):
 		return waits("disk %s is attached once it has its backend claim again", p.Server)
 	case p.recordErr != nil && volume.IsRecorded(p.Backend):
 		return waits("%v", p.recordErr)

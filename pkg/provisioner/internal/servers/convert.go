@@ -40,16 +40,39 @@ func (p *pass) convert() []action {
 	switch obstacle, going := p.obstacleToConversion(), pv.DeletionTimestamp != nil; {
 	case obstacle != "" && !p.lasted("not converted", conversionPatience):
 		return nil
-	case obstacle != "" && going:
+	// A backend claim that is being deleted cannot be repaired while the order holds it.
+	case obstacle != "" && going && p.Backend.DeletionTimestamp == nil:
 		return p.blocked("the PV has been deleted, and is made again as soon as this is mended: %s", obstacle)
 	case obstacle != "":
 		return p.refuseConversion(obstacle)
+	case !slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting):
+		change := patch.OfVersion(p.Backend)
+		change.Metadata.AddFinalizers = []string{naming.FinalizerConverting}
+		return []action{update("hold "+describe(p.Backend)+" for the conversion", p.Backend, change)}
 	case going:
 		change := patch.OfVersion(pv)
 		change.Metadata.RemoveFinalizers = pv.Finalizers
 		return updateIfChanged("remove the finalizers of "+describe(pv), pv, change)
 	}
 	return p.whileUnused("delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
+}
+
+// endConversion lets go of the backend claim once there is a PV that stays, or no claim that would get one.
+func (p *pass) endConversion() []action {
+	if p.Backend == nil || !slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting) {
+		return nil
+	}
+	_, ordered := volume.ConversionOf(p.Backend)
+	change := patch.OfVersion(p.Backend)
+	change.Metadata.RemoveFinalizers = []string{naming.FinalizerConverting}
+	release := update("end the hold on "+describe(p.Backend), p.Backend, change)
+	switch {
+	case p.Claim == nil || p.Claim.DeletionTimestamp != nil:
+		return []action{release}
+	case p.PV != nil && !ordered:
+		return []action{confirmUnchanged(p.PV), release}
+	}
+	return nil
 }
 
 // obstacleToConversion is empty only when all that brings the PV back is in place.
@@ -59,7 +82,7 @@ func (p *pass) obstacleToConversion() string {
 		return "its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair
 	case len(others) > 0:
 		return "its PV has the finalizers " + strings.Join(others, ", ") + "; remove them"
-	case !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
+	case p.Backend.DeletionTimestamp != nil || !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
 		return "its Service, disk or record needs repair; see the claim's other events"
 	}
 	return ""

@@ -25,20 +25,26 @@ func TestDecisionsToConvert(t *testing.T) {
 		refuses = "withdraw the order to convert; event NotConverted"
 		remakes = "confirm that PVC team/data is unchanged; confirm that PVC is unchanged; create PV pvc-c; event Restored; event Restored"
 	)
-	ordered := onBackend(naming.AnnotationConvertTo, "csi/v")
+	held := func(o *observed) { o.Backend.Finalizers = append(o.Backend.Finalizers, naming.FinalizerConverting) }
+	asked := onBackend(naming.AnnotationConvertTo, "csi/v")
+	ordered := func(o *observed) { asked(o); held(o) }
+	deleted := func(o *observed) { o.Backend.DeletionTimestamp = &metav1.Time{Time: start} }
 	going := func(finalizer string) edit {
 		return func(o *observed) {
 			o.PV.DeletionTimestamp, o.PV.Finalizers = &metav1.Time{Time: start}, []string{finalizer}
 		}
 	}
 	decideEach(t, inUse, map[string]row{
-		"first the PV is deleted":        {given: when(ordered), does: "if no pod uses the claim, delete the PV"},
-		"then it loses its finalizers":   {given: when(ordered, going(naming.LibraryFinalizer)), does: "remove the finalizers of PV pvc-c"},
-		"then the record changes":        {given: when(ordered, noPV), does: "if no pod uses the claim, record the new kind; " + remakes},
-		"a stranger's finalizer stays":   {given: when(ordered, going("example.com/x")), after: conversionPatience, says: says("NotConverted: example.com/x")},
-		"a backup carries no order":      {given: when(onBackend(naming.AnnotationConvertTo, "csi/earlier")), does: refuses},
-		"nor does an unknown kind count": {given: when(onBackend(naming.AnnotationConvertTo, "smb/v")), does: refuses},
-		"a pause stops it":               {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), after: conversionPatience, does: refuses},
+		"first the backend claim is held":      {given: when(asked), does: "hold PVC for the conversion"},
+		"so that its record outlasts a delete": {given: when(held, noPV, deleted), does: remakes},
+		"until there is a PV again":            {given: when(held), does: "confirm that PV pvc-c is unchanged; end the hold on PVC"},
+		"then the PV is deleted":               {given: when(ordered), does: "if no pod uses the claim, delete the PV"},
+		"then it loses its finalizers":         {given: when(ordered, going(naming.LibraryFinalizer)), does: "remove the finalizers of PV pvc-c"},
+		"then the record changes":              {given: when(ordered, noPV), does: "if no pod uses the claim, record the new kind; " + remakes},
+		"a stranger's finalizer stays":         {given: when(ordered, going("example.com/x")), after: conversionPatience, says: says("NotConverted: example.com/x")},
+		"a backup carries no order":            {given: when(onBackend(naming.AnnotationConvertTo, "csi/earlier")), does: refuses},
+		"nor does an unknown kind count":       {given: when(onBackend(naming.AnnotationConvertTo, "smb/v")), does: refuses},
+		"a pause stops it":                     {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), after: conversionPatience, does: refuses},
 		"an edit is recorded first": {
 			given: when(ordered, func(o *observed) { o.PV.Spec.MountOptions = []string{"noatime"} }), does: "record format, phase and settings on PVC",
 		},

@@ -22,6 +22,7 @@ var steps = []step{
 	{name: "rights", decide: (*pass).checkRights},
 	{name: "unmount", decide: (*pass).watchUnmount, failure: naming.EventMoveHeld},
 	{name: "ending", decide: (*pass).listEndingPods},
+	{name: "converted", decide: (*pass).endConversion},
 	{name: "delete", decide: (*pass).delete, failure: naming.EventVolumeFailedDelete},
 
 	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},

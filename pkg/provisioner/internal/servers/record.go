@@ -263,12 +263,14 @@ func (p *pass) key() volume.Key {
 	return volume.NewKey(name, p.PV.Name, p.newSecret())
 }
 
-// giveKey readies a bound claim for its next restore, which must not inherit the choice of an empty volume.
+// giveKey readies a bound claim for its next restore, which must not inherit the choice of an empty volume, or of a source.
 func (p *pass) giveKey() []action {
 	if !p.claimIsBound() || p.Backend == nil || !volume.KeyOf(p.Backend).IsFor(volume.NameOf(p.Claim), p.PV.Name) {
 		return nil
 	}
-	annotations := map[string]string{naming.AnnotationKey: volume.KeyOf(p.Backend).String(), naming.AnnotationStartEmpty: ""}
+	annotations := map[string]string{
+		naming.AnnotationKey: volume.KeyOf(p.Backend).String(), naming.AnnotationStartEmpty: "", naming.AnnotationFilledFrom: volume.VeleroSource(p.Claim),
+	}
 	return updateIfChanged("give "+describe(p.Claim)+" its key", p.Claim, patch.Of(p.Claim).Ensure(p.Claim, annotations, nil))
 }
 

@@ -1,0 +1,56 @@
+package snapshots
+
+import (
+	"context"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
+)
+
+// locate returns the disk's snapshot that a handle names, or nil for now. Kubernetes copies no disk across namespaces,
+// so one that was taken in another namespace or cluster is imported.
+func (l *Loop) locate(ctx context.Context, content *snapshot.Content, handle snapshot.Handle) (*snapshot.Snapshot, error) {
+	original, err := l.find(ctx, handle.Original())
+	switch {
+	case err != nil:
+		return nil, err
+	case handle.Names(original) && (original.Namespace == l.Home || !snapshot.StatusOf(original).Ready || original.DeletionTimestamp != nil):
+		return original, nil
+	case !handle.Names(original) && content.Spec.Source.VolumeHandle != nil:
+		return nil, obstaclef("the snapshot of its disk, %s, has been deleted", handle.Original())
+	// Velero makes a content that it never binds, only to delete the snapshot.
+	case content.Spec.VolumeSnapshotRef.UID == "" || content.DeletionTimestamp != nil:
+		return nil, nil
+	}
+	imported, err := l.find(ctx, types.NamespacedName{Namespace: l.Home, Name: snapshot.ImportName(content)})
+	if err != nil || imported != nil {
+		return imported, err
+	}
+	return nil, l.importSnapshot(ctx, content, handle)
+}
+
+// importSnapshot shows the backend's snapshot to this cluster. Both objects go with the tenant's content, and leave the data to the cluster that took it.
+func (l *Loop) importSnapshot(ctx context.Context, content *snapshot.Content, handle snapshot.Handle) error {
+	name := snapshot.ImportName(content)
+	owner := []metav1.OwnerReference{{APIVersion: snapshotv1.SchemeGroupVersion.String(), Kind: "VolumeSnapshotContent", Name: content.Name, UID: content.UID}}
+	_, err := l.Client.VolumeSnapshotContents().Create(ctx, &snapshot.Content{
+		ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: owner, Labels: map[string]string{naming.LabelExcludeFromBackup: "true"}},
+		Spec: snapshotv1.VolumeSnapshotContentSpec{
+			Driver: handle.Driver, Source: snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: &handle.ID}, DeletionPolicy: snapshotv1.VolumeSnapshotContentRetain,
+			VolumeSnapshotRef: corev1.ObjectReference{Namespace: l.Home, Name: name}, SourceVolumeMode: new(corev1.PersistentVolumeFilesystem),
+		},
+	}, metav1.CreateOptions{})
+	if unlessExists(err) != nil {
+		return errors.Wrapf(err, "create VolumeSnapshotContent %s", name)
+	}
+	return l.create(ctx, &snapshot.Snapshot{
+		ObjectMeta: metav1.ObjectMeta{Namespace: l.Home, Name: name, OwnerReferences: owner},
+		Spec:       snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}},
+	}, content)
+}

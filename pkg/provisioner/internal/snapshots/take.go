@@ -1,0 +1,103 @@
+package snapshots
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+)
+
+// take orders the snapshot of the disk, and makes the handle once the backend has its own.
+func (l *Loop) take(ctx context.Context, content *snapshot.Content) (progress, error) {
+	ofDisk, err := l.findOrdered(ctx, content)
+	switch {
+	case err != nil:
+		return progress{}, err
+	// Without the finalizer, the content could go unseen and leave the disk's snapshot behind.
+	case ofDisk == nil && (content.DeletionTimestamp != nil || !slices.Contains(content.Finalizers, naming.ContentProtection)):
+		return progress{}, nil
+	case ofDisk == nil:
+		return progress{}, l.order(ctx, content)
+	}
+	backend := l.seen.Contents.Get("", snapshot.StatusOf(ofDisk).Content)
+	if backend == nil || backend.Spec.VolumeSnapshotRef.UID != ofDisk.UID || snapshot.HandleOf(backend) == "" {
+		return progressOf(ofDisk, nil), nil
+	}
+	source, err := snapshot.ReadSource(ofDisk)
+	if err != nil {
+		return progress{}, obstacle(err.Error())
+	}
+	return progressOf(ofDisk, &snapshot.Handle{
+		Format: volume.Format, Namespace: ofDisk.Namespace, Name: ofDisk.Name, UID: ofDisk.UID, Driver: backend.Spec.Driver, ID: snapshot.HandleOf(backend), Source: source,
+	}), nil
+}
+
+// findOrdered returns the disk's snapshot of a content that has no handle yet, or nil. It has the content's name, and may outlive the volume.
+func (l *Loop) findOrdered(ctx context.Context, content *snapshot.Content) (*snapshot.Snapshot, error) {
+	for namespace := range l.Cache.Namespaces {
+		found, err := l.find(ctx, types.NamespacedName{Namespace: namespace, Name: content.Name})
+		if err != nil {
+			return nil, err
+		}
+		if found != nil && found.Annotations[naming.AnnotationContent] == content.Name &&
+			ptr.Deref(found.Spec.Source.PersistentVolumeClaimName, "") == naming.Server(namespace, ptr.Deref(content.Spec.Source.VolumeHandle, "")).Name {
+			return found, nil
+		}
+	}
+	return nil, nil
+}
+
+func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
+	var o volume.Objects
+	if pv := l.Cache.Volumes.Get("", ptr.Deref(content.Spec.Source.VolumeHandle, "")); pv != nil && volume.IsOurs(pv) {
+		o = l.Cache.Objects(l.Cache.ServerOf(pv))
+	}
+	switch {
+	// A tenant can name our class for any claim.
+	case o.PV == nil || o.Claim == nil || o.Claim.Namespace != content.Spec.VolumeSnapshotRef.Namespace:
+		return obstaclef("its claim is not bound to a volume of nfsrwx; create the snapshot again with the VolumeSnapshotClass of that claim's driver")
+	case !volume.IsCSI(o.PV):
+		return obstaclef("claim %s has an nfs volume, of which Kubernetes takes no snapshots. While no pod uses it, an administrator converts it with: kubectl nfsrwx convert %s",
+			o.Claim.Name, volume.NameOf(o.Claim))
+	case l.Cache.Namespaces[o.Server.Namespace] == nil:
+		return obstaclef("its server cannot be managed: %s", volume.AdviseRights(o.Server.Namespace))
+	case !o.Bound() || o.Disk() == nil || o.DisplacedDisk() != "" || o.Backend.DeletionTimestamp != nil:
+		return obstaclef("claim %s has lost its disk; see its events", o.Claim.Name)
+	}
+	class, err := l.backendClass(ctx, content, o.Disk())
+	if err != nil {
+		return err
+	}
+	if err := flush(ctx, o); err != nil {
+		return err
+	}
+	return l.create(ctx, snapshot.OfDisk(content.Name, class, o.Claim, o.Backend), content)
+}
+
+// flush has an async server write out what it has acknowledged. One that has stopped did so then.
+func flush(ctx context.Context, o volume.Objects) error {
+	record, err := volume.ReadRecord(o.Backend)
+	if err != nil {
+		return obstacle(err.Error())
+	}
+	if line, _ := record.Settings.ParsedExportsLine(); record.Settings.Durability != settings.Async && !line.Async() {
+		return nil
+	}
+	for _, pod := range o.Pods {
+		if pod.Status.Phase != corev1.PodRunning {
+			continue
+		}
+		if err := serverpod.Flush(ctx, pod); err != nil {
+			return obstaclef("the volume is async, so its server must flush first, and does not: %v. It needs this release's image, and a network policy must let the daemon reach its status port", err)
+		}
+	}
+	return nil
+}

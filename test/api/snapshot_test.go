@@ -1,0 +1,223 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
+)
+
+func TestATenantTakesRestoresAndDeletesASnapshot(t *testing.T) {
+	tn := onOwnPlane(t)
+	d := tn.startDaemon(noElection)
+	tn.await("the daemon has looked for the API", func() bool { return strings.Contains(d.log(), "has no VolumeSnapshot API") })
+	backend := tn.serveSnapshots(&standin.Snapshotter{})
+	source := tn.awaitKey(tn.newVolume(snapshotClass))
+	disk := tn.backendOf(source).Spec.VolumeName
+
+	s := tn.newSnapshot(source, nil)
+	taken := tn.awaitReady(s)
+	ofOldName := tn.newSnapshot(source, new("openebs-nfsrwx"))
+	tn.awaitReady(ofOldName)
+	assert.Equal(t, []string{disk, disk}, backend.Sources())
+	assert.Equal(t, "1Gi", find(tn, tn.snapshots(), s.Name).Status.RestoreSize.String(), "what a claim must ask for")
+	tn.plugin("snapshot", source.Name, s.Name).exits(1, "a VolumeSnapshot of its own")
+	tn.deleteSnapshot(ofOldName)
+	remove(tn, tn.claims(), source.Name)
+	tn.awaitNothingLeft(source)
+
+	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(s.Name)), source, taken.Name)
+	tn.awaitWarning(tn.newClaim(snapshotClass, restoreOf(s.Name), asking("1Mi")), "at least that")
+	stranger := tn.plane.newTenant(t)
+	stranger.awaitWarning(stranger.newClaim(snapshotClass, restoreOf(s.Name)), "no snapshot named")
+	stolen := create(stranger, stranger.snapshots(), &snapshot{
+		ObjectMeta: metav1.ObjectMeta{Name: "stolen"}, Spec: snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &taken.Name}},
+	})
+	stranger.awaitWarning(stranger.newClaim(snapshotClass, restoreOf(stolen.Name)), "is not ready")
+	stranger.kubectl("delete", "pvc", "--all", "-n", stranger.namespace)
+	stranger.deleteSnapshot(stolen)
+	assert.Equal(t, []string{disk}, backend.Sources())
+
+	tn.kubectl("delete", "pvc", "--all", "-n", tn.namespace)
+	tn.deleteSnapshot(s)
+	tn.awaitNoSnapshotObjects()
+	assert.Empty(t, backend.Sources())
+}
+
+func TestASnapshotSaysWhyItCannotBeTaken(t *testing.T) {
+	tn := onOwnPlane(t)
+	backend := tn.serveSnapshots(&standin.Snapshotter{})
+	tn.registerNodePlugin()
+	tn.startDaemon(noElection)
+	onCSI := map[string]string{"backendStorageClass": standin.CSIClass}
+	c, old, local := tn.newVolume(snapshotClass), tn.awaitKey(tn.newVolume(tn.newClass(onCSI))), tn.newVolume(tn.newClass(nil, ofCSIDriver))
+	async := tn.newVolume(tn.newClass(map[string]string{"backendStorageClass": standin.CSIClass, "durability": "async"}, ofCSIDriver))
+	foreign := tn.newClaim(standin.CSIClass, func(c *claim) { c.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce} })
+	tn.awaitBound(foreign)
+
+	ofNFS := tn.newSnapshot(old, nil)
+	tn.awaitSnapshotError(ofNFS, "kubectl nfsrwx convert "+tn.namespace+"/"+old.Name)
+	tn.awaitSnapshotError(tn.newSnapshot(old, new("disks")), "kubectl nfsrwx convert")
+	ofAsync := tn.newSnapshot(async, nil)
+	tn.awaitSnapshotError(ofAsync, "must flush first")
+	tn.playStatus(async, "")
+	tn.awaitReady(ofAsync)
+	tn.plugin("convert", old.Name).exits(0)
+	tn.awaitReady(ofNFS)
+
+	tn.newSnapshotClass("full", standin.Driver, map[string]string{standin.Fails: "the pool is full"})
+	with := func(name, key, value string) *snapshot {
+		return tn.newSnapshot(c, tn.newSnapshotClass(name, csiDriver, map[string]string{key: value}))
+	}
+	for says, s := range map[string]*snapshot{
+		"has no CSI driver":                  tn.newSnapshot(local, nil),
+		"not bound to a volume of nfsrwx":    tn.newSnapshot(foreign, new("nfsrwx")),
+		"has 2 VolumeSnapshotClasses":        tn.newSnapshot(c, nil),
+		"the pool is full":                   with("on-full", "backendSnapshotClass", "full"),
+		`"absent", and the backend's`:        with("on-absent", "backendSnapshotClass", "absent"),
+		`the parameter "type"`:               with("misplaced", "type", "bak"),
+		"is not the handle of a snapshot of": tn.bindHandle(new("snap-0123"), snapshotv1.VolumeSnapshotContentDelete),
+	} {
+		tn.awaitSnapshotError(s, says)
+	}
+	tn.awaitReady(with("as-typed", "BackendSnapshotClass", " disks\n"))
+
+	tn.kubectl("delete", "volumesnapshots", "--all", "-n", tn.namespace)
+	tn.awaitNoSnapshotObjects()
+	assert.Empty(t, backend.Sources())
+}
+
+func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
+	tn := onOwnPlane(t)
+	backend := tn.serveSnapshots(&standin.Snapshotter{})
+	tn.registerNodePlugin()
+	tn.startDaemon()
+	source := tn.newVolume(snapshotClass)
+	s := tn.newSnapshot(source, nil)
+	taken := tn.awaitReady(s)
+	handle := taken.Status.SnapshotHandle
+	tn.kubectl("patch", "volumesnapshotcontent", taken.Name, "--type=merge", "-p", `{"spec":{"deletionPolicy":"Retain"}}`)
+	remove(tn, tn.contents(), taken.Name)
+	tn.deleteSnapshot(s)
+	tn.await("the content is gone", func() bool { return find(tn, tn.contents(), taken.Name) == nil })
+	tn.plugin("doctor").exits(0, "kubectl delete -n openebs volumesnapshot "+taken.Name)
+
+	// Waiting for a second turn while holding the first could block for ever.
+	plane, err := startBarePlane()
+	if plane != nil {
+		t.Cleanup(plane.stop)
+	}
+	require.NoError(t, err)
+	require.NoError(t, plane.install())
+	other := plane.newTenant(t)
+	other.serveSnapshots(backend)
+	other.startDaemon(noElection)
+	imported := other.bindHandle(handle, snapshotv1.VolumeSnapshotContentDelete)
+	restored := other.newClaim(snapshotClass, restoreOf(imported.Name))
+	other.assertCopy(restored, source, "nfsrwx-import-"+string(other.awaitReady(imported).UID))
+	other.deleteSnapshot(imported)
+	other.awaitNoSnapshotObjects()
+	require.Len(t, backend.Sources(), 1, "only the cluster that took it deletes it")
+
+	again := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain)
+	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, taken.Name)
+	tn.deleteSnapshot(again)
+	require.Len(t, backend.Sources(), 1)
+	last := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentDelete)
+	tn.awaitReady(last)
+	tn.deleteSnapshot(last)
+	tn.await("the backend has deleted it", func() bool { return len(backend.Sources()) == 0 })
+	tn.awaitSnapshotError(tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain), "can not find snapshot")
+}
+
+func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
+	tn := onOwnPlane(t)
+	backend := tn.serveSnapshots(&standin.Snapshotter{})
+	writes := []daemonWrite{
+		{"order the disk's snapshot", http.MethodPost, "/volumesnapshots", ""},
+		{"write the status", http.MethodPut, "/status", "snapshotHandle"},
+		{"delete the disk's snapshot", http.MethodDelete, "/volumesnapshots/", ""},
+		{"release the content", http.MethodPatch, "/volumesnapshotcontents/", ""},
+	}
+	var mutex sync.Mutex
+	trials := map[string]*trial{}
+	var healed atomic.Bool
+	through := append(tn.intercepted(func(e exchange) {
+		mutex.Lock()
+		var found *trial
+		for uid, tr := range trials {
+			if e.writes() && strings.Contains(e.path+string(e.body), uid) {
+				found = tr
+			}
+		}
+		mutex.Unlock()
+		if found == nil || healed.Load() {
+			e.pass()
+		} else {
+			tn.strike(e, found)
+		}
+	}), noElection)
+	d := tn.startDaemon(noElection)
+	c := tn.newVolume(snapshotClass)
+	kept := tn.newSnapshot(c, nil)
+	tn.awaitReady(kept)
+	tn.terminate(d)
+
+	// A write that hangs holds one of the daemon's four workers, so each kind of fault has a daemon of its own.
+	for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
+		for _, abandoned := range []bool{false, true} {
+			var taken []*snapshot
+			mutex.Lock()
+			clear(trials)
+			for _, write := range writes {
+				taken = append(taken, tn.newSnapshot(c, nil))
+				trials[string(taken[len(taken)-1].UID)] = &trial{write: write, fault: fault}
+			}
+			mutex.Unlock()
+			healed.Store(false)
+			d := tn.startDaemon(through...)
+			for _, s := range taken[2:] {
+				tn.awaitReady(s)
+				remove(tn, tn.snapshots(), s.Name)
+			}
+			for _, tr := range trials {
+				tn.await("the daemon comes to "+tr.name(), tr.struck.Load)
+			}
+			if fault == killBefore || fault == killAfter {
+				d.Kill()
+			}
+			for _, s := range taken[:2] {
+				if abandoned {
+					remove(tn, tn.snapshots(), s.Name)
+				}
+			}
+			if healed.Store(true); fault == killBefore || fault == killAfter {
+				d = tn.startDaemon(noElection)
+			}
+			for _, s := range taken[:2] {
+				if !abandoned {
+					tn.awaitReady(s)
+					remove(tn, tn.snapshots(), s.Name)
+				}
+			}
+			tn.await("only the kept snapshot is left", func() bool {
+				contents, err := tn.contents().List(tn.ctx, metav1.ListOptions{})
+				require.NoError(t, err)
+				return len(contents.Items) == 2 && len(backend.Sources()) == 1
+			})
+			d.Kill()
+		}
+	}
+	tn.startDaemon(noElection)
+	tn.holds("the kept snapshot is ready", 2*time.Second, func() bool { ready, _ := tn.stateOf(kept); return ready })
+}
