@@ -51,7 +51,7 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 	if len(validation.IsDNS1123Subdomain(wanted.Name)) > 0 {
 		return errors.Errorf("%q cannot be a snapshot's name; give one of lower-case letters, digits and dashes, at most %d long", name, validation.DNS1123SubdomainMaxLength-len(v.Claim.Namespace)-1)
 	}
-	// A claim would restore the tenant's instead.
+	// No claim could tell the two apart.
 	if own, _ := s.reader.Snapshots.Find(ctx, types.NamespacedName{Namespace: v.Claim.Namespace, Name: name}); own != nil {
 		return errors.Errorf("namespace %s has a VolumeSnapshot of its own named %s; choose another name", own.Namespace, name)
 	}

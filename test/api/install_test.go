@@ -80,7 +80,7 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 				"persistentvolumes", "persistentvolumeclaims/status", "events", "nodes", "nodes/status",
 				"volumesnapshots", "volumesnapshotcontents", "volumesnapshotcontents/status", "volumesnapshotclasses",
 			}, rule.Resources, "written cluster-wide")
-			assert.False(t, strings.HasPrefix(rule.Resources[0], "volumesnapshot") && slices.Contains(rule.Verbs, "delete"), "only a disk's snapshot is deleted")
+			assert.False(t, rule.Resources[0] == "volumesnapshots" && slices.Contains(rule.Verbs, "delete"), "only a disk's snapshot is deleted")
 		}
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,14 @@ func TestATenantTakesRestoresAndDeletesASnapshot(t *testing.T) {
 	assert.Equal(t, []string{disk, disk}, backend.Sources())
 	assert.Equal(t, "1Gi", find(tn, tn.snapshots(), s.Name).Status.RestoreSize.String(), "what a claim must ask for")
 	tn.plugin("snapshot", source.Name, s.Name).exits(1, "a VolumeSnapshot of its own")
+	tn.plugin("snapshot", source.Name, "twice").exits(0)
+	twice := create(tn, tn.snapshots(), &snapshot{ObjectMeta: metav1.ObjectMeta{Name: "twice"}, Spec: s.Spec})
+	tn.awaitReady(twice)
+	unsure := tn.newClaim(snapshotClass, restoreOf("twice"))
+	tn.awaitWarning(unsure, "delete the one that is not meant")
+	remove(tn, tn.claims(), unsure.Name)
+	tn.kubectl("delete", "volumesnapshot", "-n", home, tn.namespace+".twice")
+	tn.deleteSnapshot(twice)
 	tn.deleteSnapshot(ofOldName)
 	remove(tn, tn.claims(), source.Name)
 	tn.awaitNothingLeft(source)
@@ -68,6 +77,7 @@ func TestASnapshotSaysWhyItCannotBeTaken(t *testing.T) {
 	ofNFS := tn.newSnapshot(old, nil)
 	tn.awaitSnapshotError(ofNFS, "kubectl nfsrwx convert "+tn.namespace+"/"+old.Name)
 	tn.awaitSnapshotError(tn.newSnapshot(old, new("disks")), "kubectl nfsrwx convert")
+	tn.awaitSnapshotError(tn.newSnapshot(old, new("mistyped")), "not found")
 	ofAsync := tn.newSnapshot(async, nil)
 	tn.awaitSnapshotError(ofAsync, "must flush first")
 	tn.playStatus(async, "")
@@ -90,6 +100,13 @@ func TestASnapshotSaysWhyItCannotBeTaken(t *testing.T) {
 	} {
 		tn.awaitSnapshotError(s, says)
 	}
+	tn.kubectl("annotate", "volumesnapshotclass/full", "snapshot.storage.kubernetes.io/is-default-class=true")
+	tn.kubectl("patch", "volumesnapshotclass/disks", "--type=merge", "-p", `{"metadata":{"labels":{"velero.io/csi-volumesnapshot-class":"true"}},"deletionPolicy":"Retain"}`)
+	tn.awaitSnapshotError(tn.newSnapshot(c, nil), "the pool is full")
+	tn.awaitReady(create(tn, tn.snapshots(), &snapshot{
+		ObjectMeta: metav1.ObjectMeta{Name: "of-velero", Labels: map[string]string{"velero.io/backup-name": "nightly"}},
+		Spec:       snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &c.Name}},
+	}))
 	tn.awaitReady(with("as-typed", "BackendSnapshotClass", " disks\n"))
 
 	tn.kubectl("delete", "volumesnapshots", "--all", "-n", tn.namespace)
@@ -110,7 +127,8 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	remove(tn, tn.contents(), taken.Name)
 	tn.deleteSnapshot(s)
 	tn.await("the content is gone", func() bool { return find(tn, tn.contents(), taken.Name) == nil })
-	tn.plugin("doctor").exits(0, "kubectl delete -n openebs volumesnapshot "+taken.Name)
+	tn.kubectl("create", "deployment", "velero", "-n", tn.namespace, "--image=velero")
+	tn.plugin("doctor").exits(0, "only a backup can still need", "volumesnapshot/"+taken.Name, "without --features=EnableCSI")
 
 	// Waiting for a second turn while holding the first could block for ever.
 	plane, err := startBarePlane()
@@ -131,6 +149,9 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 
 	again := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain)
 	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, taken.Name)
+	// This is what deleting the servers' namespace does.
+	tn.kubectl("delete", "volumesnapshots", "--all", "-n", home)
+	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, "nfsrwx-import-"+string(tn.awaitReady(again).UID))
 	tn.deleteSnapshot(again)
 	require.Len(t, backend.Sources(), 1)
 	last := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentDelete)
@@ -145,18 +166,27 @@ func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
 	backend := tn.serveSnapshots(&standin.Snapshotter{})
 	writes := []daemonWrite{
 		{"order the disk's snapshot", http.MethodPost, "/volumesnapshots", ""},
+		{"retain it", http.MethodPatch, "/volumesnapshotcontents/", `"Retain"`},
 		{"write the status", http.MethodPut, "/status", "snapshotHandle"},
+		{"stop retaining it", http.MethodPatch, "/volumesnapshotcontents/", `"Delete"`},
+		{"delete its content", http.MethodDelete, "/volumesnapshotcontents/", ""},
 		{"delete the disk's snapshot", http.MethodDelete, "/volumesnapshots/", ""},
-		{"release the content", http.MethodPatch, "/volumesnapshotcontents/", ""},
+		{"release the content", http.MethodPatch, "/volumesnapshotcontents/", "finalizers"},
 	}
+	const ofTaking = 3
 	var mutex sync.Mutex
 	trials := map[string]*trial{}
 	var healed atomic.Bool
 	through := append(tn.intercepted(func(e exchange) {
+		about := e.path + string(e.body)
+		// The backend's content names the tenant's only in an annotation.
+		if backend, err := tn.contents().Get(tn.ctx, path.Base(e.path), metav1.GetOptions{}); e.writes() && err == nil {
+			about += backend.Annotations["nfsrwx.io/content"]
+		}
 		mutex.Lock()
 		var found *trial
 		for uid, tr := range trials {
-			if e.writes() && strings.Contains(e.path+string(e.body), uid) {
+			if e.writes() && strings.Contains(about, uid) {
 				found = tr
 			}
 		}
@@ -173,7 +203,7 @@ func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
 	tn.awaitReady(kept)
 	tn.terminate(d)
 
-	// A write that hangs holds one of the daemon's four workers, so each kind of fault has a daemon of its own.
+	// A write that hangs holds one of the daemon's workers, so each kind of fault has a daemon of its own.
 	for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
 		for _, abandoned := range []bool{false, true} {
 			var taken []*snapshot
@@ -186,7 +216,7 @@ func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
 			mutex.Unlock()
 			healed.Store(false)
 			d := tn.startDaemon(through...)
-			for _, s := range taken[2:] {
+			for _, s := range taken[ofTaking:] {
 				tn.awaitReady(s)
 				remove(tn, tn.snapshots(), s.Name)
 			}
@@ -196,7 +226,7 @@ func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
 			if fault == killBefore || fault == killAfter {
 				d.Kill()
 			}
-			for _, s := range taken[:2] {
+			for _, s := range taken[:ofTaking] {
 				if abandoned {
 					remove(tn, tn.snapshots(), s.Name)
 				}
@@ -204,7 +234,7 @@ func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
 			if healed.Store(true); fault == killBefore || fault == killAfter {
 				d = tn.startDaemon(noElection)
 			}
-			for _, s := range taken[:2] {
+			for _, s := range taken[:ofTaking] {
 				if !abandoned {
 					tn.awaitReady(s)
 					remove(tn, tn.snapshots(), s.Name)

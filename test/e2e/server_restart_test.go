@@ -28,7 +28,7 @@ func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
 		keepServersOff(t, s, holder.client.Node)
 		holder.longestStep()
 
-		measureStalls(t, "the restart", target{tries: 5, median: 15 * time.Second, worst: 25 * time.Second}, func() time.Duration {
+		measureStalls(t, "the restart", target{tries: 10, median: 8 * time.Second, worst: 25 * time.Second}, func() time.Duration {
 			deleted := s.DeleteServer(volume)
 			replacement := s.Server(volume)
 			require.NotEqual(t, deleted.UID, replacement.UID)

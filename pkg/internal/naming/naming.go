@@ -130,7 +130,7 @@ const (
 	AnnotationOrigin = prefix + "origin"
 	// AnnotationSize, on a snapshot, is what its claim had asked for.
 	AnnotationSize = prefix + "size"
-	// AnnotationContent, on a disk's snapshot, names the VolumeSnapshotContent of the tenant's snapshot that it was made for.
+	// AnnotationContent, on a disk's snapshot and its content, names the VolumeSnapshotContent of the tenant's snapshot that it was made for.
 	AnnotationContent = prefix + "content"
 	// AnnotationNamespaceUID, on a snapshot, lets a namespace that is younger than it restore it.
 	AnnotationNamespaceUID = prefix + "namespace-uid"
@@ -181,6 +181,8 @@ const (
 	// LabelDataMover is in the selector of a claim that the data mover is to give a volume.
 	LabelDataMover         = "velero.io/dynamic-pv-restore"
 	LabelExcludeFromBackup = "velero.io/exclude-from-backup"
+	// LabelSnapshotClass marks the VolumeSnapshotClass that Velero takes for a driver.
+	LabelSnapshotClass = "velero.io/csi-volumesnapshot-class"
 	// DataDownload is the kind that owns the claim which the data mover fills.
 	DataDownload = "DataDownload"
 	// FileRestoreContainer is the init container that holds a pod until its volumes' files are back.

@@ -85,5 +85,8 @@ func (h Handle) Original() types.NamespacedName {
 	return types.NamespacedName{Namespace: h.Namespace, Name: h.Name}
 }
 
+// ContentName returns the name that the snapshot controller gives the content of a snapshot that it takes.
+func ContentName(snapshot types.UID) string { return "snapcontent-" + string(snapshot) }
+
 // ImportName returns the name of the VolumeSnapshot, and of its content, that stands in for an original that is elsewhere.
 func ImportName(content *Content) string { return "nfsrwx-import-" + string(content.UID) }

@@ -2,7 +2,9 @@ package doctor
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +20,9 @@ import (
 func (d *Doctor) checkSnapshots(ctx context.Context) {
 	if d.install == nil {
 		return
+	}
+	if d.usesCSI {
+		d.checkVelero(ctx)
 	}
 	classes, err := d.Reader.Snapshots.VolumeSnapshotClasses().List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) || d.about("platform", "").failed(errors.Wrap(err, "list VolumeSnapshotClasses")) {
@@ -47,17 +52,46 @@ func (d *Doctor) checkKeptSnapshots(ctx context.Context) {
 	if t.failed(errors.Wrap(err, "list VolumeSnapshotContents")) {
 		return
 	}
-	names, handled := sets.New[string](), sets.New[types.UID]()
-	for i := range contents.Items {
-		handle, _ := snapshot.ParseHandle(snapshot.HandleOf(&contents.Items[i])) // Another driver's has no UID.
-		names.Insert(contents.Items[i].Name)
-		handled.Insert(handle.UID)
-	}
+	// A disk's snapshot is known by its content, which outlasts the VolumeSnapshot, or else by the VolumeSnapshot, before that has a handle.
+	names, handled, kept := sets.New[string](), sets.New[types.UID](), map[types.UID]keptSnapshot{}
 	for i := range ofDisks.Items {
-		s := &ofDisks.Items[i]
-		if content := s.Annotations[naming.AnnotationContent]; content != "" && !names.Has(content) && !handled.Has(s.UID) && s.DeletionTimestamp == nil {
-			d.about("snapshot", volume.NameOf(s).String()).addf(OK, "taken of %s on %s, and kept for a backup or under Retain. If none needs it: kubectl delete -n %s volumesnapshot %s",
-				volume.ClaimOf(s).NamespacedName, s.CreationTimestamp.UTC().Format("2006-01-02"), s.Namespace, s.Name)
+		if s := &ofDisks.Items[i]; s.DeletionTimestamp == nil {
+			kept[s.UID] = keptSnapshot{volume.NameOf(s), s.Annotations[naming.AnnotationContent]}
+		}
+	}
+	for i := range contents.Items {
+		content := &contents.Items[i]
+		handle, _ := snapshot.ParseHandle(snapshot.HandleOf(content)) // Another driver's has no UID.
+		names.Insert(content.Name)
+		handled.Insert(handle.UID)
+		if ref := content.Spec.VolumeSnapshotRef; content.DeletionTimestamp == nil && content.Annotations[naming.AnnotationContent] != "" {
+			kept[ref.UID] = keptSnapshot{types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}, content.Annotations[naming.AnnotationContent]}
+		}
+	}
+	for _, uid := range slices.Sorted(maps.Keys(kept)) {
+		if s := kept[uid]; s.madeFor != "" && !names.Has(s.madeFor) && !handled.Has(uid) {
+			d.about("snapshot", s.name.String()).addf(OK, "only a backup can still need this snapshot of a disk. If none does: "+
+				`kubectl patch volumesnapshotcontent %[1]s --type merge -p '{"spec":{"deletionPolicy":"Delete"}}' && kubectl delete --ignore-not-found -n %s volumesnapshotcontent/%[1]s volumesnapshot/%[3]s`,
+				snapshot.ContentName(uid), s.name.Namespace, s.name.Name)
+		}
+	}
+}
+
+type keptSnapshot struct {
+	name    types.NamespacedName
+	madeFor string
+}
+
+// checkVelero finds an install that would pass over every CSI volume and report success.
+func (d *Doctor) checkVelero(ctx context.Context) {
+	list, err := d.Reader.Client.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=velero"})
+	if d.about("platform", "velero").failed(errors.Wrap(err, "look for Velero")) {
+		return
+	}
+	for _, deployment := range list.Items {
+		args := strings.Join(deployment.Spec.Template.Spec.Containers[0].Args, " ")
+		if !strings.Contains(args, "EnableCSI") && !strings.Contains(args, "--default-volumes-to-fs-backup") {
+			d.about("platform", "velero").addf(Warning, "Velero in namespace %s runs without --features=EnableCSI, so a backup of a namespace holds no data of its csi volumes, unless it is by files", deployment.Namespace)
 		}
 	}
 }

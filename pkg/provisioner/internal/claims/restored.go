@@ -41,9 +41,11 @@ type waiting struct {
 // watchRestored looks after the restored claims that no server takes. It writes none of a server's objects.
 func (p *Provisioner) watchRestored(ctx context.Context) {
 	queue := loop.New[types.NamespacedName](nil)
-	p.Cache.Claims.Watch(func(_, claim *corev1.PersistentVolumeClaim) {
+	p.Cache.Claims.Watch(func(before, claim *corev1.PersistentVolumeClaim) {
 		switch {
 		case claim == nil:
+		case before == nil && claim.Spec.VolumeName == "" && volume.AwaitsDataMover(claim) && p.lacksVolume(claim):
+			p.Events.Inform(claim, naming.EventRestoreWaiting, "Velero's data mover is to bind a volume to this claim. If it stays Pending, see kubectl get datadownloads -A, delete the claim and restore it again")
 		case volume.IsBackend(claim) && claim.Annotations[naming.AnnotationAttachTo] != "":
 			for _, name := range volume.ClaimsNamedBy(claim) {
 				queue.Add(name)

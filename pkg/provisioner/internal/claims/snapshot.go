@@ -16,7 +16,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
-// findSnapshot takes the tenant's own snapshot of that name, or else one that an administrator took for it.
+// findSnapshot takes the tenant's own snapshot of that name, or one that an administrator took for it.
 func (p *planner) findSnapshot(ctx context.Context, name string) (source, error) {
 	own, err := p.getSnapshot(ctx, p.claim.Namespace, name)
 	switch {
@@ -25,6 +25,11 @@ func (p *planner) findSnapshot(ctx context.Context, name string) (source, error)
 		return p.findAdministrators(ctx, name)
 	case err != nil:
 		return source{}, err
+	}
+	if other, err := p.getSnapshot(ctx, p.Record.Server.Namespace, snapshot.NameFor(p.claim.Namespace, name)); err != nil {
+		return source{}, err
+	} else if other != nil {
+		return source{}, volume.Obstacle(volume.NoSource, "both VolumeSnapshot %s and an administrator's, %s, go by the name %s; delete the one that is not meant", volume.NameOf(own), volume.NameOf(other), name)
 	}
 	status := snapshot.StatusOf(own)
 	if own.DeletionTimestamp != nil {

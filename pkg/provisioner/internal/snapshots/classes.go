@@ -52,7 +52,7 @@ func (l *Loop) offerClasses(ctx context.Context) error {
 	return nil
 }
 
-func (l *Loop) backendClass(ctx context.Context, content *snapshot.Content, disk *corev1.PersistentVolume) (string, error) {
+func (l *Loop) backendClass(ctx context.Context, content *snapshot.Content, disk *corev1.PersistentVolume, forVelero bool) (string, error) {
 	if disk.Spec.CSI == nil {
 		return "", obstaclef("its backend class, %s, has no CSI driver, and so cannot take snapshots; back the volume up by its files", disk.Spec.StorageClassName)
 	}
@@ -60,11 +60,11 @@ func (l *Loop) backendClass(ctx context.Context, content *snapshot.Content, disk
 	if err != nil {
 		return "", err
 	}
-	return chooseClass(classes, ptr.Deref(content.Spec.VolumeSnapshotClassName, ""), disk.Spec.CSI.Driver)
+	return chooseClass(classes, ptr.Deref(content.Spec.VolumeSnapshotClassName, ""), disk.Spec.CSI.Driver, forVelero)
 }
 
-// chooseClass returns the backend driver's class that ours names, else that driver's default, else its only one.
-func chooseClass(classes []snapshot.Class, ours, driver string) (string, error) {
+// chooseClass returns the backend driver's class that ours names, else the one that Velero would take for a backup, else the default, else the only one.
+func chooseClass(classes []snapshot.Class, ours, driver string, forVelero bool) (string, error) {
 	named, err := namedBackendClass(classes, ours)
 	if err != nil {
 		return "", err
@@ -73,12 +73,15 @@ func chooseClass(classes []snapshot.Class, ours, driver string) (string, error) 
 	defaults := slices.DeleteFunc(slices.Clone(theirs), func(class snapshot.Class) bool {
 		return class.Annotations[naming.AnnotationDefaultSnapshotClass] != "true"
 	})
+	labelled := slices.IndexFunc(theirs, func(class snapshot.Class) bool { return metav1.HasLabel(class.ObjectMeta, naming.LabelSnapshotClass) })
 	switch {
 	case named != "" && slices.ContainsFunc(theirs, func(class snapshot.Class) bool { return class.Name == named }):
 		return named, nil
 	case named != "":
 		return "", obstaclef("VolumeSnapshotClass %s has the %s %s, and the backend's driver, %s, has no class of that name; create it, or correct the parameter",
 			ours, backendParameter, yamltext.Quote(named), driver)
+	case forVelero && labelled >= 0:
+		return theirs[labelled].Name, nil
 	case len(defaults) == 1:
 		return defaults[0].Name, nil
 	case len(theirs) == 1:

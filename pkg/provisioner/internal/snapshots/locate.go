@@ -22,8 +22,6 @@ func (l *Loop) locate(ctx context.Context, content *snapshot.Content, handle sna
 		return nil, err
 	case handle.Names(original) && (original.Namespace == l.Home || !snapshot.StatusOf(original).Ready || original.DeletionTimestamp != nil):
 		return original, nil
-	case !handle.Names(original) && content.Spec.Source.VolumeHandle != nil:
-		return nil, obstaclef("the snapshot of its disk, %s, has been deleted", handle.Original())
 	// Velero makes a content that it never binds, only to delete the snapshot.
 	case content.Spec.VolumeSnapshotRef.UID == "" || content.DeletionTimestamp != nil:
 		return nil, nil
@@ -33,6 +31,16 @@ func (l *Loop) locate(ctx context.Context, content *snapshot.Content, handle sna
 		return imported, err
 	}
 	return nil, l.importSnapshot(ctx, content, handle)
+}
+
+// keepWithinReach imports a snapshot of this cluster whose VolumeSnapshot has gone with its namespace, or is not where new servers are.
+func (l *Loop) keepWithinReach(ctx context.Context, content *snapshot.Content) error {
+	handle, unreadable := snapshot.ParseHandle(snapshot.HandleOf(content))
+	if backend := l.seen.Contents.Get("", snapshot.ContentName(handle.UID)); unreadable == nil && backend != nil && backend.DeletionTimestamp == nil {
+		_, err := l.locate(ctx, content, handle)
+		return err
+	}
+	return nil
 }
 
 // importSnapshot shows the backend's snapshot to this cluster. Both objects go with the tenant's content, and leave the data to the cluster that took it.

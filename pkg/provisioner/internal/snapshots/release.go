@@ -2,19 +2,15 @@ package snapshots
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // isReleased reports whether a content is being deleted, and has no VolumeSnapshot that still needs it.
@@ -33,49 +29,59 @@ func (l *Loop) release(ctx context.Context, cached *snapshot.Content) error {
 	case !isReleased(content) || !slices.Contains(content.Finalizers, naming.ContentProtection):
 		return nil
 	}
-	// A snapshot that has no handle is one that nobody could ever restore.
-	if content.Spec.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete || snapshot.HandleOf(content) == "" {
+	if content.Spec.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete {
 		if err := l.deleteOfDisk(ctx, content); err != nil {
 			return err
 		}
 	}
-	var change struct {
-		Metadata struct {
-			ResourceVersion string   `json:"resourceVersion"`
-			Finalizers      []string `json:"finalizers"`
-		} `json:"metadata"`
-	}
+	var change contentPatch
 	change.Metadata.ResourceVersion = content.ResourceVersion
-	change.Metadata.Finalizers = slices.DeleteFunc(content.Finalizers, func(finalizer string) bool { return finalizer == naming.ContentProtection })
-	body, _ := json.Marshal(change) // It holds nothing that JSON cannot.
-	_, err = l.Client.VolumeSnapshotContents().Patch(ctx, content.Name, types.MergePatchType, body, metav1.PatchOptions{})
-	return errors.Wrapf(err, "release VolumeSnapshotContent %s", content.Name)
+	change.Metadata.Finalizers = new(slices.DeleteFunc(content.Finalizers, func(finalizer string) bool { return finalizer == naming.ContentProtection }))
+	return l.patchContent(ctx, content, change)
 }
 
+// deleteOfDisk finds nothing to delete in a cluster that did not take the snapshot, as that has no object with the handle's UID.
 func (l *Loop) deleteOfDisk(ctx context.Context, content *snapshot.Content) error {
-	ofDisk, err := l.findOwn(ctx, content)
-	if ofDisk == nil {
-		return err
+	handle, _ := snapshot.ParseHandle(snapshot.HandleOf(content)) // One that cannot be read has no UID.
+	if snapshot.HandleOf(content) == "" {
+		ordered, err := l.findOrdered(ctx, content)
+		if ordered == nil {
+			return err
+		}
+		handle = snapshot.Handle{Namespace: ordered.Namespace, Name: ordered.Name, UID: ordered.UID}
 	}
-	err = l.Client.VolumeSnapshots(ofDisk.Namespace).Delete(ctx, ofDisk.Name, *metav1.NewPreconditionDeleteOptions(string(ofDisk.UID)))
-	if apierrors.IsNotFound(err) {
+	if handle.UID == "" {
 		return nil
 	}
-	return errors.Wrapf(err, "delete VolumeSnapshot %s", volume.NameOf(ofDisk))
-}
-
-// findOwn returns the disk's snapshot if this cluster took it, or nil.
-func (l *Loop) findOwn(ctx context.Context, content *snapshot.Content) (*snapshot.Snapshot, error) {
-	text := snapshot.HandleOf(content)
-	if text == "" {
-		return l.findOrdered(ctx, content)
+	backend, err := l.Client.VolumeSnapshotContents().Get(ctx, snapshot.ContentName(handle.UID), metav1.GetOptions{})
+	if unlessGone(err) != nil {
+		return errors.Wrapf(err, "read the content of VolumeSnapshot %s", handle.Original())
 	}
-	handle, unreadable := snapshot.ParseHandle(text)
-	if unreadable == nil {
-		if original, err := l.find(ctx, handle.Original()); err != nil || handle.Names(original) {
-			return original, err
+	if err == nil {
+		var change contentPatch
+		change.Spec.DeletionPolicy = snapshotv1.VolumeSnapshotContentDelete
+		if err := l.patchContent(ctx, backend, change); err != nil {
+			return err
+		}
+		// The snapshot controller would leave it, if its cache still showed Retain.
+		if err := l.deleteContent(ctx, backend); err != nil {
+			return err
 		}
 	}
-	klog.FromContext(ctx).Info("Deleting no data, as this cluster has no snapshot of a disk with that handle", "content", content.Name, "handle", text)
-	return nil, nil
+	original, err := l.find(ctx, handle.Original())
+	if err != nil || !handle.Names(original) {
+		return err
+	}
+	err = l.Client.VolumeSnapshots(original.Namespace).Delete(ctx, original.Name, *metav1.NewPreconditionDeleteOptions(string(original.UID)))
+	return errors.Wrapf(unlessGone(err), "delete VolumeSnapshot %s", handle.Original())
+}
+
+// discard removes a content that has ordered nothing, and whose VolumeSnapshot has gone without the snapshot controller's noticing.
+func (l *Loop) discard(ctx context.Context, content *snapshot.Content) error {
+	var change contentPatch
+	change.Metadata.ResourceVersion, change.Metadata.Annotations = content.ResourceVersion, map[string]string{naming.AnnotationSnapshotDeleted: "yes"}
+	if err := l.patchContent(ctx, content, change); err != nil {
+		return err
+	}
+	return l.deleteContent(ctx, content)
 }

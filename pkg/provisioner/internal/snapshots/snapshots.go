@@ -5,15 +5,16 @@ package snapshots
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
@@ -23,7 +24,8 @@ import (
 )
 
 const (
-	workers = 4
+	// workers are many, as one that waits for a flush does nothing else.
+	workers = 16
 	// detectInterval is how often the daemon looks for a snapshot API that is missing.
 	detectInterval = 15 * time.Second
 	// retryInterval is for a snapshot that is not ready, as no watch of ours shows all that it may wait for.
@@ -39,6 +41,8 @@ type Loop struct {
 	Home string
 
 	seen cache.Snapshots
+	// flushing holds the servers that a worker waits for.
+	flushing sync.Map
 }
 
 // Run waits for the snapshot API, and returns once ctx has ended and nothing more will be written.
@@ -56,6 +60,9 @@ func (l *Loop) Run(ctx context.Context) {
 	l.seen.Snapshots.Watch(func(before, after *snapshot.Snapshot) {
 		if s := cmp.Or(after, before); s.Annotations[naming.AnnotationContent] != "" {
 			contents.Add(s.Annotations[naming.AnnotationContent])
+			if after == nil {
+				l.eachContentOf(before, contents.Add)
+			}
 		} else if after != nil && snapshot.StatusOf(after).Content == "" {
 			unbound.Add(volume.NameOf(after))
 		}
@@ -67,6 +74,15 @@ func (l *Loop) Run(ctx context.Context) {
 	running.Go(func() { unbound.Run(ctx, "unbound snapshots", 1, l.explainUnbound) })
 	contents.Run(ctx, "snapshots", workers, l.sync)
 	running.Wait()
+}
+
+// eachContentOf finds every content that has the handle of a disk's snapshot.
+func (l *Loop) eachContentOf(ofDisk *snapshot.Snapshot, found func(name string)) {
+	for _, content := range l.seen.Contents.List() {
+		if strings.Contains(snapshot.HandleOf(content), string(ofDisk.UID)) {
+			found(content.Name)
+		}
+	}
 }
 
 // awaitAPI also waits for rights, which an install with its own RBAC may lack. Volumes need none of them.
@@ -94,6 +110,10 @@ func (l *Loop) sync(ctx context.Context, name string) (time.Duration, error) {
 	if isReleased(content) {
 		return 0, l.release(ctx, content)
 	}
+	// As with any driver, a snapshot that was ready stays so. Velero would wait for one that is not, in each later backup of its namespace.
+	if content.Status != nil && ptr.Deref(content.Status.ReadyToUse, false) {
+		return 0, l.keepWithinReach(ctx, content)
+	}
 	found, err := l.follow(ctx, content)
 	var cause obstacle
 	switch {
@@ -109,30 +129,4 @@ func (l *Loop) sync(ctx context.Context, name string) (time.Duration, error) {
 	}
 	// A tenant can leave a failed snapshot for ever.
 	return max(retryInterval, min(time.Since(content.CreationTimestamp.Time)/10, time.Minute)), nil
-}
-
-// find reads past the cache for a snapshot that it lacks, which may be our own last write.
-func (l *Loop) find(ctx context.Context, name types.NamespacedName) (*snapshot.Snapshot, error) {
-	if cached := l.seen.Snapshots.Get(name.Namespace, name.Name); cached != nil {
-		return cached, nil
-	}
-	if l.Cache.Namespaces[name.Namespace] == nil {
-		return nil, nil
-	}
-	return l.Client.Find(ctx, name)
-}
-
-func (l *Loop) create(ctx context.Context, s *snapshot.Snapshot, content *snapshot.Content) error {
-	metav1.SetMetaDataAnnotation(&s.ObjectMeta, naming.AnnotationContent, content.Name)
-	// Its handle is all that a backup needs of it.
-	metav1.SetMetaDataLabel(&s.ObjectMeta, naming.LabelExcludeFromBackup, "true")
-	_, err := l.Client.VolumeSnapshots(s.Namespace).Create(ctx, s, metav1.CreateOptions{})
-	return errors.Wrapf(unlessExists(err), "create VolumeSnapshot %s", volume.NameOf(s))
-}
-
-func unlessExists(err error) error {
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -28,12 +30,18 @@ func (l *Loop) take(ctx context.Context, content *snapshot.Content) (progress, e
 		return progress{}, l.order(ctx, content)
 	}
 	backend := l.seen.Contents.Get("", snapshot.StatusOf(ofDisk).Content)
-	if backend == nil || backend.Spec.VolumeSnapshotRef.UID != ofDisk.UID || snapshot.HandleOf(backend) == "" {
+	if backend == nil || backend.Spec.VolumeSnapshotRef.UID != ofDisk.UID || backend.DeletionTimestamp != nil || snapshot.HandleOf(backend) == "" {
 		return progressOf(ofDisk, nil), nil
 	}
 	source, err := snapshot.ReadSource(ofDisk)
 	if err != nil {
 		return progress{}, obstacle(err.Error())
+	}
+	// As with a disk: deleting the servers' namespace must not take the data of backups along.
+	var retain contentPatch
+	retain.Spec.DeletionPolicy, retain.Metadata.Annotations = snapshotv1.VolumeSnapshotContentRetain, map[string]string{naming.AnnotationContent: content.Name}
+	if err := l.patchContent(ctx, backend, retain); err != nil {
+		return progress{}, err
 	}
 	return progressOf(ofDisk, &snapshot.Handle{
 		Format: volume.Format, Namespace: ofDisk.Namespace, Name: ofDisk.Name, UID: ofDisk.UID, Driver: backend.Spec.Driver, ID: snapshot.HandleOf(backend), Source: source,
@@ -56,13 +64,20 @@ func (l *Loop) findOrdered(ctx context.Context, content *snapshot.Content) (*sna
 }
 
 func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
+	ref := content.Spec.VolumeSnapshotRef
+	asked, err := l.Client.Find(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})
+	if err != nil {
+		return err
+	} else if asked == nil || asked.UID != ref.UID {
+		return l.discard(ctx, content)
+	}
 	var o volume.Objects
 	if pv := l.Cache.Volumes.Get("", ptr.Deref(content.Spec.Source.VolumeHandle, "")); pv != nil && volume.IsOurs(pv) {
 		o = l.Cache.Objects(l.Cache.ServerOf(pv))
 	}
 	switch {
 	// A tenant can name our class for any claim.
-	case o.PV == nil || o.Claim == nil || o.Claim.Namespace != content.Spec.VolumeSnapshotRef.Namespace:
+	case o.PV == nil || o.Claim == nil || o.Claim.Namespace != ref.Namespace:
 		return obstaclef("its claim is not bound to a volume of nfsrwx; create the snapshot again with the VolumeSnapshotClass of that claim's driver")
 	case !volume.IsCSI(o.PV):
 		return obstaclef("claim %s has an nfs volume, of which Kubernetes takes no snapshots. While no pod uses it, an administrator converts it with: kubectl nfsrwx convert %s",
@@ -72,18 +87,18 @@ func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
 	case !o.Bound() || o.Disk() == nil || o.DisplacedDisk() != "" || o.Backend.DeletionTimestamp != nil:
 		return obstaclef("claim %s has lost its disk; see its events", o.Claim.Name)
 	}
-	class, err := l.backendClass(ctx, content, o.Disk())
+	class, err := l.backendClass(ctx, content, o.Disk(), asked.Labels[naming.LabelBackup] != "")
 	if err != nil {
 		return err
 	}
-	if err := flush(ctx, o); err != nil {
+	if err := l.flush(ctx, o); err != nil {
 		return err
 	}
 	return l.create(ctx, snapshot.OfDisk(content.Name, class, o.Claim, o.Backend), content)
 }
 
 // flush has an async server write out what it has acknowledged. One that has stopped did so then.
-func flush(ctx context.Context, o volume.Objects) error {
+func (l *Loop) flush(ctx context.Context, o volume.Objects) error {
 	record, err := volume.ReadRecord(o.Backend)
 	if err != nil {
 		return obstacle(err.Error())
@@ -91,6 +106,10 @@ func flush(ctx context.Context, o volume.Objects) error {
 	if line, _ := record.Settings.ParsedExportsLine(); record.Settings.Durability != settings.Async && !line.Async() {
 		return nil
 	}
+	if _, busy := l.flushing.LoadOrStore(o.Server, true); busy {
+		return errors.Errorf("server %s is flushing for another snapshot", o.Server)
+	}
+	defer l.flushing.Delete(o.Server)
 	for _, pod := range o.Pods {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue

@@ -3,6 +3,7 @@ package snapshots
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -47,8 +48,7 @@ func (l *Loop) explainUnbound(ctx context.Context, name types.NamespacedName) (t
 		}
 	}
 	_, err = l.Client.VolumeSnapshotContents().Create(ctx, &snapshot.Content{
-		// The controller looks for this name.
-		ObjectMeta: metav1.ObjectMeta{Name: "snapcontent-" + string(s.UID)},
+		ObjectMeta: metav1.ObjectMeta{Name: snapshot.ContentName(s.UID)},
 		Spec: snapshotv1.VolumeSnapshotContentSpec{
 			Driver: class.Driver, VolumeSnapshotClassName: &class.Name, DeletionPolicy: class.DeletionPolicy,
 			Source: snapshotv1.VolumeSnapshotContentSource{VolumeHandle: &pv.Name}, SourceVolumeMode: pv.Spec.VolumeMode,
@@ -60,10 +60,15 @@ func (l *Loop) explainUnbound(ctx context.Context, name types.NamespacedName) (t
 
 // classFor returns the class of ours that a snapshot names, else the one that a csi volume's would get, or nil.
 func classFor(s *snapshot.Snapshot, classes []snapshot.Class) *snapshot.Class {
+	named := s.Spec.VolumeSnapshotClassName
+	// The snapshot controller does nothing for such a snapshot but say so.
+	if named != nil && !slices.ContainsFunc(classes, func(class snapshot.Class) bool { return class.Name == *named }) {
+		return nil
+	}
 	var fallback *snapshot.Class
 	for i := range classes {
 		class := &classes[i]
-		switch named := s.Spec.VolumeSnapshotClassName; {
+		switch {
 		case named != nil && *named == class.Name && naming.IsProvisioner(class.Driver):
 			return class
 		case class.Driver == naming.Driver && (fallback == nil || class.Annotations[naming.AnnotationDefaultSnapshotClass] == "true"):
