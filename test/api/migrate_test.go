@@ -93,8 +93,6 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 	assert.Equal(t, []string{"vers=4.2", "hard"}, pv.Spec.MountOptions)
 	assert.Equal(t, corev1.PersistentVolumeReclaimRetain, pv.Spec.PersistentVolumeReclaimPolicy)
 	assert.Equal(t, csiSourceOf(c), pv.Spec.PersistentVolumeSource)
-	tn.plugin("convert", c.Name, "--to=nfs").exits(0)
-	assert.Contains(t, tn.awaitBound(c).Spec.NFS.Server, ".svc.cluster.local")
 	server := tn.podsOf(c)[0].Spec
 	assert.Subset(t, environmentOf(server), map[string]string{
 		"NFS_LEASE_TIME": "30", "NFS_GRACE_TIME": "40", "FILEPERMISSIONS_UID": "1000", "FILEPERMISSIONS_GID": "2000", "FILEPERMISSIONS_MODE": "0750",
@@ -105,6 +103,8 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 		server.Containers[0].Resources.Requests.Cpu().String(), server.Containers[0].Resources.Limits.Memory().String(),
 	})
 	assert.Empty(t, tn.warningsOf(c))
+	tn.plugin("convert", c.Name, "--to=nfs").exits(0)
+	assert.Contains(t, tn.awaitBound(c).Spec.NFS.Server, ".svc.cluster.local")
 	assert.True(t, earlier.isAdopted(old), "the chart gives the daemon rights where it finds servers")
 }
 

@@ -178,7 +178,7 @@ func restartKeepsWhatCouldNotReturn(tn *tenant) {
 }
 
 func doctorFindsEachProblem(tn *tenant) {
-	tn.newVolume(shippedClass)
+	tn.newVolume(tn.newClass(nil, ofCSIDriver))
 	// An empty -n stands for none, so every namespace is checked.
 	tn.plugin("doctor", "-n", "", tn.writingNothing()).exits(0, "2 of 2 replicas", "still OpenEBS's", "are serving or parked")
 

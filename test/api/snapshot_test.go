@@ -33,7 +33,7 @@ func TestATenantTakesRestoresAndDeletesASnapshot(t *testing.T) {
 	assert.Equal(t, []string{disk, disk}, backend.Sources())
 	assert.Equal(t, "1Gi", find(tn, tn.snapshots(), s.Name).Status.RestoreSize.String(), "what a claim must ask for")
 	tn.plugin("snapshot", source.Name, s.Name).exits(1, "a VolumeSnapshot of its own")
-	tn.plugin("snapshot", source.Name, "twice").exits(0)
+	tn.plugin("snapshot", source.Name, "twice", "--class=disks").exits(0)
 	twice := create(tn, tn.snapshots(), &snapshot{ObjectMeta: metav1.ObjectMeta{Name: "twice"}, Spec: s.Spec})
 	tn.awaitReady(twice)
 	unsure := tn.newClaim(snapshotClass, restoreOf("twice"))

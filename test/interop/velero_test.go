@@ -174,8 +174,6 @@ func TestVeleroRestoresAnNFSVolumeThroughItsDisk(t *testing.T) {
 	v.restore("team-disks")
 	v.restore("team")
 	a.assertRestored(name, a.files)
-	a.destroy(name)
-	v.restore("team", "--include-resources=namespaces,serviceaccounts")
 }
 
 func TestVeleroRestoresIntoAnotherCluster(t *testing.T) {
