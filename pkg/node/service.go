@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,7 +44,7 @@ func checkNames(volume string, paths ...string) error {
 	return nil
 }
 
-// checkMount ignores the access mode, as the kubelet passes only a PV's first. The daemon gives a read-only PV the option ro.
+// checkMount ignores the access mode, which ensureMounted takes from the PV.
 func checkMount(capability *csi.VolumeCapability, volume string, paths ...string) error {
 	if capability.GetMount() == nil {
 		return status.Error(codes.InvalidArgument, "the volume can only be mounted as a filesystem")
@@ -101,6 +102,9 @@ func (s *service) ensureMounted(ctx context.Context, volume, staging string, opt
 	err = wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) { return sockets.Answers(ctx, export.Server), nil })
 	if err != nil {
 		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s; see the claim's events", export.Server)
+	}
+	if export.ReadOnly {
+		options = slices.Concat(options, []string{"ro"})
 	}
 	klog.InfoS("Mounting", "volume", volume, "server", export.Server)
 	return mounts.Stage(staging, volume, export.Server.Addr(), export.Path, options)

@@ -67,6 +67,7 @@ func TestASizeIsReportedOnlyWhenItIsReal(t *testing.T) {
 	tn.awaitSize(c, "10Gi", "Resizing")
 	tn.playResizer(c, "15Gi", grownTo20)
 	tn.awaitSize(c, "20Gi")
+	assert.Equal(t, "15Gi", find(tn, tn.claims(), c.Name).Status.AllocatedResources.Storage().String())
 	assert.Equal(t, server.UID, tn.podsOf(c)[0].UID)
 }
 

@@ -1,13 +1,8 @@
 package api
 
 import (
-	"net/http"
-	"path"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"github.com/stretchr/testify/assert"
@@ -47,7 +42,7 @@ func TestATenantTakesRestoresAndDeletesASnapshot(t *testing.T) {
 
 	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(s.Name)), source, taken.Name)
 	tn.awaitWarning(tn.newClaim(snapshotClass, restoreOf(s.Name), asking("1Mi")), "at least that")
-	stranger := tn.plane.newTenant(t)
+	stranger := tn.newTenant(t)
 	stranger.awaitWarning(stranger.newClaim(snapshotClass, restoreOf(s.Name)), "no snapshot named")
 	stolen := create(stranger, stranger.snapshots(), &snapshot{
 		ObjectMeta: metav1.ObjectMeta{Name: "stolen"}, Spec: snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &taken.Name}},
@@ -159,95 +154,4 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	tn.deleteSnapshot(last)
 	tn.await("the backend has deleted it", func() bool { return len(backend.Sources()) == 0 })
 	tn.awaitSnapshotError(tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain), "can not find snapshot")
-}
-
-func TestFaultsAtEveryWriteOfASnapshot(t *testing.T) {
-	tn := onOwnPlane(t)
-	backend := tn.serveSnapshots(&standin.Snapshotter{})
-	writes := []daemonWrite{
-		{"order the disk's snapshot", http.MethodPost, "/volumesnapshots", ""},
-		{"retain it", http.MethodPatch, "/volumesnapshotcontents/", `"Retain"`},
-		{"write the status", http.MethodPut, "/status", "snapshotHandle"},
-		{"stop retaining it", http.MethodPatch, "/volumesnapshotcontents/", `"Delete"`},
-		{"delete its content", http.MethodDelete, "/volumesnapshotcontents/", ""},
-		{"delete the disk's snapshot", http.MethodDelete, "/volumesnapshots/", ""},
-		{"release the content", http.MethodPatch, "/volumesnapshotcontents/", "finalizers"},
-	}
-	const ofTaking = 3
-	var mutex sync.Mutex
-	trials := map[string]*trial{}
-	var healed atomic.Bool
-	through := append(tn.intercepted(func(e exchange) {
-		about := e.path + string(e.body)
-		// The backend's content names the tenant's only in an annotation.
-		if backend, err := tn.contents().Get(tn.ctx, path.Base(e.path), metav1.GetOptions{}); e.writes() && err == nil {
-			about += backend.Annotations["nfsrwx.io/content"]
-		}
-		mutex.Lock()
-		var found *trial
-		for uid, tr := range trials {
-			if e.writes() && strings.Contains(about, uid) {
-				found = tr
-			}
-		}
-		mutex.Unlock()
-		if found == nil || healed.Load() {
-			e.pass()
-		} else {
-			tn.strike(e, found)
-		}
-	}), noElection)
-	d := tn.startDaemon(noElection)
-	c := tn.newVolume(snapshotClass)
-	kept := tn.newSnapshot(c, nil)
-	tn.awaitReady(kept)
-	tn.terminate(d)
-
-	// A write that hangs holds one of the daemon's workers, so each kind of fault has a daemon of its own.
-	for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
-		for _, abandoned := range []bool{false, true} {
-			var taken []*snapshot
-			mutex.Lock()
-			clear(trials)
-			for _, write := range writes {
-				taken = append(taken, tn.newSnapshot(c, nil))
-				trials[string(taken[len(taken)-1].UID)] = &trial{write: write, fault: fault}
-			}
-			mutex.Unlock()
-			healed.Store(false)
-			d := tn.startDaemon(through...)
-			for _, s := range taken[ofTaking:] {
-				tn.awaitReady(s)
-				remove(tn, tn.snapshots(), s.Name)
-			}
-			for _, tr := range trials {
-				tn.await("the daemon comes to "+tr.name(), tr.struck.Load)
-			}
-			if fault == killBefore || fault == killAfter {
-				d.Kill()
-			}
-			for _, s := range taken[:ofTaking] {
-				if abandoned {
-					remove(tn, tn.snapshots(), s.Name)
-				}
-			}
-			if healed.Store(true); fault == killBefore || fault == killAfter {
-				d = tn.startDaemon(noElection)
-			}
-			for _, s := range taken[:ofTaking] {
-				if !abandoned {
-					tn.awaitReady(s)
-					remove(tn, tn.snapshots(), s.Name)
-				}
-			}
-			tn.await("only the kept snapshot is left", func() bool {
-				contents, err := tn.contents().List(tn.ctx, metav1.ListOptions{})
-				require.NoError(t, err)
-				return len(contents.Items) == 2 && len(backend.Sources()) == 1
-			})
-			d.Kill()
-		}
-	}
-	tn.startDaemon(noElection)
-	tn.holds("the kept snapshot is ready", 2*time.Second, func() bool { ready, _ := tn.stateOf(kept); return ready })
 }

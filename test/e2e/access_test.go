@@ -88,7 +88,7 @@ func TestRootSquash(t *testing.T) {
 }
 
 func TestAReadOnlyClaimIsMountedReadOnly(t *testing.T) {
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachKind(t, func(t *testing.T, s *scenario.Scenario) {
 		s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
 			claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
 		})

@@ -5,7 +5,6 @@ package interop_test
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -41,17 +40,15 @@ func TestKubernetesStorageSuite(t *testing.T) {
 	s, dir, module := scenario.New(t), t.TempDir(), tools.Module("conformance")
 	programs, err := tools.BuildGo(t.Context(), module, "tool")
 	require.NoError(t, err)
-	suite, registries := filepath.Join(dir, "suite"), filepath.Join(dir, "registries.yaml")
+	suite, registries := filepath.Join(dir, "suite.test"), filepath.Join(dir, "registries.yaml")
 	require.NoError(t, proc.Run(t.Context(), "go", "test", "-C", module, "-c", "-vet=off", "-ldflags=-s -w", "-o", suite))
 	require.NoError(t, os.WriteFile(registries, []byte(suiteRegistries), 0o600))
 	kubectl, err := tools.Path(t.Context(), "kubectl")
 	require.NoError(t, err)
-	command := func(args ...string) *exec.Cmd {
-		cmd := proc.Command(t.Context(), suite, append(args, "-kubeconfig="+s.Cluster.Kubeconfig, "-kubectl-path="+kubectl, "-storage.testdriver=testdata/driver.yaml")...)
-		cmd.Env = append(os.Environ(), "KUBE_TEST_REPO_LIST="+registries)
-		return cmd
-	}
-	wanted, err := proc.Output(command("-list-images"))
+	driver, err := filepath.Abs("testdata/driver.yaml")
+	require.NoError(t, err)
+	t.Setenv("KUBE_TEST_REPO_LIST", registries)
+	wanted, err := proc.Output(proc.Command(t.Context(), suite, "-list-images"))
 	require.NoError(t, err)
 	for _, match := range suiteImage.FindAllStringSubmatch(wanted, -1) {
 		image := imageOf(t, match[0], "busybox", suiteDockerfile)
@@ -63,11 +60,14 @@ func TestKubernetesStorageSuite(t *testing.T) {
 
 	_, err = s.Cluster.Client.StorageV1().StorageClasses().Create(t.Context(), &storagev1.StorageClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "conformance"}, Provisioner: scenario.CSI, Parameters: map[string]string{"serverType": cmp.Or(os.Getenv("ENGINE"), string(scenario.Kernel))},
+		MountOptions: []string{"vers=4.2", "hard", "noresvport"},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	defer s.Kubectl("delete", "storageclass/conformance")
-	run := command("-provider=skeleton", "-ginkgo.focus=External Storage.*("+os.Getenv("FOCUS")+")", "-ginkgo.skip="+suiteSkips,
-		"-ginkgo.fail-on-empty", "-ginkgo.no-color", "-ginkgo.silence-skips", "-ginkgo.v", "-ginkgo.timeout=5h", "-disable-log-dump")
+	// The tests mostly wait for pods.
+	run := proc.Command(t.Context(), filepath.Join(programs, "ginkgo"), "--procs=3", "--focus=External Storage.*("+os.Getenv("FOCUS")+")", "--skip="+suiteSkips,
+		"--fail-on-empty", "--no-color", "--silence-skips", "-v", "--timeout=5h", suite,
+		"--", "-provider=skeleton", "-kubeconfig="+s.Cluster.Kubeconfig, "-kubectl-path="+kubectl, "-storage.testdriver="+driver, "-disable-log-dump")
 	run.Stdout, run.Stderr = os.Stdout, os.Stderr
 	require.NoError(t, run.Run())
 }

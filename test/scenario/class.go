@@ -79,13 +79,13 @@ func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.Persistent
 
 // CreateClass names a class and creates it until the test ends. It returns the name.
 func (s *Scenario) CreateClass(class *storagev1.StorageClass) string {
-	t, classes := s.t, s.Cluster.Client.StorageV1().StorageClasses()
+	t := s.t
 	t.Helper()
 	class.ObjectMeta = metav1.ObjectMeta{GenerateName: s.Namespace.Name + "-"}
-	class, err := classes.Create(t.Context(), class, metav1.CreateOptions{})
+	class, err := s.Cluster.Client.StorageV1().StorageClasses().Create(t.Context(), class, metav1.CreateOptions{})
 	require.NoError(t, err)
 	t.Cleanup(func() {
-		assert.NoError(t, classes.Delete(context.WithoutCancel(t.Context()), class.Name, metav1.DeleteOptions{}))
+		assert.NoError(t, s.Cluster.Client.StorageV1().StorageClasses().Delete(context.WithoutCancel(t.Context()), class.Name, metav1.DeleteOptions{}))
 	})
 	return class.Name
 }

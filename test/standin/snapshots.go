@@ -24,8 +24,9 @@ import (
 )
 
 const (
-	// Driver is the CSI driver of the disks of CSIClass.
-	Driver   = "disks.example.com"
+	// Driver is the CSI driver of the disks that can be snapshotted.
+	Driver = "disks.example.com"
+	// CSIClass is the name of a class of Provisioner that gives such disks.
 	CSIClass = "csi-disk"
 	// Fails is a parameter of a VolumeSnapshotClass of Driver: the error that its snapshots meet.
 	Fails = "fails"

@@ -29,11 +29,13 @@ const (
 // ErrNoAPI means that the cluster has no snapshots.
 var ErrNoAPI = errors.New("this cluster has no VolumeSnapshot API; install the CSI snapshot controller with its CRDs")
 
-// The API's kinds.
 type (
+	// Snapshot is what a user asks for.
 	Snapshot = snapshotv1.VolumeSnapshot
-	Content  = snapshotv1.VolumeSnapshotContent
-	Class    = snapshotv1.VolumeSnapshotClass
+	// Content is to a Snapshot what a PV is to a claim.
+	Content = snapshotv1.VolumeSnapshotContent
+	// Class names the driver that takes a Snapshot.
+	Class = snapshotv1.VolumeSnapshotClass
 )
 
 // Client reaches the snapshot API.

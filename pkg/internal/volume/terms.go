@@ -83,6 +83,7 @@ func (t Terms) OfKind(kind Kind, server types.NamespacedName, useClusterIP bool)
 	if !t.CSI && !useClusterIP {
 		t.Host = server.Name + "." + server.Namespace + ".svc.cluster.local"
 	}
+	t.MountOptions = t.EnforcedOptions()
 	return t
 }
 
@@ -109,8 +110,9 @@ func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.St
 }
 
 // EnforcedOptions returns mount options that are read-only if the access modes are. The kubelet itself ignores the modes, and a PV's readOnly.
+// Our node plugin needs no such option.
 func (t Terms) EnforcedOptions() []string {
-	if len(t.AccessModes) == 0 || slices.ContainsFunc(t.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }) {
+	if t.CSI || len(t.AccessModes) == 0 || slices.ContainsFunc(t.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }) {
 		return t.MountOptions
 	}
 	options := slices.DeleteFunc(strings.Split(strings.Join(t.MountOptions, ","), ","), func(option string) bool {

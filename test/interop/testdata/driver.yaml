@@ -6,6 +6,8 @@ SnapshotClass:
 DriverInfo:
   Name: nfsrwx.io
   SupportedSizeRange: {Min: 256Mi}
+  # The suite wants a PV to have its class's options and no others, so the class names those that nfsrwx would add.
+  RequiredMountOption: {vers=4.2: {}, hard: {}, noresvport: {}}
   SupportedMountOption: {noatime: {}}
   Capabilities:
     persistence: true

@@ -3,7 +3,10 @@ module github.com/nfsrwx/nfsrwx/test/tools/conformance
 
 go 1.26.0
 
-tool k8s.io/kubernetes/test/images/agnhost
+tool (
+	github.com/onsi/ginkgo/v2/ginkgo
+	k8s.io/kubernetes/test/images/agnhost
+)
 
 require k8s.io/kubernetes v1.34.3
 

@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,8 @@ func (c *Client) volume(ctx context.Context, name string) (*corev1.PersistentVol
 type Export struct {
 	Server netip.AddrPort
 	Path   string
+	// ReadOnly says that the PV allows no other access. The kubelet passes on only its first mode.
+	ReadOnly bool
 }
 
 // Locate gives an address only if the record and the Service agree on it. After a restore the one may name
@@ -82,7 +85,10 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 	if recorded := pv.Annotations[naming.AnnotationAddress]; err != nil || recorded != service.Spec.ClusterIP {
 		return Export{}, errors.Errorf("Service %s has the address %q, and the volume's record %q. The daemon mends that; see the claim's events", server, service.Spec.ClusterIP, recorded)
 	}
-	return Export{Server: netip.AddrPortFrom(address, serverapi.NFSPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path()}, nil
+	return Export{
+		Server: netip.AddrPortFrom(address, serverapi.NFSPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path(),
+		ReadOnly: !slices.ContainsFunc(pv.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }),
+	}, nil
 }
 
 // EndingPods returns the UIDs of the pods that the daemon has found stuck on a volume that does not serve.

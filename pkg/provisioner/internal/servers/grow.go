@@ -143,9 +143,15 @@ func (p *pass) publishSize() []action {
 	if grown {
 		claim.Status.Capacity = corev1.ResourceList{corev1.ResourceStorage: size}
 	}
+	// A quota counts this too, so lowering the request again does not hide what the backend was asked for.
+	allocated := p.Backend.Spec.Resources.Requests.Storage()
+	allocates := (grown || p.Growing()) && allocated.Cmp(*p.Claim.Status.Capacity.Storage()) > 0 && !allocated.Equal(*claim.Status.AllocatedResources.Storage())
+	if allocates {
+		claim.Status.AllocatedResources = corev1.ResourceList{corev1.ResourceStorage: *allocated}
+	}
 	p.setCondition(&claim, corev1.PersistentVolumeClaimResizing, p.Growing(), "")
 	p.setCondition(&claim, corev1.PersistentVolumeClaimControllerResizeError, p.growthObstacle != "", events.Plain(p.growthObstacle))
-	if !grown && slices.Equal(claim.Status.Conditions, p.Claim.Status.Conditions) {
+	if !grown && !allocates && slices.Equal(claim.Status.Conditions, p.Claim.Status.Conditions) {
 		return nil
 	}
 	actions := []action{write("update the status of "+describe(&claim), func(ctx context.Context, a *actor) error {

@@ -65,7 +65,7 @@ func TestDecisionsToGrow(t *testing.T) {
 	const showsGrowth, restarts = "update the status of PVC team/data", "park the server for resize; event Resizing"
 	asks := func(o *observed) { o.Claim.Spec.Resources.Requests = size("2Gi") }
 	passedOn := all(asks, func(o *observed) {
-		o.Backend.Spec.Resources.Requests = size("2Gi")
+		o.Backend.Spec.Resources.Requests, o.Claim.Status.AllocatedResources = size("2Gi"), size("2Gi")
 		o.Claim.Status.Conditions = []corev1.PersistentVolumeClaimCondition{{Type: corev1.PersistentVolumeClaimResizing, Status: corev1.ConditionTrue}}
 	})
 	backendHas := func(kind corev1.PersistentVolumeClaimConditionType, message string) edit {
@@ -78,6 +78,7 @@ func TestDecisionsToGrow(t *testing.T) {
 	grown := all(passedOn, func(o *observed) { o.Backend.Status.Capacity = size("2Gi") })
 	decideEach(t, inUse, map[string]row{
 		"the backend is asked":            {given: when(asks), does: "enlarge PVC; event Resizing; " + showsGrowth},
+		"which a quota then counts":       {given: when(passedOn, func(o *observed) { o.Claim.Status.AllocatedResources = nil }), does: showsGrowth},
 		"and waited for":                  {given: when(passedOn), after: 59 * time.Second},
 		"but not for ever":                {given: when(passedOn), after: time.Minute, does: showsGrowth, says: says("VolumeResizeFailed: has not begun")},
 		"its error is passed on":          {given: when(passedOn, backendHas(corev1.PersistentVolumeClaimControllerResizeError, "full")), does: showsGrowth, says: says("VolumeResizeFailed: full")},
