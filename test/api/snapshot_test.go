@@ -149,9 +149,10 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, "nfsrwx-import-"+string(tn.awaitReady(again).UID))
 	tn.deleteSnapshot(again)
 	require.Len(t, backend.Sources(), 1)
-	last := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentDelete)
-	tn.awaitReady(last)
-	tn.deleteSnapshot(last)
+	// Velero deletes a backup's snapshot through a copy of its content that nothing binds.
+	expired := &content{ObjectMeta: metav1.ObjectMeta{Name: "expired", Finalizers: taken.Finalizers}, Spec: taken.Spec}
+	expired.Spec.Source, expired.Spec.VolumeSnapshotRef = snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: handle}, corev1.ObjectReference{Namespace: "none", Name: "none"}
+	remove(tn, tn.contents(), create(tn, tn.contents(), expired).Name)
 	tn.await("the backend has deleted it", func() bool { return len(backend.Sources()) == 0 })
 	tn.awaitSnapshotError(tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain), "can not find snapshot")
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nfsrwx/nfsrwx/test/backend/driver"
 	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
@@ -110,11 +109,13 @@ func (a *app) destroy(namespace string) {
 	a.awaitDeleted(disks)
 }
 
-// snapshots returns the files that hold the backend's snapshots.
+// snapshots returns the files that hold the backend's snapshots of the app's disks.
 func (a *app) snapshots() (files []string) {
 	a.t.Helper()
-	for _, handle := range strings.Fields(a.Kubectl("get", "volumesnapshotcontents", `-o=jsonpath={.items[?(@.spec.driver=="`+driver.Fenced+`")].status.snapshotHandle}`)) {
-		files = append(files, a.Cluster.DiskFile(handle))
+	contents := a.Kubectl("get", "volumesnapshots", "--namespace="+harness.DaemonNamespace, "--selector=nfs.openebs.io/nfs-pvc-namespace="+a.Namespace.Name,
+		"-o=jsonpath={.items[*].status.boundVolumeSnapshotContentName}")
+	for _, name := range strings.Fields(contents) {
+		files = append(files, a.Cluster.DiskFile(a.Kubectl("get", "volumesnapshotcontent", name, "-o=jsonpath={.status.snapshotHandle}")))
 	}
 	return files
 }
