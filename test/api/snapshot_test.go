@@ -138,7 +138,12 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	imported := other.bindHandle(handle, snapshotv1.VolumeSnapshotContentDelete)
 	restored := other.newClaim(snapshotClass, restoreOf(imported.Name))
 	other.assertCopy(restored, source, "nfsrwx-import-"+string(other.awaitReady(imported).UID))
+	ofDisk := find(tn, tn.contents(), tn.kubectl("get", "volumesnapshot", taken.Name, "-n", home, "-o=jsonpath={.status.boundVolumeSnapshotContentName}"))
+	ofDisk.Spec.Source, ofDisk.Spec.VolumeSnapshotRef.UID = snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: ofDisk.Status.SnapshotHandle}, ""
+	create(other, other.contents(), &content{ObjectMeta: metav1.ObjectMeta{Name: ofDisk.Name}, Spec: ofDisk.Spec})
 	other.deleteSnapshot(imported)
+	require.NotNil(t, find(other, other.contents(), ofDisk.Name), "a restored copy of the backend's content allows no delete")
+	remove(other, other.contents(), ofDisk.Name)
 	other.awaitNoSnapshotObjects()
 	require.Len(t, backend.Sources(), 1, "only the cluster that took it deletes it")
 

@@ -57,7 +57,8 @@ func (l *Loop) deleteOfDisk(ctx context.Context, content *snapshot.Content) erro
 	if unlessGone(err) != nil {
 		return errors.Wrapf(err, "read the content of VolumeSnapshot %s", handle.Original())
 	}
-	if err == nil {
+	// A restore can bring back the name, but binds it to another VolumeSnapshot.
+	if err == nil && backend.Spec.VolumeSnapshotRef.UID == handle.UID {
 		var change contentPatch
 		change.Spec.DeletionPolicy = snapshotv1.VolumeSnapshotContentDelete
 		if err := l.patchContent(ctx, backend, change); err != nil {
