@@ -37,25 +37,26 @@ RUN find /etc/apt -name sources.list -o -name debian.sources | xargs sed -i \
         -e 's/^Suites: trixie /&trixie-backports /' -e '/^deb .* trixie main/{p;s/ trixie / trixie-backports /}'
 
 # Debian's source package, with the patches of deploy/ganesha, and only the parts that a server uses.
+# Its RPC library is compiled with it, because both must agree on their features, which shape the structures that they share.
 FROM backports AS build-ganesha
 WORKDIR /src
 RUN export DEBIAN_FRONTEND=noninteractive \
     && find /etc/apt -name sources.list -o -name debian.sources | xargs sed -i \
         -e 's/^Types: deb$/& deb-src/' -e '/^deb .* trixie-backports /{p;s/^deb /deb-src /}' \
     && apt-get update \
-    && apt-get install -y --no-install-recommends dpkg-dev cmake g++ bison flex libacl1-dev libblkid-dev libcap-dev liburcu-dev uuid-dev \
-    && apt-get install -y --no-install-recommends --target-release trixie-backports libntirpc-dev \
-    && apt-get source --target-release trixie-backports nfs-ganesha \
-    && mv nfs-ganesha-*/ ganesha
+    && apt-get install -y --no-install-recommends dpkg-dev cmake g++ bison flex libacl1-dev libblkid-dev libcap-dev libssl-dev liburcu-dev uuid-dev \
+    && apt-get source --target-release trixie-backports nfs-ganesha ntirpc \
+    && mv nfs-ganesha-*/ ganesha \
+    && mv --no-target-directory ntirpc-*/ ganesha/src/libntirpc
 COPY deploy/ganesha /patches
 RUN /patches/build.sh /src/ganesha /out
 
-FROM backports AS server
+FROM $DEBIAN_IMAGE AS server
 COPY --from=build-ganesha /out/ /
 RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get update \
     && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 \
-    && apt-get satisfy -y --no-install-recommends --target-release trixie-backports "$(cat /usr/share/doc/nfs-ganesha/depends)" \
+    && apt-get satisfy -y --no-install-recommends "$(cat /usr/share/doc/nfs-ganesha/depends)" \
     && ganesha.nfsd -v \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
 COPY --from=build-registrar /out/ /usr/local/bin/

@@ -17,16 +17,17 @@ const minThreads = 2
 
 // The caches and the threads are bounded, as by default they grow by gigabytes.
 // Filesystem_id goes into every file handle, in place of an ID that can follow the device's number.
+// A copy on the server would be acknowledged even if its fsync failed. Zero-copy sending gains nothing on loopback.
 const configurationFormat = `NFS_CORE_PARAM {
 	Protocols = 4; Bind_Addr = %[1]s; NFS_Port = %[2]d;
-	Enable_UDP = false; Enable_NFS_Stats = false;
+	Enable_UDP = false; Enable_NFS_Stats = false; Tcp_Zerocopy_Enabled = false;
 	Clustered = false; fsid_override = true; Allow_Set_Io_Flusher_Fail = true;
 	RPC_Ioq_ThrdMax = %[12]d; Enable_malloc_trim = true; Malloc_trim_MinThreshold = 64;
 }
 MDCACHE { Entries_HWMark = 20000; Chunks_HWMark = 150; Chunks_LWMark = 100; LRU_Run_Interval = 30; }
 DIRECTORY_SERVICES { Idmapping_Active = false; }
 NFSv4 {
-	Lease_Lifetime = %.0[3]f; Grace_Period = %.0[4]f; Only_Numeric_Owners = true;
+	Lease_Lifetime = %.0[3]f; Grace_Period = %.0[4]f; Only_Numeric_Owners = true; Copy_Offload = false;
 	Server_Scope = "nfs-%[5]s"; Server_Owner = "nfs-%[5]s";
 	RecoveryBackend = fs_ng; RecoveryRoot = "%[6]s"; RecoveryDir = ".";
 }
