@@ -20,7 +20,11 @@ import (
 
 // onNode runs a script on a client's node, in its mount of the volume.
 func onNode(s *scenario.Scenario, client *scenario.Client, volume *harness.Volume, script string) (string, error) {
-	return s.Cluster.Shell(context.Background(), client.Node, "cd /var/lib/kubelet/pods/*/volumes/kubernetes.io~nfs/"+volume.PV.Name+"; "+script)
+	mount := "kubernetes.io~csi/" + volume.PV.Name + "/mount"
+	if volume.PV.Spec.NFS != nil {
+		mount = "kubernetes.io~nfs/" + volume.PV.Name
+	}
+	return s.Cluster.Shell(context.Background(), client.Node, "cd /var/lib/kubelet/pods/*/volumes/"+mount+"; "+script)
 }
 
 // Both nodes write at once, and then each verifies what the other wrote.
@@ -105,7 +109,7 @@ func TestEveryOwnerIsExact(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
 		volume, client := s.Volume("data"), s.Client("client", scenario.Node1, "data")
 		program := client.Install("./test/e2e/chowner")
-		output, err := onNode(s, client, volume, "touch file; ../../kubernetes.io~empty-dir"+program+" file")
+		output, err := onNode(s, client, volume, "touch file; ../../../kubernetes.io~empty-dir"+program+" file")
 		require.NoError(t, err)
 		assert.Equal(t, "1000 exact\n", output)
 	})
