@@ -30,9 +30,10 @@ func TestPodsOnTwoNodesShareAVolume(t *testing.T) {
 		second.Run("printf reply >>/data/file")
 		assert.Equal(t, "reply", first.Run("tail -c 5 /data/file"))
 
+		// Kubernetes reports ClaimLost in the conversion that gives the test its nfs volume.
 		claimEvents := func(kind string) string {
 			return s.Kubectl("get", "events", "-o=jsonpath={.items[*].message}",
-				"--field-selector=involvedObject.kind=PersistentVolumeClaim,type="+kind)
+				"--field-selector=involvedObject.kind=PersistentVolumeClaim,reason!=ClaimLost,type="+kind)
 		}
 		assert.NotEmpty(t, claimEvents("Normal"))
 		assert.Empty(t, claimEvents("Warning"))

@@ -64,6 +64,10 @@ func (s State) Fault() bool { return s.Reason != Serving && s.Reason != Starting
 func (o Objects) State() State {
 	switch {
 	case o.Claim != nil && o.Claim.Status.Phase == corev1.ClaimLost:
+		// After a conversion or a repair, Kubernetes notices the new PV only at its next resync.
+		if o.PV != nil && o.PV.Spec.ClaimRef != nil && o.PV.Spec.ClaimRef.UID == o.Claim.UID {
+			return State{Starting, "the PV has been made again, and the claim has yet to bind"}
+		}
 		return State{Damaged, fmt.Sprintf("PV %s is gone or is another claim's; see kubectl nfsrwx orphans for the disk", o.Claim.Spec.VolumeName)}
 	case o.Claim != nil && o.Claim.Status.Phase != corev1.ClaimBound:
 		return o.stateBeforeBinding()

@@ -75,7 +75,13 @@ func warned(uid types.UID, reason, message string, second int64) edit {
 
 func claimIs(phase corev1.PersistentVolumeClaimPhase) edit {
 	return func(o *Objects) {
-		o.Claim = &corev1.PersistentVolumeClaim{Status: corev1.PersistentVolumeClaimStatus{Phase: phase}}
+		o.Claim = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{UID: "claim"}, Status: corev1.PersistentVolumeClaimStatus{Phase: phase}}
+	}
+}
+
+func pvOf(claim types.UID) edit {
+	return func(o *Objects) {
+		o.PV = &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{ClaimRef: &corev1.ObjectReference{UID: claim}}}
 	}
 }
 
@@ -117,6 +123,8 @@ func TestState(t *testing.T) {
 		"scaled to nothing":            {[]edit{func(o *Objects) { o.Deployment.Spec.Replicas = new(int32(0)) }}, Stopped, "kubectl scale"},
 		"its node is lost":             {[]edit{told(naming.EventNodeLost)}, NodeLost, "as told"},
 		"its claim has lost the PV":    {[]edit{ready, claimIs(corev1.ClaimLost)}, Damaged, "is gone"},
+		"its PV is another claim's":    {[]edit{ready, claimIs(corev1.ClaimLost), pvOf("other")}, Damaged, "another claim's"},
+		"its PV has been made again":   {[]edit{ready, claimIs(corev1.ClaimLost), pvOf("claim")}, Starting, "yet to bind"},
 		"its claim cannot bind":        {[]edit{ready, claimIs(corev1.ClaimPending), told(naming.EventProvisioningFailed)}, Blocked, "as told"},
 		"its claim has yet to bind":    {[]edit{ready, claimIs(corev1.ClaimPending)}, Starting, "not bound yet"},
 		"a failed probe is no fault":   {[]edit{warned("pod", "Unhealthy", "refused", 1)}, Starting, ""},
