@@ -19,7 +19,7 @@ import (
 )
 
 func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachKind(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data")
 		home := s.Server(volume).Spec.NodeName
 		holder := startLocker(t, s.Client("holder", scenario.OtherNode(home), "data"), "hold")
@@ -28,7 +28,8 @@ func TestServerRestartsStallBrieflyAndKeepLocks(t *testing.T) {
 		keepServersOff(t, s, holder.client.Node)
 		holder.longestStep()
 
-		measureStalls(t, "the restart", target{tries: 10, median: 8 * time.Second, worst: 25 * time.Second}, func() time.Duration {
+		median := map[scenario.Kind]time.Duration{scenario.OfCSI: 8 * time.Second, scenario.NFS: 15 * time.Second}[s.Kind]
+		measureStalls(t, "the restart", target{tries: 10, median: median, worst: 25 * time.Second}, func() time.Duration {
 			deleted := s.DeleteServer(volume)
 			replacement := s.Server(volume)
 			require.NotEqual(t, deleted.UID, replacement.UID)
