@@ -95,8 +95,9 @@ func TestAClientThatDiedWithTheServerCostsNoGracePeriod(t *testing.T) {
 func TestAcknowledgedNamesSurviveAPowerCut(t *testing.T) {
 	s := scenario.New(t)
 	changes := map[string]struct{ backend, change, want string }{
-		"rename": {backend.Class, "mv old new", "644 ./new\n"}, "remove": {backend.Class, "rm old", ""}, "chmod": {backend.Class, "chmod 600 old", "600 ./old\n"},
-		"xfs": {backend.XFSClass, "mv old new", "644 ./new\n"},
+		"rename": {backend.Class, "mv old new", "644 5 ./new\n"}, "remove": {backend.Class, "rm old", ""}, "chmod": {backend.Class, "chmod 600 old", "600 5 ./old\n"},
+		"truncate": {backend.Class, ": >old", "644 0 ./old\n"}, "allocate": {backend.Class, "fallocate -l 8192 old", "644 8192 ./old\n"},
+		"xfs": {backend.XFSClass, "mv old new", "644 5 ./new\n"},
 	}
 	s.Engine = scenario.Ganesha
 	volumes, clients := map[string]*harness.Volume{}, map[string]*scenario.Client{}
@@ -114,7 +115,7 @@ func TestAcknowledgedNamesSurviveAPowerCut(t *testing.T) {
 	cutPower(t, s, scenario.Node1)
 	for name, test := range changes {
 		awaitMoveToNode2(s, volumes[name])
-		assert.Equal(t, test.want, inServer(s, s.Server(volumes[name]), "cd /nfsshare/data; find . -type f -printf '%m %p\\n'"), name)
+		assert.Equal(t, test.want, inServer(s, s.Server(volumes[name]), "cd /nfsshare/data; find . -type f -printf '%m %s %p\\n'"), name)
 	}
 }
 
