@@ -121,7 +121,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]
-  # The nodes' addresses, for servers that admit only nodes.
+  # What servers must know to admit nodes.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
@@ -195,6 +195,26 @@ rules:
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "openebs-nfs-provisioner-node-key"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.1.0
+rules:
+  # To make the key with which the node plugin proves its node, and to give servers its public half.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [nfsrwx-node-key]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: "openebs-nfs-provisioner-election"
@@ -227,6 +247,25 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: "openebs-nfs-provisioner-heartbeats"
+subjects:
+  - kind: ServiceAccount
+    name: "openebs-nfs-provisioner"
+    namespace: "openebs"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "openebs-nfs-provisioner-node-key"
+  namespace: "openebs"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "openebs-nfs-provisioner-node-key"
 subjects:
   - kind: ServiceAccount
     name: "openebs-nfs-provisioner"

@@ -136,6 +136,7 @@ spec:
             readOnlyRootFilesystem: true
           volumeMounts:
             - {name: socket, mountPath: /csi}
+            - {name: key, mountPath: /etc/nfsrwx-key, readOnly: true}
             - {name: staging, mountPath: "/var/lib/kubelet/plugins/kubernetes.io/csi/nfsrwx.io", mountPropagation: Bidirectional}
             - {name: pods, mountPath: "/var/lib/kubelet/pods", mountPropagation: Bidirectional}
         - name: registrar
@@ -162,6 +163,8 @@ spec:
             - {name: socket, mountPath: /csi}
             - {name: registry, mountPath: /registration}
       volumes:
+        # The daemon makes it. The kubelet would take a minute to bring one that was optional, and late.
+        - {name: key, secret: {secretName: nfsrwx-node-key, defaultMode: 0400}}
         - {name: socket, hostPath: {path: "/var/lib/kubelet/plugins/nfsrwx.io", type: DirectoryOrCreate}}
         - {name: staging, hostPath: {path: "/var/lib/kubelet/plugins/kubernetes.io/csi/nfsrwx.io", type: DirectoryOrCreate}}
         - {name: pods, hostPath: {path: "/var/lib/kubelet/pods", type: Directory}}

@@ -14,9 +14,11 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/prover"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/watch"
 )
 
@@ -30,6 +32,7 @@ func Run(ctx context.Context, arguments []string) error {
 	socket := flags.String("socket", "/csi/csi.sock", "where the kubelet and the registrar reach the plugin")
 	name := flags.String("node", "", "the name of this Node")
 	patience := flags.Duration("give-up-after", 15*time.Minute, "how long a server must be silent before pods that are ending lose their unwritten data")
+	keyFile := flags.String("key-file", "/etc/nfsrwx-key/"+proof.KeyFile, "the key with which the node proves itself to servers")
 	showVersion := flags.Bool("version", false, "print the version and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
@@ -51,7 +54,9 @@ func Run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	watcher := watch.New(api, *patience)
+	prover := prover.New(*name, *keyFile)
+	go prover.Run(ctx)
+	watcher := watch.New(api, prover, *patience)
 	staged, err := mounts.AllStaged()
 	if err != nil {
 		return err
@@ -61,7 +66,7 @@ func Run(ctx context.Context, arguments []string) error {
 	}
 	go watcher.Run(ctx)
 	klog.InfoS("Starting", "version", version.Version, "node", *name, "volumes", len(staged))
-	return serve(ctx, *socket, &service{node: *name, cluster: api, watcher: watcher})
+	return serve(ctx, *socket, &service{node: *name, cluster: api, prover: prover, watcher: watcher})
 }
 
 func serve(ctx context.Context, socket string, s *service) error {

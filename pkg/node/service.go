@@ -18,8 +18,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
-	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/prover"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/watch"
+)
+
+const (
+	// serverPatience ends before the call does, so that the pod's event gives the cause.
+	serverPatience = callLimit - 15*time.Second
+	proofInterval  = 2 * time.Second
 )
 
 // service is CSI's node service. A volume's ID is the name of its PV.
@@ -27,6 +33,7 @@ type service struct {
 	csi.UnimplementedNodeServer
 	node    string
 	cluster *cluster.Client
+	prover  *prover.Prover
 	watcher *watch.Watcher
 	calls   calls
 }
@@ -98,16 +105,34 @@ func (s *service) ensureMounted(ctx context.Context, volume, staging string, opt
 			return nil, err
 		}
 	}
+	return s.mount(ctx, volume, staging, export, options)
+}
+
+func (s *service) mount(ctx context.Context, volume, staging string, export cluster.Export, options []string) (*mounts.Staged, error) {
 	// Waiting here spares the pod of a parked volume the kubelet's back-off, and unlike mount(2) it can be cut short.
-	err = wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) { return sockets.Answers(ctx, export.Server), nil })
-	if err != nil {
-		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s; see the claim's events", export.Server)
+	waiting, cancel := context.WithTimeout(ctx, serverPatience)
+	defer cancel()
+	var cause error
+	if wait.PollUntilContextCancel(waiting, 500*time.Millisecond, true, func(context.Context) (bool, error) {
+		cause = s.prover.Reach(ctx, volume, export.Server)
+		return cause == nil, nil
+	}) != nil {
+		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s (%v); see the claim's events", export.Server.Addr(), cause)
 	}
+	// The server may restart under mount(2), and the watcher knows only finished mounts.
+	mounting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go func() {
+		_ = wait.PollUntilContextCancel(mounting, proofInterval, false, func(ctx context.Context) (bool, error) {
+			_ = s.prover.Reach(ctx, volume, export.Server) // The next try makes up for a failure.
+			return false, nil
+		})
+	}()
 	if export.ReadOnly {
 		options = slices.Concat(options, []string{"ro"})
 	}
 	klog.InfoS("Mounting", "volume", volume, "server", export.Server)
-	return mounts.Stage(staging, volume, export.Server.Addr(), export.Path, options)
+	return mounts.Stage(staging, volume, export.Server, export.Path, options)
 }
 
 func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
@@ -115,7 +140,7 @@ func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstag
 	if err := checkNames(volume, staging); err != nil {
 		return nil, err
 	}
-	return &csi.NodeUnstageVolumeResponse{}, s.calls.run(ctx, staging, func(context.Context) error {
+	return &csi.NodeUnstageVolumeResponse{}, s.calls.run(ctx, staging, func(ctx context.Context) error {
 		// An unmount that waits for a server has already left the mount table, and nothing could end it.
 		health := s.watcher.Health(volume)
 		if health == watch.Silent {
@@ -124,7 +149,7 @@ func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstag
 		klog.InfoS("Unmounting", "volume", volume, "force", health == watch.Gone)
 		err := mounts.Unstage(staging, volume, health == watch.Gone)
 		if err == nil {
-			s.watcher.Remove(volume)
+			s.watcher.Remove(ctx, volume)
 		}
 		return err
 	})

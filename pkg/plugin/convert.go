@@ -98,7 +98,7 @@ func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.
 	claim, backend := volume.NameOf(v.Claim), v.Objects.Backend
 	_, ordered := volume.ConversionOf(backend)
 	// The PV is missing for a moment in every conversion.
-	begun := ordered || v.PV == nil
+	begun := ordered || v.PV == nil || (volume.KindOf(v.PV) == kind && v.Objects.Deployment != nil && volume.KindServedBy(v.Objects.Deployment) != kind)
 	if !begun && volume.KindOf(v.PV) == kind {
 		s.Printf("The volume of %s is of kind %s already.", claim, kind)
 		return nil
@@ -139,6 +139,12 @@ func (s *session) awaitConversion(ctx context.Context, v *survey.Volume, kind vo
 		pv, err = core.PersistentVolumes().Get(ctx, naming.Volume(server), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && !volume.WasSeenBound(pv)) {
 			return "the claim has yet to bind to the new PV", nil
+		} else if err != nil {
+			return "", err
+		}
+		o, err := s.reader.Server(ctx, server)
+		if err == nil && !servesItsKind(o, pv) {
+			return "the server has yet to restart for the new kind", nil
 		}
 		return "", err
 	})
@@ -150,4 +156,10 @@ func (s *session) awaitConversion(ctx context.Context, v *survey.Volume, kind vo
 	}
 	s.Printf("The volume of %s is now of kind %s.", claim, kind)
 	return nil
+}
+
+// servesItsKind does not wait for a server that is stopped or was down already, and so starts with the right template.
+func servesItsKind(o volume.Objects, pv *corev1.PersistentVolume) bool {
+	d := o.Deployment
+	return d != nil && volume.KindServedBy(d) == volume.KindOf(pv) && (!volume.IsRestarting(d) || d.Annotations[naming.AnnotationWasDown] != "")
 }

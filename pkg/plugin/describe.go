@@ -62,11 +62,44 @@ func (s *session) describe(r survey.Report) {
 		}
 		s.section("Mounted by", rows)
 	}
+	if r.Access != nil {
+		s.describeAccess(r)
+	}
 	var rows [][]string
 	for _, event := range r.Events {
 		rows = append(rows, []string{"  " + event.Type, event.Reason, console.Age(event.LastSeen), event.Message})
 	}
 	s.section("Events", rows)
+}
+
+func (s *session) describeAccess(r survey.Report) {
+	var rows [][]string
+	add := func(who, why string) { rows = append(rows, []string{"  " + who, why}) }
+	switch a := r.Access; {
+	case a.Everyone:
+		add("everyone", "allowedClients")
+	case a.AllNodes:
+		add("every node", "allowedClients")
+	case r.Usage == nil && r.Volume != nil && r.Volume.Kind == volume.CSI:
+		add("nodes", "while a pod there uses the claim")
+	}
+	for _, admitted := range r.Access.Nodes {
+		add("node "+admitted.Node, "from "+admitted.Address.String())
+	}
+	if more := r.Access.MoreNodes; more > 0 {
+		add(fmt.Sprint(more, " more nodes"), "")
+	}
+	for _, network := range r.Access.Networks {
+		add(network.String(), "allowedClients")
+	}
+	s.section("Admitted", rows)
+	rows = nil
+	for _, address := range r.Access.Refused {
+		rows = append(rows, []string{"  " + address.String()})
+	}
+	if rows != nil {
+		s.section("Refused lately", rows)
+	}
 }
 
 func (s *session) section(title string, rows [][]string) {

@@ -36,9 +36,9 @@ func (s *session) doctorCommand() *cobra.Command {
 	}
 	o.listOptions.addFlags(command)
 	o.change.addFlags(command)
-	command.Flags().BoolVar(&o.smoke, "smoke", false, "also provision a volume, write to it from each node, and remove it")
+	command.Flags().BoolVar(&o.smoke, "smoke", false, "also provision a volume, write to it from each node, check that other pods cannot reach it, and remove it")
 	command.Flags().StringVar(&o.class, "class", "", "the smoke test's StorageClass")
-	command.Flags().StringVar(&o.image, "image", "busybox", "the smoke test's image, which needs sh and cat")
+	command.Flags().StringVar(&o.image, "image", "busybox", "the smoke test's image, which needs sh and busybox's usual commands, nc among them")
 	s.completeClass(command)
 	return command
 }

@@ -93,8 +93,8 @@ func (d *daemon) lead(ctx context.Context) error {
 	d.cache.Announce(d.servers.Changed, d.usage.Changed)
 	d.status.setReady()
 	var running sync.WaitGroup
-	publishAddresses := func(ctx context.Context) { d.nodes.PublishAddresses(ctx, d.clients.custom) }
-	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishAddresses, d.usage.Run, d.snapshots.Run} {
+	publishNodes := func(ctx context.Context) { d.nodes.Publish(ctx, d.clients.custom, d.environment.PluginNamespace) }
+	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishNodes, d.usage.Run, d.snapshots.Run} {
 		running.Go(func() { loop(ctx) })
 	}
 	d.nodes.Run(ctx, d.servers.Changed)
@@ -107,7 +107,7 @@ func (d *daemon) wire(ctx context.Context) {
 	client, env := d.clients.work, d.environment
 	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
 	d.nodes = nodes.NewMonitor(client, d.cache)
-	d.usage = usage.New(d.cache, d.events, func(server types.NamespacedName) { d.servers.RefusedNode(server) })
+	d.usage = usage.New(d.cache, d.events, func(server types.NamespacedName) { d.servers.StaleNodeList(server) })
 	d.servers = servers.New(servers.Dependencies{
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
 		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },

@@ -52,23 +52,3 @@ func forgetDeadClient(ctx context.Context, engine engine, volume *store.Disk, re
 		klog.ErrorS(nil, "Cannot forget the client", "cause", err.Error())
 	}
 }
-
-// followNodes runs until ctx ends. The kubelet replaces the file, and tells no one.
-func followNodes(ctx context.Context, engine engine, gate *gate.Gate) {
-	const interval = 5 * time.Second
-	for owed := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
-		changed, err := gate.Reload()
-		if owed = owed || changed; owed {
-			err = engine.Readmit(ctx)
-			owed = err != nil
-		}
-		if err != nil {
-			klog.ErrorS(nil, "Cannot follow the nodes", "cause", err.Error())
-		}
-	}
-}

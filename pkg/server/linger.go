@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 )
 
@@ -17,7 +18,7 @@ const lingerInterval = 250 * time.Millisecond
 // linger goes on serving after the signal to stop, for two reasons. The pod's own node has the volume mounted: in a drain or a shutdown
 // its clients are ending too, and if the server has nowhere to go, an unmount that comes after the stop hangs the node.
 // Or nothing yet keeps the next server from mounting the disk before this node has unmounted it.
-func linger(engine engine, node netip.Addr, status *status) error {
+func linger(engine engine, gate *gate.Gate, node netip.Addr, status *status) error {
 	status.stopping.Store(true)
 	// Depending on the network plugin, a node reaches its own pods from its address, from their gateway's, or from one that the daemon knows.
 	own := append(peers.Gateways(), node)
@@ -30,7 +31,7 @@ func linger(engine engine, node netip.Addr, status *status) error {
 		if unattached && !status.watched.Load() {
 			return "the daemon watches for the disk's unmount"
 		}
-		if !status.hurried.Load() && slices.ContainsFunc(peers.Connected(serverapi.NFSPort), func(peer netip.Addr) bool { return slices.Contains(own, peer) }) {
+		if !status.hurried.Load() && slices.ContainsFunc(gate.Clients(), func(peer netip.Addr) bool { return slices.Contains(own, peer) }) {
 			return "this node has unmounted the volume"
 		}
 		return ""

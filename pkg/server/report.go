@@ -19,13 +19,14 @@ func report(engine engine, gate *gate.Gate, node netip.Addr) (serverapi.Status, 
 	if err := unix.Statfs(serverapi.DiskPath, &usage); err != nil {
 		return serverapi.Status{}, errors.Wrap(err, "examine the disk")
 	}
-	clients := named(liveClients(gate), node)
+	clients, nodes := named(liveClients(gate), node), gate.Nodes()
 	status := serverapi.Status{
 		BytesUsed: (usage.Blocks - usage.Bfree) * uint64(usage.Bsize), BytesFree: usage.Bavail * uint64(usage.Bsize),
 		InodesUsed: usage.Files - usage.Ffree, InodesFree: usage.Ffree,
-		Clients: len(clients), Addresses: clients[:min(len(clients), serverapi.MaxAddresses)], InGrace: engine.InGrace(), Refused: gate.Refused(),
-		Device: diskDevice(),
+		Clients: len(clients), Addresses: clients[:min(len(clients), serverapi.MaxAddresses)], InGrace: engine.InGrace(),
+		Device: diskDevice(), Admitted: nodes[:min(len(nodes), serverapi.MaxAddresses)], MoreAdmitted: max(0, len(nodes)-serverapi.MaxAddresses),
 	}
+	status.Refused, status.Refusals = gate.Refused()
 	status.BytesWritten, status.BytesRead = peers.Traffic()
 	return status, nil
 }
@@ -38,8 +39,5 @@ func liveClients(gate *gate.Gate) []netip.Addr {
 		others, seen := lapsed[client.Address]
 		lapsed[client.Address] = client.Lapsed && (others || !seen)
 	}
-	networks, restricted := gate.Networks()
-	return slices.DeleteFunc(peers.Connected(serverapi.NFSPort), func(peer netip.Addr) bool {
-		return lapsed[peer] || (restricted && !serverapi.Contains(networks, peer))
-	})
+	return slices.DeleteFunc(gate.Clients(), func(peer netip.Addr) bool { return lapsed[peer] })
 }

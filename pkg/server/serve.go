@@ -51,7 +51,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 	status.flushWith(volume.Flush)
 
-	gate, err := gate.New(config.Allowed, config.NodeAddress, filepath.Join(serverapi.NodesDirectory, serverapi.NodesFile))
+	gate, err := gate.New(config, serverapi.NodesDirectory)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,13 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err != nil {
 		return err
 	}
+	// Proofs are taken before the engine starts, so that a node is often admitted before its client tries to connect.
+	admission := &admission{Gate: gate, engine: engine}
+	if config.Proofs {
+		if err := admission.takeProofs(ctx, config.Name); err != nil {
+			return err
+		}
+	}
 	// nfsd's stop holds a lock of the whole node while its threads wait for the disk. If that hangs, we would rather hang in the flush.
 	defer func() { err = cmp.Or(volume.Flush(), engine.Stop(), err) }()
 	if err := engine.Start(ctx, records); err != nil {
@@ -86,8 +93,11 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 		return cmp.Or(ctx.Err(), errors.Wrap(err, "the export does not answer; check that the backend's filesystem is healthy and can be exported over NFS"))
 	}
 	records.Keep()
-	if config.Allowed.Nodes {
-		go followNodes(ctx, engine, gate)
+	if config.Allowed.Nodes || config.Proofs {
+		// Admissions must go on ending while the server lingers.
+		following, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		go admission.follow(following)
 	}
 	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate, config.NodeAddress) })
 	status.probeWith(check.Run)
@@ -98,7 +108,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	debug.FreeOSMemory()
 
 	if err = engine.Wait(ctx); err == nil {
-		err = linger(engine, config.NodeAddress, status)
+		err = linger(engine, gate, config.NodeAddress, status)
 	}
 	klog.InfoS("Stopping")
 	return err

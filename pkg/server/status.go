@@ -14,10 +14,14 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/crowd"
 )
 
 // probeTimeout only bounds a caller that never hangs up; the kubelet's own timeout is shorter.
 const probeTimeout = time.Minute
+
+// maxHeaderBytes leaves room for what the API server's proxy adds. Go would buffer a mebibyte for each stranger.
+const maxHeaderBytes = 16 << 10
 
 // startPatience is how long a question about readiness waits for the start, within the kubelet's timeout.
 // So the pod is Ready when the export works, and not at the kubelet's next probe.
@@ -58,9 +62,9 @@ func listenForProbes(ctx context.Context, address, token string) (*status, error
 	routes.HandleFunc("POST "+serverapi.FlushPath, requireToken(token, s.handleFlush))
 	routes.HandleFunc("POST "+serverapi.HurryPath, requireToken(token, s.whileStopping(&s.hurried)))
 	routes.HandleFunc("POST "+serverapi.WatchedPath, requireToken(token, s.whileStopping(&s.watched)))
-	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout}
+	s.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadTimeout: probeTimeout, MaxHeaderBytes: maxHeaderBytes}
 	go func() {
-		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.server.Serve(crowd.Limit(listener)); !errors.Is(err, http.ErrServerClosed) {
 			klog.ErrorS(err, "Cannot answer probes")
 		}
 	}()

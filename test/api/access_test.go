@@ -64,5 +64,5 @@ func TestTheNetworkPolicyIsAccepted(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "policy.yaml")
 	policy := tn.helm("template", chart, "-n", tn.namespace, "--show-only=templates/networkpolicy.yaml", "--set=networkPolicy.enabled=true,networkPolicy.nodeCIDRs={192.0.2.0/24}")
 	require.NoError(t, os.WriteFile(file, []byte(policy), 0o600))
-	assert.Equal(t, "192.0.2.0/24 2049 9501", tn.kubectl("create", "-f", file, "-o=jsonpath={..cidr} {..port}"))
+	assert.Equal(t, "192.0.2.0/24 2049 20490 9501 9502", tn.kubectl("create", "-f", file, "-o=jsonpath={..cidr} {..port}"))
 }

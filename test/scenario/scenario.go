@@ -124,8 +124,13 @@ func (s *Scenario) Volume(claim string, edits ...func(*corev1.PersistentVolumeCl
 		s.Await("the conversion", func(ctx context.Context) error {
 			if volume, err = s.Namespace.AwaitBound(ctx, claim); err == nil && volume.PV.Spec.NFS == nil {
 				return errors.New("the PV is of kind csi")
+			} else if err != nil {
+				return err
 			}
-			return err
+			if s.Server(volume).Annotations["nfsrwx.io/kind"] != "" {
+				return errors.New("the server has yet to restart")
+			}
+			return nil
 		})
 	}
 	return volume

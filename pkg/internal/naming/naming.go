@@ -38,9 +38,13 @@ const (
 	// Component is the source of our events and the manager of the fields that we write.
 	Component   = "nfsrwx"
 	GrantVolume = "grant"
-	// Nodes is the ConfigMap of the nodes' addresses, and its volume in a server pod.
-	Nodes      = "nfsrwx-nodes"
+	// Nodes is the ConfigMap by which servers know nodes, and its volume in a server pod.
+	Nodes = "nfsrwx-nodes"
+	// NodeKey is the Secret with which the node plugin proves its node.
+	NodeKey    = "nfsrwx-node-key"
 	StatusPort = "status"
+	ProvenPort = "nfs-nodes"
+	ProofPort  = "proof"
 
 	prefix = "nfsrwx.io/"
 
@@ -84,6 +88,8 @@ const (
 
 	// AnnotationRevision, on a pod template, is a digest of what it was made from.
 	AnnotationRevision = prefix + "revision"
+	// AnnotationKind, on a pod template, is "csi" if the server is made for that kind of volume.
+	AnnotationKind = prefix + "kind"
 	// AnnotationRollout is "auto" on a user's claim whose server may be restarted, or "manual" on a backend claim whose server may not.
 	AnnotationRollout = prefix + "rollout"
 	// AnnotationRestarting, on a Deployment, is the revision that has not been seen serving yet.

@@ -48,13 +48,24 @@ func Deployment(r volume.Record, image settings.Image) *appsv1.Deployment {
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{
 					Labels:      merged(r.Settings.ClaimLabels, noMeshLabels, r.Settings.Labels, serverLabels(r)),
-					Annotations: merged(noMeshAnnotations, r.Settings.Annotations, map[string]string{naming.AnnotationRevision: r.Revision(image)}),
+					Annotations: merged(noMeshAnnotations, r.Settings.Annotations, ownAnnotations(r, image)),
 				},
 				Spec: podSpec(r, image),
 			},
 		},
 	}
 }
+
+func ownAnnotations(r volume.Record, image settings.Image) map[string]string {
+	annotations := map[string]string{naming.AnnotationRevision: r.Revision(image)}
+	if r.Terms.CSI {
+		annotations[naming.AnnotationKind] = string(volume.CSI)
+	}
+	return annotations
+}
+
+// NeedsNodeList reports whether a volume's server mounts the nodes' ConfigMap.
+func NeedsNodeList(r volume.Record) bool { return r.Terms.CSI || r.Settings.Allowed().Nodes }
 
 // podSpec has no emptyDir, which would make a plain `kubectl drain` refuse the node.
 func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
@@ -85,7 +96,7 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 			}},
 		},
 	}
-	if r.Settings.Allowed().Nodes {
+	if NeedsNodeList(r) {
 		// It is not optional: without it the server would refuse mounted clients, instead of making them wait.
 		nodes := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: naming.Nodes}}
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: naming.Nodes, VolumeSource: corev1.VolumeSource{ConfigMap: nodes}})
@@ -209,6 +220,7 @@ func exportConfig(r volume.Record) serverapi.Config {
 		ExportsLine: s.ExportsLine,
 		Allowed:     s.Allowed(),
 		RootSquash:  s.RootSquash,
+		Proofs:      r.Terms.CSI,
 		Origin:      r.Origin,
 	}
 }

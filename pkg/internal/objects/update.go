@@ -24,6 +24,7 @@ var firstRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel:
 // was edited by hand, and stays. If neither the record nor the image has changed, the pod template stays as it is.
 // The Deployment must have a server container.
 func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Image) *appsv1.Deployment {
+	from.Terms.CSI = volume.KindServedBy(live) == volume.CSI
 	base, want := Deployment(from, image).Spec.Template, Deployment(to, image).Spec.Template
 	next := live.DeepCopy()
 	next.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}

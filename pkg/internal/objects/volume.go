@@ -8,10 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -51,7 +49,7 @@ func Service(r volume.Record) *corev1.Service {
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.Server.Namespace, Name: r.Server.Name, Labels: serverLabels(r)},
 		Spec: corev1.ServiceSpec{
 			Selector: serverSelector(r),
-			Ports:    []corev1.ServicePort{{Name: naming.NFSPort, Port: serverapi.NFSPort, TargetPort: intstr.FromInt32(serverapi.NFSPort)}},
+			Ports:    volume.PortsOf(r.Terms.Kind()),
 			// A node that is cut off from the API server has its pods marked not ready while they still serve.
 			PublishNotReadyAddresses: true,
 		},

@@ -29,6 +29,7 @@ const (
 	engineVariable     = "NFSRWX_ENGINE"
 	allowedVariable    = "NFSRWX_ALLOWED_CLIENTS"
 	squashVariable     = "NFSRWX_ROOT_SQUASH"
+	proofsVariable     = "NFSRWX_PROOFS"
 	originVariable     = "NFSRWX_ORIGIN"
 	// ThreadsVariable is missing from the pods of the first release.
 	ThreadsVariable = "NFSRWX_THREADS"
@@ -70,6 +71,7 @@ func (c Config) Environment() []Variable {
 		{squashVariable, strconv.FormatBool(c.RootSquash)},
 		{originVariable, c.Origin},
 		{ThreadsVariable, strconv.Itoa(cmp.Or(c.Threads, DefaultThreads))},
+		{proofsVariable, strconv.FormatBool(c.Proofs)},
 	}
 }
 
@@ -94,7 +96,8 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		{modeVariable, canonicalInto(&c.Permissions.Mode, ParseMode)},
 		{engineVariable, c.readEngine},
 		{allowedVariable, c.readAllowed},
-		{squashVariable, c.readSquash},
+		{squashVariable, switchInto(&c.RootSquash)},
+		{proofsVariable, switchInto(&c.Proofs)},
 		{originVariable, c.readOrigin},
 		{ThreadsVariable, c.readThreads},
 		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
@@ -167,13 +170,6 @@ func (c *Config) readAllowed(text string) (err error) {
 	return err
 }
 
-func (c *Config) readSquash(text string) error {
-	if c.RootSquash = text == "true"; c.RootSquash || text == "" || text == "false" {
-		return nil
-	}
-	return errors.Errorf("%q is not a switch: use true or false", text)
-}
-
 func (c *Config) readOrigin(text string) error {
 	if c.Origin = strings.ToLower(text); text != "" && !uuidPattern.MatchString(c.Origin) {
 		return errors.Errorf("%q is not a UUID: set it to the identity of the volume that was copied", text)
@@ -193,6 +189,15 @@ func ParseThreads(text string) (int, error) {
 		return 0, errors.Errorf("write a whole number from 1 to %d", MaxThreads)
 	}
 	return threads, nil
+}
+
+func switchInto(target *bool) func(string) error {
+	return func(text string) error {
+		if *target = text == "true"; *target || text == "" || text == "false" {
+			return nil
+		}
+		return errors.Errorf("%q is not a switch: use true or false", text)
+	}
 }
 
 func secondsInto(target *time.Duration, fallback, least, most time.Duration) func(string) error {

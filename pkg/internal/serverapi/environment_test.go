@@ -10,7 +10,7 @@ import (
 
 var sampleConfig = Config{
 	Layout: LayoutData, Identity: "9e46b68d-be19-4752-935b-4daf57c0b28e", Name: "pvc-1",
-	Lease: 20 * time.Second, Grace: time.Minute, Async: true, Threads: 64,
+	Lease: 20 * time.Second, Grace: time.Minute, Async: true, Threads: 64, Proofs: true,
 	Permissions: Permissions{UID: new(uint32(0)), GID: new(uint32(2000)), Mode: "g+s"},
 	ExportsLine: "/nfsshare *(rw)",
 }

@@ -29,13 +29,21 @@ const (
 	// DeadClientFile lies beside GrantFile, and holds a DeadClient.
 	DeadClientFile = "dead-client"
 
-	// NodesDirectory holds NodesFile, the nodes' addresses, one to a line, for a volume that admits nodes.
+	// NodesDirectory holds the nodes' ConfigMap. Each of its files is a list of words.
 	NodesDirectory = "/etc/nfsrwx-nodes"
-	// NodesFile is in NodesDirectory.
+	// NodesFile has the nodes' addresses, by which an nfs volume knows them.
 	NodesFile = "addresses"
+	// KeysFile has the public keys with which a csi volume's nodes may prove themselves.
+	KeysFile = "keys"
+	// DepartedFile has the names of nodes that have left the cluster.
+	DepartedFile = "departed"
 
-	// NFSPort is the TCP port that clients mount.
+	// NFSPort is the TCP port that the kubelet and outside clients mount.
 	NFSPort = 2049
+	// ProvenPort is the one that the node plugin mounts. A pod's inline nfs volume cannot name it.
+	ProvenPort = 20490
+	// ProofPort is where the node plugin proves its node.
+	ProofPort = 9502
 	// StatusPort is the HTTP port of ReadyPath and LivePath.
 	StatusPort = 9501
 	// ReadyPath answers 200 while the export serves.
@@ -119,6 +127,8 @@ type Config struct {
 	// Allowed and RootSquash narrow what ExportsLine grants.
 	Allowed    Allowed
 	RootSquash bool
+	// Proofs is for a csi volume. Its nodes prove themselves, and Allowed.Nodes admits no others.
+	Proofs bool
 	// Origin is the identity of the volume that this one was copied from, or empty.
 	Origin string
 	// NodeAddress is that of the pod's node.
@@ -140,6 +150,14 @@ func (c Config) Path() string {
 		return "/" + c.Name
 	}
 	return "/"
+}
+
+// NFSPorts returns the ports on which the server speaks NFS.
+func (c Config) NFSPorts() []uint16 {
+	if c.Proofs {
+		return []uint16{NFSPort, ProvenPort}
+	}
+	return []uint16{NFSPort}
 }
 
 // Clients returns who may mount the volume, and how. Allowed narrows that further.

@@ -23,4 +23,15 @@ type Status struct {
 	Device string `json:"device,omitempty"`
 	// Refused holds a few of the addresses that were turned away lately.
 	Refused []netip.Addr `json:"refused,omitempty"`
+	// Refusals counts them since the server started.
+	Refusals uint64 `json:"refusals"`
+	// Admitted holds the nodes that have proved themselves, up to MaxAddresses, and MoreAdmitted counts the rest.
+	Admitted     []Admission `json:"admitted,omitempty"`
+	MoreAdmitted int         `json:"moreAdmitted,omitempty"`
+}
+
+// Admission is a node, and the address from which the server sees it.
+type Admission struct {
+	Node    string     `json:"node"`
+	Address netip.Addr `json:"address"`
 }

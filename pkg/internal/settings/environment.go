@@ -49,6 +49,8 @@ type Environment struct {
 	AutoRollout       bool
 	// NodePlugin says that the nodes run our CSI plugin, so that classes of OpenEBS's name give csi volumes too.
 	NodePlugin bool
+	// PluginNamespace is where that plugin runs, or empty without one.
+	PluginNamespace string
 	// FencingDrivers are the CSI drivers that cut a node off from a disk as they detach it.
 	FencingDrivers []string
 
@@ -89,6 +91,9 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 			Failover:       read(r, "OPENEBS_IO_NFS_SERVER_FAILOVER", Auto, parseFailover),
 			AllowedClients: read(r, "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS", serverapi.AllNodes, parseAllowedClients),
 		},
+	}
+	if env.NodePlugin {
+		env.PluginNamespace = read(r, "OPENEBS_IO_NODE_PLUGIN_NS", env.ServerNamespace, parseNamespace)
 	}
 	if len(r.problems) > 0 {
 		return Environment{}, errors.New(strings.Join(r.problems, "\n"))

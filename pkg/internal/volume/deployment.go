@@ -19,6 +19,11 @@ func RunsLegacyServer(deployment *appsv1.Deployment) bool {
 	return RevisionOf(deployment) == ""
 }
 
+// KindServedBy returns the kind of volume whose nodes a Deployment's server admits. After a conversion it is the old one until the restart.
+func KindServedBy(deployment *appsv1.Deployment) Kind {
+	return Terms{CSI: deployment.Spec.Template.Annotations[naming.AnnotationKind] == string(CSI)}.Kind()
+}
+
 // ServerContainer returns the container inside a Deployment, or nil.
 func ServerContainer(deployment *appsv1.Deployment) *corev1.Container {
 	containers := deployment.Spec.Template.Spec.Containers

@@ -96,7 +96,11 @@ func (r Record) digest(image settings.Image, failover settings.Failover) string 
 	if r.Settings.Failover = failover; r.Settings.AllowedClients == serverapi.Everyone {
 		r.Settings.AllowedClients = ""
 	}
-	return naming.Digest([]byte(r.SettingsJSON() + image.Name + " " + image.PullSecret))
+	text := r.SettingsJSON() + image.Name + " " + image.PullSecret
+	if r.Terms.CSI {
+		text += " " + string(CSI)
+	}
+	return naming.Digest([]byte(text))
 }
 
 // DiskRevision is a digest of what decides a disk's kind and place.

@@ -105,7 +105,7 @@ func (o Objects) damage() string {
 	switch {
 	case o.Backend == nil || o.Deployment == nil || o.Service == nil || o.Backend.DeletionTimestamp != nil:
 		return fmt.Sprintf("the backend claim, Deployment or Service %s is missing", o.Server)
-	case !LeadsToServer(o.Service) || ((o.FixedAddress() != "" || IsCSI(o.PV)) && AddressOf(o.Service) != AddressOfVolume(o.PV)):
+	case !LeadsToServer(o.Service, KindOf(o.PV)) || ((o.FixedAddress() != "" || IsCSI(o.PV)) && AddressOf(o.Service) != AddressOfVolume(o.PV)):
 		return fmt.Sprintf("the address, selector or port of Service %s has been changed, so clients cannot reach the server", o.Server)
 	}
 	return ""

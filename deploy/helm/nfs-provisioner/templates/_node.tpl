@@ -6,6 +6,15 @@
 {{- else if has $given (list "true" "t" "yes" "y" "on" "1") }}true{{ end -}}
 {{- end -}}
 
+{{/* A node has room for one plugin, so it stays where it is when the servers' namespace changes. A tenant cannot forge the binding that says where. */}}
+{{- define "nfsrwx.pluginNamespace" -}}
+{{- $namespace := include "nfsrwx.serverNamespace" . -}}
+{{- range (lookup "rbac.authorization.k8s.io/v1" "ClusterRoleBinding" "" "nfsrwx-node").subjects -}}
+  {{- if and .namespace (lookup "apps/v1" "DaemonSet" .namespace "nfsrwx-node") }}{{ $namespace = .namespace }}{{ end -}}
+{{- end -}}
+{{- $namespace -}}
+{{- end -}}
+
 {{/* Takes the root and the cluster's DaemonSets. Every CSI plugin mounts the kubelet's plugins_registry. */}}
 {{- define "nfsrwx.kubeletDir" -}}
 {{- $root := index . 0 -}}

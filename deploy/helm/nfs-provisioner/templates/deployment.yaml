@@ -71,6 +71,7 @@ spec:
               "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS" (join "," .Values.nfsServer.allowedClients)
               "OPENEBS_IO_NFS_SERVER_FAILOVER" .Values.nfsServer.failover
               "OPENEBS_IO_NODE_PLUGIN_ENABLED" (include "nfsrwx.hasNodePlugin" .)
+              "OPENEBS_IO_NODE_PLUGIN_NS" (without (list (include "nfsrwx.pluginNamespace" .)) (include "nfsrwx.serverNamespace" .) | join "")
               "OPENEBS_IO_LEGACY_LOCK_ENABLED" $daemon.legacyLock
               "OPENEBS_IO_NFS_SERVER_USE_CLUSTERIP" .Values.nfsServer.useClusterIP
               "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET" .Values.nfsServer.imagePullSecret

@@ -14,8 +14,8 @@ spec:
     matchExpressions: [{key: openebs.io/nfs-server, operator: Exists}]
   policyTypes: [Ingress, Egress]
   ingress:
-    # Failover probes the first port. The kubelet's probes, and the API server's proxy, use the second.
-    - ports: [{port: 2049}, {port: 9501}]
+    # NFS for the kubelet and for the node plugin; the status; nodes' proofs.
+    - ports: [{port: 2049}, {port: 20490}, {port: 9501}, {port: 9502}]
       from:
         - namespaceSelector:
             matchLabels: {kubernetes.io/metadata.name: {{ $.Release.Namespace | quote }}}

@@ -4,11 +4,7 @@
 {{- $plugin := .Values.nodePlugin | default dict -}}
 {{- $name := "nfsrwx-node" -}}
 {{- $daemonSets := (lookup "apps/v1" "DaemonSet" "" "").items | default list -}}
-{{- $namespace := include "nfsrwx.serverNamespace" . -}}
-{{- /* A node has room for one plugin, so it stays where it is when the servers' namespace changes. A tenant cannot forge the binding that says where. */ -}}
-{{- range (lookup "rbac.authorization.k8s.io/v1" "ClusterRoleBinding" "" $name).subjects -}}
-  {{- if and .namespace (lookup "apps/v1" "DaemonSet" .namespace $name) }}{{ $namespace = .namespace }}{{ end -}}
-{{- end -}}
+{{- $namespace := include "nfsrwx.pluginNamespace" . -}}
 {{- $kubelet := include "nfsrwx.kubeletDir" (list . $daemonSets) -}}
 {{- $staging := printf "%s/plugins/kubernetes.io/csi/nfsrwx.io" $kubelet -}}
 {{- $image := include "nfsrwx.image" (list . "nfsServerAlpineImage") -}}
@@ -138,6 +134,7 @@ spec:
             readOnlyRootFilesystem: true
           volumeMounts:
             - {name: socket, mountPath: /csi}
+            - {name: key, mountPath: /etc/nfsrwx-key, readOnly: true}
             - {name: staging, mountPath: {{ $staging | quote }}, mountPropagation: Bidirectional}
             - {name: pods, mountPath: {{ printf "%s/pods" $kubelet | quote }}, mountPropagation: Bidirectional}
         - name: registrar
@@ -164,6 +161,8 @@ spec:
             - {name: socket, mountPath: /csi}
             - {name: registry, mountPath: /registration}
       volumes:
+        # The daemon makes it. The kubelet would take a minute to bring one that was optional, and late.
+        - {name: key, secret: {secretName: nfsrwx-node-key, defaultMode: 0400}}
         - {name: socket, hostPath: {path: {{ printf "%s/plugins/nfsrwx.io" $kubelet | quote }}, type: DirectoryOrCreate}}
         - {name: staging, hostPath: {path: {{ $staging | quote }}, type: DirectoryOrCreate}}
         - {name: pods, hostPath: {path: {{ printf "%s/pods" $kubelet | quote }}, type: Directory}}

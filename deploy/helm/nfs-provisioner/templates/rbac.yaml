@@ -140,6 +140,25 @@ rules:
     verbs: [get, list, watch]
 ---
 {{ include "nfsrwx.binding" (list . "Role" (printf "%s-heartbeats" $name) "kube-node-lease") }}
+{{- if include "nfsrwx.hasNodePlugin" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ printf "%s-node-key" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . (include "nfsrwx.pluginNamespace" .)) | trim | nindent 2 }}
+rules:
+  # To make the key with which the node plugin proves its node, and to give servers its public half.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [nfsrwx-node-key]
+    verbs: [list, watch]
+---
+{{ include "nfsrwx.binding" (list . "Role" (printf "%s-node-key" $name) (include "nfsrwx.pluginNamespace" .)) }}
+{{- end }}
 ---
 # Never bound cluster-wide: a RoleBinding grants it in each namespace that holds servers.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -169,7 +188,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]
-  # The nodes' addresses, for servers that admit only nodes.
+  # What servers must know to admit nodes.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]

@@ -86,7 +86,7 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 		return Export{}, errors.Errorf("Service %s has the address %q, and the volume's record %q. The daemon mends that; see the claim's events", server, service.Spec.ClusterIP, recorded)
 	}
 	return Export{
-		Server: netip.AddrPortFrom(address, serverapi.NFSPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path(),
+		Server: netip.AddrPortFrom(address, serverapi.ProvenPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path(),
 		ReadOnly: !slices.ContainsFunc(pv.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }),
 	}, nil
 }

@@ -18,8 +18,8 @@ import (
 const readAheadKiB = 4096
 
 // Stage mounts a volume.
-func Stage(staging, volume string, server netip.Addr, export string, options []string) (*Staged, error) {
-	path, source := stagedPath(staging, volume), net.JoinHostPort(server.String(), export)
+func Stage(staging, volume string, server netip.AddrPort, export string, options []string) (*Staged, error) {
+	path, source := stagedPath(staging, volume), net.JoinHostPort(server.Addr().String(), export)
 	if err := makeMountPoint(path); err != nil {
 		return nil, err
 	}

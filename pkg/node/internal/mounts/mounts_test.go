@@ -10,14 +10,14 @@ import (
 
 func TestOptionsForTheKernel(t *testing.T) {
 	for want, forms := range map[string][][]string{
-		"vers=4.2":                {nil, {"nfsvers=4"}, {"v4"}, {"_netdev, nofail,", "x-systemd.automount", "retry=1,bg"}, {"addr=192.0.2.9"}},
+		"vers=4.2":                {nil, {"nfsvers=4"}, {"v4"}, {"_netdev, nofail,", "x-systemd.automount", "retry=1,bg"}, {"addr=192.0.2.9", "port=2049"}},
 		"nfsvers=4.1,hard,ro":     {{"hard", "nfsvers=4.1", "ro"}, {" hard ,nfsvers=4.1,ro"}},
 		"v4.0":                    {{"v4.0"}},
 		"vers=4.2,minorversion=1": {{"minorversion=1", "vers=4"}},
 		"vers=4.2,nconect=4":      {{"nconect=4"}},
 	} {
 		for _, given := range forms {
-			assert.Equal(t, want+",addr=fd00::7", forKernel(given, netip.MustParseAddr("fd00::7")), "%q", given)
+			assert.Equal(t, want+",addr=fd00::7,port=20490", forKernel(given, netip.MustParseAddrPort("[fd00::7]:20490")), "%q", given)
 		}
 	}
 }

@@ -1,16 +1,17 @@
 package mounts
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 )
 
-// helperOptions are those that mount(8) and mount.nfs keep to themselves, and the kernel would refuse. The address is ours to give.
-var helperOptions = []string{"", "addr", "_netdev", "nofail", "auto", "noauto", "bg", "fg", "retry", "user", "nouser", "users", "owner", "group", "comment"}
+// helperOptions are those that mount(8) and mount.nfs keep to themselves, and the kernel would refuse. The address and the port are ours to give.
+var helperOptions = []string{"", "addr", "port", "_netdev", "nofail", "auto", "noauto", "bg", "fg", "retry", "user", "nouser", "users", "owner", "group", "comment"}
 
 // forKernel does what mount.nfs would: it adds the address, and takes the newest version if the options leave that open.
-func forKernel(given []string, server netip.Addr) string {
+func forKernel(given []string, server netip.AddrPort) string {
 	var options []string
 	version := "vers=4.2"
 	for option := range strings.SplitSeq(strings.Join(given, ","), ",") {
@@ -25,5 +26,5 @@ func forKernel(given []string, server netip.Addr) string {
 		}
 	}
 	// The version comes first, so that the option minorversion overrules it.
-	return strings.Join(slices.Concat([]string{version}, options, []string{"addr=" + server.String()}), ",")
+	return strings.Join(slices.Concat([]string{version}, options, []string{"addr=" + server.Addr().String(), fmt.Sprint("port=", server.Port())}), ",")
 }

@@ -53,6 +53,12 @@ func (c Connection) Peer() netip.AddrPort {
 	return netip.AddrPortFrom(address, binary.BigEndian.Uint16(id.Port[:]))
 }
 
+// ID is the same for as long as the socket lasts. The NFS client takes a new one for each attempt to connect.
+type ID struct{ id socketID }
+
+// ID tells this connection from all others.
+func (c Connection) ID() ID { return ID{c.reply.ID} }
+
 // Works reports whether the peer has acknowledged what was sent.
 func (c Connection) Works() bool { return c.reply.State == established && !c.Unanswered() }
 
@@ -102,11 +108,11 @@ func exchange(kind netlink.HeaderType, flags netlink.HeaderFlags, query request)
 	return conn.Execute(netlink.Message{Header: netlink.Header{Type: kind, Flags: netlink.Request | flags}, Data: data})
 }
 
-// Answers reports whether a new connection to a server succeeds.
-func Answers(ctx context.Context, server netip.AddrPort) bool {
+// Dial makes a new connection to a server, and closes it.
+func Dial(ctx context.Context, server netip.AddrPort) error {
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", server.String())
-	if err == nil {
-		conn.Close()
+	if err != nil {
+		return errors.WithStack(err)
 	}
-	return err == nil
+	return conn.Close()
 }

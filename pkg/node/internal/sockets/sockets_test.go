@@ -24,7 +24,7 @@ func TestAConnectionIsListedWithItsPeer(t *testing.T) {
 	assert.Equal(t, server, found[0].Peer())
 	assert.True(t, found[0].Works())
 
-	assert.True(t, Answers(t.Context(), server))
+	assert.NoError(t, Dial(t.Context(), server))
 	require.NoError(t, listener.Close())
-	assert.False(t, Answers(t.Context(), server))
+	assert.Error(t, Dial(t.Context(), server))
 }

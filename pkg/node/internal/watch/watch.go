@@ -13,13 +13,16 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/prover"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
 )
 
 const (
 	interval = 500 * time.Millisecond
-	// quietInterval is between dials for a mount that has no connection, as a refused or an idle one may for long.
+	// quietInterval is between proofs for a mount that has no connection although its server answers, as an idle one may for long.
 	quietInterval = 2 * time.Second
+	// withdrawalTimeout keeps a server that is away from holding a pod up. It ends the admission by itself once the connection has gone.
+	withdrawalTimeout = 3 * time.Second
 )
 
 // Health is what the node knows of a volume's server.
@@ -35,6 +38,7 @@ const (
 // Watcher knows the staged volumes.
 type Watcher struct {
 	cluster  *cluster.Client
+	prover   *prover.Prover
 	patience time.Duration
 
 	mutex   sync.Mutex
@@ -47,6 +51,8 @@ type volume struct {
 	checking          sync.Mutex
 	dialled, released time.Time
 	warned            bool
+	// proved holds the connections that there were at the last proof.
+	proved []sockets.ID
 	// missingSince is when the volume's PV was first found missing.
 	missingSince time.Time
 
@@ -55,8 +61,8 @@ type volume struct {
 }
 
 // New returns a Watcher that does nothing until Run.
-func New(api *cluster.Client, patience time.Duration) *Watcher {
-	return &Watcher{cluster: api, patience: patience, volumes: map[string]*volume{}}
+func New(api *cluster.Client, prover *prover.Prover, patience time.Duration) *Watcher {
+	return &Watcher{cluster: api, prover: prover, patience: patience, volumes: map[string]*volume{}}
 }
 
 // Add starts to watch a mount, unless it is known.
@@ -68,11 +74,22 @@ func (w *Watcher) Add(mount mounts.Staged) {
 	}
 }
 
-// Remove forgets a volume.
-func (w *Watcher) Remove(name string) {
+// Remove forgets a volume that has been unmounted, and withdraws the node from its server.
+func (w *Watcher) Remove(ctx context.Context, name string) {
 	w.mutex.Lock()
-	defer w.mutex.Unlock()
+	v := w.volumes[name]
 	delete(w.volumes, name)
+	w.mutex.Unlock()
+	if v == nil {
+		return
+	}
+	// It stays locked, so that no proof follows the withdrawal.
+	v.checking.Lock()
+	ctx, cancel := context.WithTimeout(ctx, withdrawalTimeout)
+	defer cancel()
+	if err := w.prover.Withdraw(ctx, name, v.Server); err != nil {
+		klog.V(1).InfoS("Cannot withdraw", "volume", name, "cause", err.Error())
+	}
 }
 
 // Mount returns a volume's mount, if it is staged.
@@ -115,28 +132,32 @@ func (w *Watcher) look(ctx context.Context) {
 				klog.V(1).InfoS("Cannot see dead connections", "cause", err)
 			}
 		}
-		works, unanswered := v.among(byPort[port])
-		if works && len(unanswered) == 0 {
-			w.heard(v, true)
-		} else if v.checking.TryLock() {
+		if link := v.among(byPort[port]); v.checking.TryLock() {
 			go func() {
 				defer v.checking.Unlock()
-				w.check(ctx, v, works, len(unanswered) > 0)
+				w.check(ctx, v, link)
 			}()
 		}
 	}
 }
 
-func (v *volume) among(connections []sockets.Connection) (works bool, unanswered []sockets.Connection) {
+// link is the node's connections to one server.
+type link struct {
+	all        []sockets.ID
+	works      bool
+	unanswered []sockets.Connection
+}
+
+func (v *volume) among(connections []sockets.Connection) (l link) {
 	for _, c := range connections {
 		if c.Peer() != v.Server {
 			continue
 		}
-		if works = works || c.Works(); c.Unanswered() {
-			unanswered = append(unanswered, c)
+		if l.all, l.works = append(l.all, c.ID()), l.works || c.Works(); c.Unanswered() {
+			l.unanswered = append(l.unanswered, c)
 		}
 	}
-	return works, unanswered
+	return l
 }
 
 func (w *Watcher) heard(v *volume, answers bool) {
@@ -151,15 +172,26 @@ func (w *Watcher) heard(v *volume, answers bool) {
 	}
 }
 
-// check dials the server. If a new connection works where the mount's does not, NAT has pinned that one to a pod that is gone,
+// check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
+// If a new connection then works where the mount's does not, NAT has pinned that one to a pod that is gone,
 // and nothing would reset it before the client's lease runs out.
-func (w *Watcher) check(ctx context.Context, v *volume, works, unanswered bool) {
-	if !unanswered && time.Since(v.dialled) < quietInterval {
-		return
+func (w *Watcher) check(ctx context.Context, v *volume, l link) {
+	unanswered := len(l.unanswered) > 0
+	if !unanswered && !slices.ContainsFunc(l.all, func(id sockets.ID) bool { return !slices.Contains(v.proved, id) }) {
+		if l.works {
+			w.heard(v, true)
+			return
+		}
+		if w.Health(v.Volume) != Silent && time.Since(v.dialled) < quietInterval {
+			return
+		}
 	}
 	v.dialled = time.Now()
-	answers := sockets.Answers(ctx, v.Server)
-	w.heard(v, answers || works)
+	answers := w.prover.Reach(ctx, v.Volume, v.Server) == nil
+	if v.proved = nil; answers {
+		v.proved = l.all
+	}
+	w.heard(v, answers || l.works)
 	if w.Health(v.Volume) == Gone {
 		w.releaseEndingPods(ctx, v)
 		return
@@ -169,8 +201,7 @@ func (w *Watcher) check(ctx context.Context, v *volume, works, unanswered bool) 
 	}
 	// A connection that has recovered meanwhile is left alone.
 	connections, _ := sockets.ToPort(v.Server.Port()) // The next look reports an error.
-	_, dead := v.among(connections)
-	for _, c := range dead {
+	for _, c := range v.among(connections).unanswered {
 		if err := c.End(); err != nil {
 			klog.ErrorS(err, "Clients will wait out their lease", "volume", v.Volume)
 		} else {

@@ -44,6 +44,9 @@ type smokeRun struct {
 type outcome struct {
 	phase corev1.PodPhase
 	cause string
+	// verdict is the termination message of one that has succeeded.
+	verdict   string
+	addresses []string
 }
 
 // Smoke provisions a volume, uses it from each node, and removes all that it made, even after ctx has ended.
@@ -74,6 +77,7 @@ func (d *Doctor) Smoke(ctx context.Context, smoke Smoke) error {
 		d.about("smoke", "").addf(Problem, "%v", err)
 	}
 	s.report()
+	s.reportClosure(ctx, settings.Allowed())
 	smoke.Console.Notef("Cleaning up")
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
@@ -136,7 +140,7 @@ func (s *smokeRun) podsHaveEnded(ctx context.Context) (string, error) {
 	}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		s.outcomes[pod.Name] = outcome{pod.Status.Phase, causeOf(pod, warnings)}
+		s.outcomes[pod.Name] = outcomeOf(pod, warnings)
 	}
 	var waiting []string
 	for i, node := range s.nodes {
@@ -148,6 +152,19 @@ func (s *smokeRun) podsHaveEnded(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	return fmt.Sprintf("%d of %d pods have yet to finish. On %s", len(waiting), len(s.nodes), waiting[0]), nil
+}
+
+func outcomeOf(pod *corev1.Pod, warnings []*corev1.Event) outcome {
+	seen := outcome{phase: pod.Status.Phase, cause: causeOf(pod, warnings)}
+	for _, address := range pod.Status.PodIPs {
+		seen.addresses = append(seen.addresses, address.IP)
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if end := status.State.Terminated; end != nil && end.ExitCode == 0 {
+			seen.verdict = strings.TrimSpace(end.Message)
+		}
+	}
+	return seen
 }
 
 func causeOf(pod *corev1.Pod, warnings []*corev1.Event) string {

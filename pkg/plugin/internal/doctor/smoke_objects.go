@@ -59,7 +59,7 @@ func smokePod(claim *corev1.PersistentVolumeClaim, name, node, image string, set
 			},
 			Containers: []corev1.Container{{
 				Name: "smoke", Image: image, ImagePullPolicy: corev1.PullIfNotPresent,
-				Command:                  []string{"sh", "-ec", smokeScript, name},
+				Command:                  []string{"sh", "-ec", smokeScript + closureScript, name},
 				Resources:                corev1.ResourceRequirements{Requests: small, Limits: small},
 				VolumeMounts:             []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
 				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,

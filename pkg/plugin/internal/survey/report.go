@@ -29,6 +29,7 @@ type Report struct {
 	Backend        *Backend      `json:"backend,omitempty"`
 	Disk           *Disk         `json:"disk,omitempty"`
 	// Only a description has these.
+	Access *Access `json:"access,omitempty"`
 	Pods   []Pod   `json:"pods,omitzero"`
 	Events []Event `json:"events,omitzero"`
 }
@@ -117,9 +118,10 @@ func (v *Volume) Report() Report {
 	return report
 }
 
-// Describe adds to a volume's report its pods and its events.
+// Describe adds to a volume's report who is admitted, its pods and its events.
 func (r *Reader) Describe(ctx context.Context, v *Volume) (Report, error) {
 	report := v.Report()
+	report.Access = v.access()
 	for _, event := range v.Events {
 		report.Events = append(report.Events, Event{Type: event.Type, Reason: event.Reason, Message: event.Message, LastSeen: volume.LastSeen(event).UTC()})
 	}

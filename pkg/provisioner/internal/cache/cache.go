@@ -203,12 +203,17 @@ func (c *Cache) AllNodes() []*corev1.Node {
 	return c.allNodes
 }
 
-// NodeList returns the ConfigMap of the nodes' addresses that a namespace's servers read, or nil.
+// NodeList returns the ConfigMap by which a namespace's servers know nodes, or nil.
 func (c *Cache) NodeList(namespace string) *corev1.ConfigMap {
 	if n := c.Namespaces[namespace]; n != nil {
 		return n.NodeLists.Get(namespace, naming.Nodes)
 	}
 	return nil
+}
+
+// NewSecretCache returns a cache of one Secret, which the caller starts.
+func (c *Cache) NewSecretCache(namespace, name string) *Kind[*corev1.Secret] {
+	return newKind[*corev1.Secret](&corev1.Secret{}, source{client: c.client.CoreV1().RESTClient(), resource: "secrets", namespace: namespace, fields: "metadata.name=" + name}, trim)
 }
 
 // HasFreeDisk reports whether a PV of the class waits for a claim.

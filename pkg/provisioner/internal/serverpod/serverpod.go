@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/pkg/errors"
@@ -25,38 +24,10 @@ const (
 	// flushTimeout allows for some GiB that wait in memory.
 	flushTimeout = 45 * time.Second
 	maxReply     = 16 << 10
-	// probeTimeout outlasts one lost SYN.
-	probeTimeout = 1500 * time.Millisecond
 )
 
 // ErrNotStopping means that the kubelet has yet to signal the server.
 var ErrNotStopping = errors.New("the server is not stopping")
-
-// Reply is what a server's address does with a connection.
-type Reply int
-
-// Refused shows that some kernel is alive at the address.
-const (
-	Silent Reply = iota
-	Refused
-	Accepted
-)
-
-// Probe dials a server's NFS port.
-func Probe(ctx context.Context, pod *corev1.Pod) Reply {
-	if pod.Status.PodIP == "" {
-		return Silent
-	}
-	connection, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(serverapi.NFSPort)))
-	switch {
-	case err == nil:
-		_ = connection.Close()
-		return Accepted
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return Refused
-	}
-	return Silent
-}
 
 // Status asks a server how its volume is.
 func Status(ctx context.Context, pod *corev1.Pod) (serverapi.Status, error) {

@@ -57,6 +57,11 @@ func (p *pass) convert() []action {
 	return p.whileUnused("delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
 }
 
+// changesKind reports whether the volume has been converted, and its server still admits the nodes of the other kind.
+func (p *pass) changesKind() bool {
+	return p.handedOver() && p.Deployment != nil && volume.KindServedBy(p.Deployment) != p.record.Terms.Kind()
+}
+
 // endConversion lets go of the backend claim once there is a PV that stays, or no claim that would get one.
 func (p *pass) endConversion() []action {
 	if p.Backend == nil || !slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting) {
@@ -80,6 +85,8 @@ func (p *pass) obstacleToConversion() string {
 	switch disk, others := p.Disk(), slices.DeleteFunc(slices.Clone(p.PV.Finalizers), goesByItself); {
 	case p.paused():
 		return "its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair
+	case p.Deployment == nil || p.Deployment.Spec.Paused:
+		return "its server's Deployment is missing or paused, and must be restarted for the new kind"
 	case len(others) > 0:
 		return "its PV has the finalizers " + strings.Join(others, ", ") + "; remove them"
 	case p.Backend.DeletionTimestamp != nil || !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
@@ -100,11 +107,16 @@ func (p *pass) converted(kind volume.Kind) volume.Record {
 	return record
 }
 
-// removeForConversion first asks whether the next PV would be accepted, as a policy may allow only one kind.
+// removeForConversion first asks whether the server can be restarted, and whether the next PV would be accepted, as a policy may allow only one kind.
 func (p *pass) removeForConversion(kind volume.Kind) action {
 	pv, next := p.PV, objects.PersistentVolume(p.converted(kind), p.Size())
 	next.Spec.ClaimRef = referenceTo(p.Claim, p.Claim.UID)
 	return write("delete "+describe(pv)+" to convert it", func(ctx context.Context, a *actor) error {
+		if _, err := p.prepareRestart(ctx, a, p.converted(kind)); isRefusal(err) {
+			return a.do(ctx, p.refuseConversion("its server cannot be restarted: "+err.Error()))
+		} else if err != nil {
+			return err
+		}
 		if err := a.tryCreating(ctx, hook.Born(a.Hooks, hook.NFSPV, next)); isDenial(err) {
 			return a.do(ctx, p.refuseConversion("the API server would reject its new PV: "+err.Error()))
 		} else if err != nil {

@@ -25,8 +25,8 @@ type memory struct {
 	surveyedAt, keptPodsAt time.Time
 	// endingPodsAt is when it last looked for pods that cannot end.
 	endingPodsAt time.Time
-	// refusedNode says that the server goes by an old list of nodes.
-	refusedNode bool
+	// staleNodeList says that the server may go by an old list of nodes.
+	staleNodeList bool
 	// hurry and watched are the last tries to end a stopping pod's waits: for its node's clients, and for a watcher.
 	hurry, watched hurry
 	// overlooked is a pod that the scheduler has turned away because of its predecessor.

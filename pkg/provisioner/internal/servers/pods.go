@@ -78,13 +78,13 @@ func (p *pass) tellOwnNode() []action {
 
 // refreshNodeList changes the pod, at which the kubelet renews its ConfigMaps. Otherwise that takes up to 90 s.
 func (p *pass) refreshNodeList() (actions []action) {
-	if !p.refusedNode {
+	if !p.staleNodeList {
 		return nil
 	}
 	if pod := p.Pod(); pod != nil && p.nodeList != nil {
 		actions = updateIfChanged("have the kubelet pass the list of nodes on", pod, patch.Of(pod).Ensure(pod, map[string]string{naming.AnnotationNodeList: p.nodeList.ResourceVersion}, nil))
 	}
-	return append(actions, note("forget the refusal", func(a *actor) { a.refusedNode = false }))
+	return append(actions, note("note that the server was prompted", func(a *actor) { a.staleNodeList = false }))
 }
 
 // acceptsDisk reports whether the next server may take its root-layout disk for the volume's own, even if that is blank or holds another's state file.

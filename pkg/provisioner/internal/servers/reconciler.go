@@ -91,9 +91,9 @@ func (r *Reconciler) Run(ctx context.Context) {
 // Changed asks for a look at a server.
 func (r *Reconciler) Changed(server types.NamespacedName) { r.queue.Add(server) }
 
-// RefusedNode says that a server has turned away a node that is on the list.
-func (r *Reconciler) RefusedNode(server types.NamespacedName) {
-	r.tell(server, func(m *memory) { m.refusedNode = true })
+// StaleNodeList says that a server may lack the latest ConfigMap of the nodes.
+func (r *Reconciler) StaleNodeList(server types.NamespacedName) {
+	r.tell(server, func(m *memory) { m.staleNodeList = true })
 }
 
 // reconcile observes, decides and acts until nothing more can be done, and returns how soon to look again.

@@ -21,7 +21,7 @@ import (
 // Under Recreate, the new pod is made only once the old one is gone.
 func (p *pass) restart(wanted volume.Record) []action {
 	// The new server could not start without the list.
-	if wanted.Settings.Allowed().Nodes && p.nodeList == nil {
+	if objects.NeedsNodeList(wanted) && p.nodeList == nil {
 		if p.lookAgain(settleTime); p.lasted("no list", faultPatience) {
 			p.blocked("ConfigMap %s/%s is missing; see the daemon's log", p.Server.Namespace, naming.Nodes)
 		}
@@ -52,7 +52,8 @@ func (p *pass) restart(wanted volume.Record) []action {
 // awaitTurn reports whether this server has the turn to restart, or can take it.
 func (p *pass) awaitTurn() bool {
 	// A server that is refused lets the others go on. After any other error the restart may be under way all the same.
-	p.hasTurn = p.hasTurn || (p.ownTurn && !p.failures[p.step.name].refused)
+	// A converted volume cannot be mounted before its restart, so it does not queue.
+	p.hasTurn = p.hasTurn || ((p.ownTurn || p.changesKind()) && !p.failures[p.step.name].refused)
 	p.wantsTurn = !p.hasTurn && !p.ownTurn && !p.freeTurn
 	return !p.wantsTurn
 }

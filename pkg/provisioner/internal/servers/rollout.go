@@ -66,7 +66,8 @@ func (p *pass) rollOut() []action {
 		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, so no other is restarted. Correct the image or the class, or try again: kubectl annotate -n %s pvc %s %s-",
 			p.Server.Namespace, p.Server.Name, naming.AnnotationFailedRevision)
 	// A server that is not ready for no known reason is left alone: its node may be cut off, and still serving.
-	case !next.HasRevision(volume.RevisionOf(deployment), image) && allowed && !p.nodeInDoubt && (restarting || state.Reason == volume.Serving || (state.Fault() && state.Reason != volume.Damaged && state.Reason != volume.NodeLost)):
+	case !next.HasRevision(volume.RevisionOf(deployment), image) && allowed && !p.nodeInDoubt && (restarting || state.Reason == volume.Serving || state.Reason == volume.Parked ||
+		(state.Fault() && state.Reason != volume.Damaged && state.Reason != volume.NodeLost)):
 		told := len(p.notices)
 		actions := p.restart(next)
 		if actions == nil && len(p.notices) == told && !p.hasTurn {
@@ -95,7 +96,11 @@ func (p *pass) mayRestart() (allowed, excluded bool) {
 		allowed, _ = settings.ParseRollout(text)
 		excluded = !allowed
 	}
-	if ptr.Deref(p.Deployment.Spec.Replicas, 1) == 0 || p.Deployment.Spec.Paused {
+	switch stopped := ptr.Deref(p.Deployment.Spec.Replicas, 1) == 0; {
+	// Whoever converts a volume asks for the restart without which it cannot be mounted.
+	case p.changesKind() && !p.Deployment.Spec.Paused:
+		return true, excluded || stopped
+	case stopped || p.Deployment.Spec.Paused:
 		return false, true
 	}
 	return allowed, excluded

@@ -94,9 +94,9 @@ func (p *pass) ensureService() []action {
 	// A restored Service has a new address, and a client may still have the old one mounted.
 	case address != "" && address != volume.AddressOf(service):
 		return append([]action{p.confirmAddressIsFree(address)}, p.replaceService()...)
-	case !volume.LeadsToServer(service) && p.rivalAt(volume.AddressOf(service)) != nil && address == "":
+	case !volume.LeadsToServer(service, p.record.Terms.Kind()) && p.rivalAt(volume.AddressOf(service)) != nil && address == "":
 		return nil
-	case !volume.LeadsToServer(service):
+	case !volume.LeadsToServer(service, p.record.Terms.Kind()):
 		return p.mendService(service)
 	}
 	return updateIfChanged("label "+describe(service), service, patch.Of(service).Ensure(service, nil, map[string]string{naming.LabelServer: service.Name}))
@@ -125,9 +125,9 @@ func (p *pass) createService(address string) []action {
 }
 
 func (p *pass) mendService(service *corev1.Service) []action {
-	wanted, next := objects.Service(p.record).Spec, service.DeepCopy()
-	if next.Spec.Selector = wanted.Selector; !volume.LeadsToServer(next) {
-		port := wanted.Ports[0]
+	next := service.DeepCopy()
+	next.Spec.Selector = objects.Service(p.record).Spec.Selector
+	for _, port := range volume.MissingPorts(service, p.record.Terms.Kind()) {
 		next.Spec.Ports = slices.DeleteFunc(next.Spec.Ports, func(other corev1.ServicePort) bool {
 			replaced := other.Name == port.Name || other.Name == "" || other.Port == port.Port
 			if replaced {
@@ -142,7 +142,8 @@ func (p *pass) mendService(service *corev1.Service) []action {
 		_, err := a.send(ctx, a.call(http.MethodPatch, service).SetHeader("Content-Type", string(types.JSONPatchType)).Body(replaceRouting(next)))
 		return err
 	})}
-	if p.PV == nil {
+	// A conversion brings new ports, which is no repair.
+	if p.PV == nil || (p.changesKind() && volume.LeadsToServer(service, volume.NFS)) {
 		return actions
 	}
 	return append(actions, p.repaired(service, "did not lead to the server, and has been mended"))

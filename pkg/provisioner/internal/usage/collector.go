@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -25,6 +26,8 @@ type sample struct {
 	status          *serverapi.Status
 	due, lastClient time.Time
 	reminder        events.Reminder
+	// refusalEvents is nil until the first.
+	refusalEvents *rate.Limiter
 }
 
 func describe(name, help string) *prometheus.Desc {
@@ -41,6 +44,7 @@ var (
 	freeInodes = describe("free_inodes", "Inodes that are free.")
 	clients    = describe("clients", "Addresses that are connected. The pods of a node share one.")
 	inGrace    = describe("in_grace", "1 while the server waits for clients to reclaim their locks.")
+	refusals   = describe("refusals_total", "Times that the server has turned a client away since it started.")
 	readBytes  = describe("read_bytes_total", "Bytes that the server pod has sent, with NFS's overhead.")
 	wroteBytes = describe("written_bytes_total", "Bytes that the server pod has received, with NFS's overhead.")
 )
@@ -69,6 +73,7 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 		send(freeInodes, prometheus.GaugeValue, float64(s.status.InodesFree))
 		send(clients, prometheus.GaugeValue, float64(s.status.Clients))
 		send(inGrace, prometheus.GaugeValue, metrics.OneIf(s.status.InGrace))
+		send(refusals, prometheus.CounterValue, float64(s.status.Refusals))
 		send(readBytes, prometheus.CounterValue, float64(s.status.BytesRead))
 		send(wroteBytes, prometheus.CounterValue, float64(s.status.BytesWritten))
 	}

@@ -4,7 +4,6 @@ package usage
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
@@ -39,16 +37,16 @@ type Collector struct {
 	cache  *cache.Cache
 	events events.Sender
 	queue  loop.Queue[types.NamespacedName]
-	// refusedNode is told of a server that does not know of a listed node yet.
-	refusedNode func(types.NamespacedName)
+	// staleNodeList is told of a server that may lack the latest ConfigMap of the nodes.
+	staleNodeList func(types.NamespacedName)
 
 	mutex   sync.Mutex
 	samples map[types.NamespacedName]sample
 }
 
 // New returns a Collector that has no series until Run.
-func New(c *cache.Cache, sender events.Sender, refusedNode func(types.NamespacedName)) *Collector {
-	return &Collector{cache: c, events: sender, refusedNode: refusedNode, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+func New(c *cache.Cache, sender events.Sender, staleNodeList func(types.NamespacedName)) *Collector {
+	return &Collector{cache: c, events: sender, staleNodeList: staleNodeList, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
 }
 
 // Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
@@ -145,22 +143,12 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		s.lastClient = time.Now()
 	}
 
-	warn := func(reason, format string, args ...any) {
-		s.reminder.Warn(c.events, o.Claim, reason, fmt.Sprintf(format, args...))
-	}
 	for what, full := range map[string]bool{"space": almostFull(status.BytesUsed, status.BytesFree), "inodes": almostFull(status.InodesUsed, status.InodesFree)} {
 		if full {
-			warn(naming.EventAlmostFull, "more than %d%% of the volume's %s is used; delete files, or raise this claim's request", fullPercent, what)
+			s.reminder.Warn(c.events, o.Claim, naming.EventAlmostFull, fmt.Sprintf("more than %d%% of the volume's %s is used; delete files, or raise this claim's request", fullPercent, what))
 		}
 	}
-	for _, address := range status.Refused {
-		if record.Settings.Allowed().Nodes && slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address) {
-			c.refusedNode(o.Server)
-			continue
-		}
-		warn(naming.EventClientRefused, "the server has refused %s, which allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s",
-			address, naming.AnnotationAddresses)
-	}
+	c.reportRefusals(o, s, record.Settings.Allowed())
 }
 
 func almostFull(used, free uint64) bool { return 100*float64(used) > fullPercent*float64(used+free) }

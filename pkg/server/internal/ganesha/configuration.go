@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"strings"
@@ -18,10 +20,12 @@ const minThreads = 2
 // The caches and the threads are bounded, as by default they grow by gigabytes.
 // Filesystem_id goes into every file handle, in place of an ID that can follow the device's number.
 // A copy on the server would be acknowledged even if its fsync failed. Zero-copy sending gains nothing on loopback.
+// Clients' IDs start with Unique_Server_Id, by default the time. A node takes any server that gives it the same ID for this one,
+// so a pod that guessed it could have an inline nfs volume of its own server mounted through the node's admitted connection.
 const configurationFormat = `NFS_CORE_PARAM {
 	Protocols = 4; Bind_Addr = %[1]s; NFS_Port = %[2]d;
 	Enable_UDP = false; Enable_NFS_Stats = false; Tcp_Zerocopy_Enabled = false;
-	Clustered = false; fsid_override = true; Allow_Set_Io_Flusher_Fail = true;
+	Unique_Server_Id = %[13]d; Clustered = false; fsid_override = true; Allow_Set_Io_Flusher_Fail = true;
 	RPC_Ioq_ThrdMax = %[12]d; Enable_malloc_trim = true; Malloc_trim_MinThreshold = 64;
 }
 MDCACHE { Entries_HWMark = 20000; Chunks_HWMark = 150; Chunks_LWMark = 100; LRU_Run_Interval = 30; }
@@ -47,7 +51,8 @@ func configuration(config serverapi.Config, clients []serverapi.Client, records 
 	}
 	id := sha256.Sum256([]byte(config.Identity))
 	return fmt.Sprintf(configurationFormat, inner.Addr(), inner.Port(), config.Lease.Seconds(), config.Grace.Seconds(), config.Name,
-		records, config.Directory(), config.Path(), binary.BigEndian.Uint32(id[:]), binary.BigEndian.Uint32(id[4:]), blocks, max(config.Threads, minThreads))
+		records, config.Directory(), config.Path(), binary.BigEndian.Uint32(id[:]), binary.BigEndian.Uint32(id[4:]), blocks, max(config.Threads, minThreads),
+		1+rand.Uint32N(math.MaxUint32))
 }
 
 // clientBlock keeps the defaults of exports(5): read-only, with root squashed to 65534.

@@ -3,6 +3,8 @@ package ganesha
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"strings"
@@ -31,11 +33,10 @@ var inner = netip.MustParseAddrPort("127.0.0.1:2050")
 // Engine is Ganesha and the relay in front of it.
 type Engine struct {
 	config     serverapi.Config
-	clients    []serverapi.Client
-	gate       *gate.Gate
 	process    *child.Process
 	graceEnded atomic.Bool
 	relay      *relay
+	stopRelay  func()
 }
 
 // Attach checks that the container may use file handles, which is all that Ganesha asks of the node.
@@ -44,7 +45,8 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, gate: gate, clients: serverapi.MostSpecificFirst(clients)}, checkHandles(serverapi.DiskPath)
+	r := &relay{target: inner, clients: serverapi.MostSpecificFirst(clients), gate: gate, proofs: config.Proofs, routes: map[net.Conn]route{}}
+	return &Engine{config: config, relay: r, stopRelay: func() {}}, checkHandles(serverapi.DiskPath)
 }
 
 // Start opens the port last, because Ganesha answers even when its export has failed. Call Stop even if it fails.
@@ -79,8 +81,20 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err != nil {
 		return errors.Wrapf(err, "export %s with Ganesha; see the pod's log", e.config.Directory())
 	}
-	e.relay, err = startRelay(ctx, serverapi.NFSPort, inner, e.clients, e.gate)
-	return err
+	return e.openPorts(ctx)
+}
+
+// openPorts listens on IPv4 and, where the pod has it, IPv6.
+func (e *Engine) openPorts(ctx context.Context) error {
+	ctx, e.stopRelay = context.WithCancel(context.WithoutCancel(ctx))
+	for _, port := range e.config.NFSPorts() {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint(":", port))
+		if err != nil {
+			return errors.Wrapf(err, "open the NFS port %d", port)
+		}
+		e.relay.serve(ctx, listener, port)
+	}
+	return nil
 }
 
 func (e *Engine) configure(records string) error {
@@ -102,7 +116,7 @@ func (e *Engine) configure(records string) error {
 			return err
 		}
 	}
-	return os.WriteFile(configurationFile, []byte(configuration(e.config, e.clients, records)), 0o600)
+	return os.WriteFile(configurationFile, []byte(configuration(e.config, e.relay.clients, records)), 0o600)
 }
 
 func (e *Engine) watchLog(line string) bool {
@@ -133,9 +147,8 @@ func (e *Engine) Wait(ctx context.Context) error {
 
 // Stop closes the port first. Ganesha holds nothing that is not in the page cache already, and its own way of stopping takes seconds.
 func (e *Engine) Stop() error {
-	if e.relay != nil {
-		e.relay.close()
-	}
+	e.stopRelay()
+	e.relay.running.Wait()
 	if e.process != nil {
 		e.process.Kill()
 	}

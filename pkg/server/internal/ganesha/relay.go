@@ -2,7 +2,6 @@ package ganesha
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -10,13 +9,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/crowd"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 )
+
+// A connection that comes before its node's proof waits this long for it, and is then closed. Its client connects again, and sees no error.
+const proofPatience, proofInterval = 5 * time.Second, 100 * time.Millisecond
 
 // stranger stands for a client that may not mount. Ganesha refuses it, which says more than a closed connection.
 var stranger = netip.MustParseAddr("127.0.21.254")
@@ -30,47 +32,74 @@ type relay struct {
 	target  netip.AddrPort
 	clients []serverapi.Client
 	gate    *gate.Gate
-	address net.Addr
-	stop    context.CancelFunc
+	// proofs says that a client that is not admitted must wait, and never reach Ganesha.
+	proofs  bool
+	waiting crowd.Crowd
 	running sync.WaitGroup
 
-	mutex sync.Mutex
-	// sources holds the address that stands for each connection.
-	sources map[net.Conn]netip.Addr
+	mutex  sync.Mutex
+	routes map[net.Conn]route
 }
 
-// startRelay listens on IPv4 and, where the pod has it, IPv6. It runs until close.
-func startRelay(ctx context.Context, port int, target netip.AddrPort, clients []serverapi.Client, gate *gate.Gate) (*relay, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint(":", port))
-	if err != nil {
-		return nil, errors.Wrap(err, "open the NFS port")
-	}
-	r := &relay{target: target, clients: clients, gate: gate, address: listener.Addr(), sources: map[net.Conn]netip.Addr{}}
-	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+// route is how a connection is passed on: from the address that stands for a client of one of our ports.
+type route struct {
+	port   uint16
+	source netip.Addr
+}
+
+// serve takes the clients of one of the volume's ports from a listener, until ctx ends.
+func (r *relay) serve(ctx context.Context, listener net.Listener, port uint16) {
 	context.AfterFunc(ctx, func() { listener.Close() })
 	r.running.Go(func() {
 		for ctx.Err() == nil {
-			if connection, err := listener.Accept(); err == nil {
-				r.running.Go(func() { r.pass(ctx, connection) })
+			if client, err := listener.Accept(); err == nil {
+				r.running.Go(func() {
+					defer client.Close()
+					if r.letIn(ctx, client, port) {
+						r.pass(ctx, client, port)
+					}
+				})
 			} else if ctx.Err() == nil {
 				klog.ErrorS(err, "Cannot accept a connection")
 				time.Sleep(time.Second)
 			}
 		}
 	})
-	return r, nil
 }
 
-func (r *relay) pass(ctx context.Context, client net.Conn) {
-	defer client.Close()
+func (r *relay) letIn(ctx context.Context, client net.Conn, port uint16) bool {
+	address := remoteOf(client).Addr()
+	switch {
+	case address == probe.Address, r.gate.MayConnect(address, port):
+		return true
+	case r.proofs && r.awaitProof(ctx, client, port):
+		return true
+	}
+	r.gate.Refuse(address, port)
+	return !r.proofs
+}
+
+func (r *relay) awaitProof(ctx context.Context, client net.Conn, port uint16) bool {
+	r.waiting.Join(client)
+	defer r.waiting.Leave(client)
+	// Setting a deadline fails once the crowd has closed the connection.
+	for end := time.Now().Add(proofPatience); ctx.Err() == nil && time.Now().Before(end) && client.SetDeadline(time.Time{}) == nil; time.Sleep(proofInterval) {
+		if r.gate.MayConnect(remoteOf(client).Addr(), port) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *relay) pass(ctx context.Context, client net.Conn, port uint16) {
 	r.mutex.Lock()
-	source := r.sourceFor(remoteOf(client))
-	r.sources[client] = source
+	source := r.sourceFor(remoteOf(client), port)
+	r.routes[client] = route{port, source}
 	r.mutex.Unlock()
 	defer func() {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		delete(r.sources, client)
+		delete(r.routes, client)
 	}()
 
 	server, err := (&net.Dialer{LocalAddr: &net.TCPAddr{IP: source.AsSlice()}}).DialContext(ctx, "tcp", r.target.String())
@@ -88,20 +117,23 @@ func (r *relay) pass(ctx context.Context, client net.Conn) {
 	_, _ = io.Copy(client, server)
 }
 
-func remoteOf(client net.Conn) netip.AddrPort { return client.RemoteAddr().(*net.TCPAddr).AddrPort() }
+func remoteOf(client net.Conn) netip.AddrPort {
+	remote := client.RemoteAddr().(*net.TCPAddr).AddrPort()
+	return netip.AddrPortFrom(remote.Addr().Unmap().WithZone(""), remote.Port())
+}
 
 func (r *relay) review() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for client, source := range r.sources {
-		if r.sourceFor(remoteOf(client)) != source {
+	for client, route := range r.routes {
+		if r.sourceFor(remoteOf(client), route.port) != route.source {
 			client.Close()
 		}
 	}
 }
 
-func (r *relay) sourceFor(remote netip.AddrPort) netip.Addr {
-	address := remote.Addr().Unmap().WithZone("")
+func (r *relay) sourceFor(remote netip.AddrPort, port uint16) netip.Addr {
+	address := remote.Addr()
 	if address == probe.Address {
 		return address
 	}
@@ -110,13 +142,8 @@ func (r *relay) sourceFor(remote netip.AddrPort) netip.Addr {
 		return client.Hosts == "*" || network.Contains(address)
 	})
 	const firstHighPort = 1024
-	if entry < 0 || !r.gate.Admit(address) || (remote.Port() >= firstHighPort && !slices.Contains(r.clients[entry].Options, "insecure")) {
+	if entry < 0 || !r.gate.MayStay(address, port) || (remote.Port() >= firstHighPort && !slices.Contains(r.clients[entry].Options, "insecure")) {
 		return stranger
 	}
 	return standIn(entry)
-}
-
-func (r *relay) close() {
-	r.stop()
-	r.running.Wait()
 }

@@ -1,10 +1,10 @@
-// Package gate knows which addresses may mount a volume, and which were turned away.
+// Package gate knows which addresses may mount a volume, and which were turned away. The engines enforce that.
 package gate
 
 import (
-	"maps"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -15,43 +15,50 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 )
 
-const (
-	maxRefusals = 8
-	// refusalLife outlasts the daemon's interval between two looks.
-	refusalLife = 2 * time.Minute
-)
-
 // Gate is safe for concurrent use.
 type Gate struct {
-	allowed   serverapi.Allowed
-	nodesFile string
-	connected func() []netip.Addr
+	allowed serverapi.Allowed
+	proofs  bool
+	// directory holds the nodes' ConfigMap.
+	directory string
+	connected func(port uint16) []netip.Addr
+	now       func() time.Time
 
-	mutex    sync.Mutex
+	mutex sync.Mutex
+	// networks may use port 2049, and passes the nodes' port.
 	networks []netip.Prefix
-	refused  map[netip.Addr]time.Time
+	passes   map[netip.Addr]pass
+	refused  map[refusal]time.Time
+	refusals uint64
 }
 
 // New reads the nodes' addresses, if they count.
-func New(allowed serverapi.Allowed, node netip.Addr, nodesFile string) (*Gate, error) {
+func New(config serverapi.Config, directory string) (*Gate, error) {
+	g := &Gate{
+		allowed: config.Allowed, proofs: config.Proofs, directory: directory, connected: peers.Connected, now: time.Now,
+		passes: map[netip.Addr]pass{}, refused: map[refusal]time.Time{},
+	}
 	// The pod's own node may come from its bridge, which no Node object lists, and a move must not lock it out.
-	if allowed.Nodes || serverapi.Contains(allowed.Networks, node) {
+	if g.listsNodes() || serverapi.Contains(g.allowed.Networks, config.NodeAddress) {
 		for _, gateway := range peers.Gateways() {
-			allowed = allowed.With(serverapi.SingleAddress(gateway))
+			g.allowed = g.allowed.With(serverapi.SingleAddress(gateway))
 		}
 	}
-	g := &Gate{allowed: allowed, nodesFile: nodesFile, networks: allowed.Networks, refused: map[netip.Addr]time.Time{}}
-	g.connected = func() []netip.Addr { return peers.Connected(serverapi.NFSPort) }
-	_, err := g.Reload()
+	g.networks = g.allowed.Networks
+	_, err := g.Refresh()
 	return g, err
 }
 
-// Reload reads the nodes' addresses again, and reports whether they have changed. After an error the old ones stand.
-func (g *Gate) Reload() (bool, error) {
-	if !g.allowed.Nodes {
-		return false, nil
+// listsNodes reports whether nodes are known by their addresses. A csi volume's prove themselves instead.
+func (g *Gate) listsNodes() bool { return g.allowed.Nodes && !g.proofs }
+
+// Refresh follows the nodes' ConfigMap and the time, and reports whether the engine has something to follow. After an error nothing has changed.
+func (g *Gate) Refresh() (bool, error) {
+	if !g.listsNodes() {
+		return g.expirePasses(), nil
 	}
-	text, err := os.ReadFile(g.nodesFile)
+	file := filepath.Join(g.directory, serverapi.NodesFile)
+	text, err := os.ReadFile(file)
 	if err != nil {
 		return false, errors.Wrap(err, "read the nodes' addresses, which the pod must mount from their ConfigMap")
 	}
@@ -59,7 +66,7 @@ func (g *Gate) Reload() (bool, error) {
 	for _, word := range serverapi.Words(string(text)) {
 		network, err := serverapi.ParseNetwork(word)
 		if err != nil {
-			return false, errors.Wrapf(err, "read %s", g.nodesFile)
+			return false, errors.Wrapf(err, "read %s", file)
 		}
 		networks = append(networks, network)
 	}
@@ -69,8 +76,8 @@ func (g *Gate) Reload() (bool, error) {
 	defer g.mutex.Unlock()
 	// A Node is off the list for a while when its kubelet registers again, and its mounts would get errors.
 	if !slices.Equal(g.networks, networks) {
-		for _, client := range g.connected() {
-			if g.admits(client) && !serverapi.Contains(networks, client) {
+		for _, client := range g.connected(serverapi.NFSPort) {
+			if g.mayConnect(client, serverapi.NFSPort) && !serverapi.Contains(networks, client) {
 				networks = serverapi.SortedNetworks(append(networks, serverapi.SingleAddress(client)))
 			}
 		}
@@ -80,39 +87,39 @@ func (g *Gate) Reload() (bool, error) {
 	return changed, nil
 }
 
-// Networks returns who may mount, unless everyone may.
+// Networks returns who may use port 2049, unless everyone may.
 func (g *Gate) Networks() (networks []netip.Prefix, restricted bool) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	return g.networks, g.allowed.Restricted()
 }
 
-// Admit reports whether an address may mount, and remembers one that may not.
-func (g *Gate) Admit(address netip.Addr) bool {
+// MayConnect reports whether an address may open a connection to a port.
+func (g *Gate) MayConnect(address netip.Addr, port uint16) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if g.admits(address) {
+	return g.mayConnect(address, port)
+}
+
+func (g *Gate) mayConnect(address netip.Addr, port uint16) bool {
+	if port == serverapi.ProvenPort && !g.passes[address].invitedUntil.IsZero() {
 		return true
 	}
-	g.expire()
-	if _, known := g.refused[address]; known || len(g.refused) < maxRefusals {
-		g.refused[address] = time.Now()
-	}
-	return false
+	return !g.allowed.Restricted() || (port == serverapi.NFSPort && serverapi.Contains(g.networks, address))
 }
 
-// Refused returns the addresses that were turned away lately, and would be again.
-func (g *Gate) Refused() []netip.Addr {
+// MayStay reports whether an address's connections to a port may go on.
+func (g *Gate) MayStay(address netip.Addr, port uint16) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.expire()
-	return slices.SortedFunc(maps.Keys(g.refused), netip.Addr.Compare)
+	_, hasPass := g.passes[address]
+	return (port == serverapi.ProvenPort && hasPass) || g.mayConnect(address, port)
 }
 
-func (g *Gate) admits(address netip.Addr) bool {
-	return !g.allowed.Restricted() || serverapi.Contains(g.networks, address)
-}
-
-func (g *Gate) expire() {
-	maps.DeleteFunc(g.refused, func(address netip.Addr, at time.Time) bool { return time.Since(at) > refusalLife || g.admits(address) })
+// Clients returns the addresses that are connected, and may be.
+func (g *Gate) Clients() (clients []netip.Addr) {
+	for _, port := range (serverapi.Config{Proofs: g.proofs}).NFSPorts() {
+		clients = append(clients, slices.DeleteFunc(g.connected(port), func(peer netip.Addr) bool { return !g.MayStay(peer, port) })...)
+	}
+	return clients
 }

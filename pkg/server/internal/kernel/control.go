@@ -74,8 +74,13 @@ func startThreads(config serverapi.Config, grace time.Duration) error {
 	return nil
 }
 
-func openPort() error {
-	return errors.Wrap(control(controlDirectory, "portlist", fmt.Sprint("tcp ", serverapi.NFSPort)), "open the NFS port")
+func openPorts(ports []uint16) error {
+	for _, port := range ports {
+		if err := control(controlDirectory, "portlist", fmt.Sprint("tcp ", port)); err != nil {
+			return errors.Wrapf(err, "open the NFS port %d", port)
+		}
+	}
+	return nil
 }
 
 // stopThreads returns once nfsd has closed its connections and let go of the disk.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/child"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/firewall"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
@@ -20,8 +21,10 @@ const daemonPatience = time.Minute
 
 // Engine is nfsd and the two daemons that answer its questions.
 type Engine struct {
-	config          serverapi.Config
-	gate            *gate.Gate
+	config serverapi.Config
+	gate   *gate.Gate
+	// firewall is nil unless this is a csi volume that keeps someone out.
+	firewall        *firewall.Firewall
 	mountd, nfsdcld *child.Process
 	guard           sync.WaitGroup
 	stopGuard       func()
@@ -33,10 +36,14 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 	if err := MountControl(); err != nil {
 		return nil, err
 	}
-	return &Engine{config: config, gate: gate, stopGuard: func() {}}, stopThreads()
+	if err := stopThreads(); err != nil {
+		return nil, err
+	}
+	e := &Engine{config: config, gate: gate, stopGuard: func() {}}
+	return e, e.raiseFirewall()
 }
 
-// Start opens the port last. A request that arrived before mountd could answer
+// Start opens the ports last. A request that arrived before mountd could answer
 // for the export would fail with a stale handle, and without nfsdcld no lock
 // could be reclaimed. Call Stop even if it fails.
 func (e *Engine) Start(ctx context.Context, records *store.Records) error {
@@ -49,7 +56,7 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err := resetConfiguration(); err != nil {
 		return err
 	}
-	if err := e.Readmit(ctx); err != nil {
+	if err := e.export(ctx); err != nil {
 		return err
 	}
 
@@ -65,7 +72,8 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	guarding, stop := context.WithCancel(context.WithoutCancel(ctx))
 	e.stopGuard = stop
 	e.guard.Go(func() { guardSlots(guarding) })
-	return openPort()
+	e.guard.Go(func() { e.reportRefusals(guarding) })
+	return openPorts(e.config.NFSPorts())
 }
 
 func startDaemon(ctx context.Context, readyWhenOpen string, watch func(string) bool, name string, arguments ...string) (*child.Process, error) {

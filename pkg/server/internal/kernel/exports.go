@@ -22,13 +22,13 @@ var lookOnly = []string{"ro", "insecure", "all_squash"}
 // checkedAddress matches mountd's note that nfsd has asked about an address.
 var checkedAddress = regexp.MustCompile(`authentication for IP (\S+)`)
 
-// Readmit exports the volume to whoever may mount it now. Mounted clients that still may notice nothing.
-func (e *Engine) Readmit(ctx context.Context) error {
+// export exports the volume to whoever may mount it now.
+func (e *Engine) export(ctx context.Context) error {
 	clients, err := e.config.Clients()
 	if err != nil {
 		return err
 	}
-	if networks, restricted := e.gate.Networks(); restricted {
+	if networks, restricted := e.gate.Networks(); restricted && !e.config.Proofs {
 		// To go on without a name would turn a mounted client away.
 		if clients, err = narrow(ctx, clients, networks, net.DefaultResolver); err != nil {
 			return errors.Wrap(err, "find the clients that the exports line names")
@@ -41,11 +41,15 @@ func (e *Engine) Readmit(ctx context.Context) error {
 	return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
 }
 
-// watchMountd is how the gate learns of refusals, which nfsd makes itself.
+// watchMountd is how the gate learns of an nfs volume's refusals, which nfsd makes itself.
 func (e *Engine) watchMountd(line string) bool {
 	if match := checkedAddress.FindStringSubmatch(line); match != nil {
 		address, err := netip.ParseAddr(match[1])
-		return err != nil || (address != probe.Address && !e.gate.Admit(address.Unmap()))
+		refused := err == nil && !e.config.Proofs && address != probe.Address && !e.gate.MayConnect(address.Unmap(), serverapi.NFSPort)
+		if refused {
+			e.gate.Refuse(address.Unmap(), serverapi.NFSPort)
+		}
+		return err != nil || refused
 	}
 	return !strings.Contains(line, "granted access")
 }

@@ -19,13 +19,13 @@ var proc, _ = procfs.NewDefaultFS()
 const established, listening = 1, 10
 
 // Connected returns the remote address of each TCP connection to a local port.
-func Connected(port int) []netip.Addr { return remotes(port, established) }
+func Connected(port uint16) []netip.Addr { return remotes(port, established) }
 
 // Listening reports whether a local TCP port is open.
-func Listening(port int) bool { return len(remotes(port, listening)) > 0 }
+func Listening(port uint16) bool { return len(remotes(port, listening)) > 0 }
 
 //nolint:staticcheck // procfs prefers netlink for hosts with many sockets, but a pod has few.
-func remotes(port int, state uint64) []netip.Addr {
+func remotes(port uint16, state uint64) []netip.Addr {
 	v4, _ := proc.NetTCP()
 	v6, _ := proc.NetTCP6()
 	var addresses []netip.Addr

@@ -21,9 +21,16 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
 )
 
-// PublishAddresses keeps the nodes' addresses in a ConfigMap, for servers that admit only nodes, until ctx ends.
-// The kubelet brings it to them, so they need no API token, and it outlives the daemon.
-func (m *Monitor) PublishAddresses(ctx context.Context, client dynamic.Interface) {
+const (
+	// namesFile, in the nodes' ConfigMap, lets the daemon notice a node that left while it did not run.
+	namesFile = "names"
+	// maxDeparted keeps the ConfigMap small under an autoscaler.
+	maxDeparted = 1000
+)
+
+// Publish keeps in a ConfigMap what servers must know to admit nodes, until ctx ends. The kubelet brings it to them,
+// so they need no API token, and it outlives the daemon. pluginNamespace is the node plugin's, or "" if there is none.
+func (m *Monitor) Publish(ctx context.Context, client dynamic.Interface, pluginNamespace string) {
 	queue := loop.New[string](nil)
 	changed := func() {
 		for namespace := range m.cache.Namespaces {
@@ -38,10 +45,21 @@ func (m *Monitor) PublishAddresses(ctx context.Context, client dynamic.Interface
 	for namespace, n := range m.cache.Namespaces {
 		n.NodeLists.Watch(func(_, _ *corev1.ConfigMap) { queue.Add(namespace) })
 	}
+	var key *nodeKey
+	if pluginNamespace != "" {
+		key = m.keepKey(ctx, pluginNamespace, changed)
+	}
 	plugins := watchPlugins(ctx, m.client.Discovery(), client, changed)
 	changed()
-	queue.Run(ctx, "addresses", 1, func(ctx context.Context, namespace string) (time.Duration, error) {
-		return 0, m.publish(ctx, namespace, plugins)
+	queue.Run(ctx, "nodes", 1, func(ctx context.Context, namespace string) (time.Duration, error) {
+		list, nodes, data := m.cache.NodeList(namespace), m.cache.Nodes.List(), map[string]string{}
+		if list != nil {
+			maps.Copy(data, list.Data)
+		}
+		data[serverapi.NodesFile] = listAddresses(nodes, plugins, list)
+		noteDepartures(data, nodes)
+		public, _ := key.public() // keepKey reports an error, and the listed keys stay.
+		return trustKey(data, public, time.Now()), m.store(ctx, namespace, list, data)
 	})
 }
 
@@ -58,8 +76,7 @@ func Listed(list *corev1.ConfigMap) (addresses []netip.Addr) {
 	return addresses
 }
 
-func (m *Monitor) publish(ctx context.Context, namespace string, plugins []watchedPlugin) error {
-	list, nodes := m.cache.NodeList(namespace), m.cache.Nodes.List()
+func listAddresses(nodes []*corev1.Node, plugins []watchedPlugin, list *corev1.ConfigMap) string {
 	addresses := volume.AddressesOf(nodes...)
 	for _, plugin := range plugins {
 		// A mounted node that is left off the list gets errors.
@@ -70,13 +87,26 @@ func (m *Monitor) publish(ctx context.Context, namespace string, plugins []watch
 			addresses = append(addresses, plugin.addressesOf(node.Name)...)
 		}
 	}
-	lines := sets.New[string]()
+	texts := sets.New[string]()
 	for _, address := range addresses {
-		lines.Insert(address.String() + "\n")
+		texts.Insert(address.String())
 	}
-	data := map[string]string{serverapi.NodesFile: strings.Join(sets.List(lines), "")}
+	return linesOf(sets.List(texts))
+}
 
-	var err error
+// noteDepartures lists the nodes that have left, the latest last. A list of those that are present would keep a new node waiting for it.
+func noteDepartures(data map[string]string, nodes []*corev1.Node) {
+	present := sets.New[string]()
+	for _, node := range nodes {
+		present.Insert(node.Name)
+	}
+	departed := slices.DeleteFunc(serverapi.Words(data[serverapi.DepartedFile]+"\n"+data[namesFile]), present.Has)
+	data[serverapi.DepartedFile], data[namesFile] = linesOf(departed[max(0, len(departed)-maxDeparted):]), linesOf(sets.List(present))
+}
+
+func linesOf(words []string) string { return strings.Join(append(words, ""), "\n") }
+
+func (m *Monitor) store(ctx context.Context, namespace string, list *corev1.ConfigMap, data map[string]string) (err error) {
 	if lists := m.client.CoreV1().ConfigMaps(namespace); list == nil {
 		_, err = lists.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: naming.Nodes}, Data: data}, metav1.CreateOptions{})
 	} else if !maps.Equal(list.Data, data) {

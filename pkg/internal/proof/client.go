@@ -1,0 +1,69 @@
+package proof
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/pkg/errors"
+)
+
+const (
+	// dialTimeout is short because NAT may have sent the attempt to a pod that is gone, and only a new one finds its successor.
+	dialTimeout = time.Second
+	// timeout allows both ends a busy node.
+	timeout = 10 * time.Second
+)
+
+// ErrRefused means that the server has answered, and does not accept the key or the node.
+var ErrRefused = errors.New("the server refuses this node's proof")
+
+// Claim is what a node says of itself.
+type Claim struct {
+	Key          ed25519.PrivateKey
+	Node, Volume string
+}
+
+// Send has the server admit the address from which it sees this node.
+func (c Claim) Send(ctx context.Context, server netip.AddrPort) error {
+	return c.request(ctx, http.MethodPut, server)
+}
+
+// Withdraw ends the node's admission.
+func (c Claim) Withdraw(ctx context.Context, server netip.AddrPort) error {
+	return c.request(ctx, http.MethodDelete, server)
+}
+
+func (c Claim) request(ctx context.Context, method string, server netip.AddrPort) error {
+	certificate, err := certify(c.Key, c.Node, c.Volume)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, "https://"+server.String()+path, http.NoBody)
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	transport := &http.Transport{
+		DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBytes,
+		// The node tells the server no secret, and NFS itself does not know who the server is.
+		TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS13, InsecureSkipVerify: true, Certificates: []tls.Certificate{certificate}},
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusNoContent:
+		return nil
+	case http.StatusForbidden:
+		return ErrRefused
+	}
+	return errors.Errorf("the server answers with status %d; see its log", response.StatusCode)
+}

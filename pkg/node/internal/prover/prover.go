@@ -1,0 +1,85 @@
+// Package prover has servers admit this node. It needs no API server.
+package prover
+
+import (
+	"context"
+	"crypto/ed25519"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
+)
+
+const keyInterval = 10 * time.Second
+
+// Prover holds the key of the plugin's Secret.
+type Prover struct {
+	node, keyFile string
+
+	mutex sync.Mutex
+	// keys has the newest first. After a rotation, a server may not have got that one yet.
+	keys []ed25519.PrivateKey
+}
+
+// New reads nothing yet: a plugin without a key must still let pods end.
+func New(node, keyFile string) *Prover { return &Prover{node: node, keyFile: keyFile} }
+
+// Run reads the key until ctx ends, so that the one before a rotation is known even if no proof has used it.
+func (p *Prover) Run(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(context.Context) {
+		if _, err := p.readKeys(); err != nil {
+			klog.ErrorS(nil, "No server will admit this node", "cause", err.Error())
+		}
+	}, keyInterval)
+}
+
+// readKeys returns an error only if it has never had a key.
+func (p *Prover) readKeys() ([]ed25519.PrivateKey, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	var key ed25519.PrivateKey
+	text, err := os.ReadFile(p.keyFile)
+	if err == nil {
+		key, err = proof.ParseKey(text)
+	}
+	switch {
+	case err != nil && len(p.keys) == 0:
+		return nil, errors.Wrap(err, "read the node plugin's key, which the daemon keeps in a Secret")
+	case err == nil && (len(p.keys) == 0 || !p.keys[0].Equal(key)):
+		p.keys = slices.Concat([]ed25519.PrivateKey{key}, p.keys[:min(len(p.keys), 1)])
+	}
+	return p.keys, nil
+}
+
+// Reach proves the node to a volume's server, and checks that its NFS port then takes a connection.
+func (p *Prover) Reach(ctx context.Context, volume string, server netip.AddrPort) error {
+	if err := p.withEachKey(ctx, proof.Claim.Send, volume, server.Addr()); err != nil {
+		return err
+	}
+	return sockets.Dial(ctx, server)
+}
+
+// Withdraw ends the node's admission.
+func (p *Prover) Withdraw(ctx context.Context, volume string, server netip.AddrPort) error {
+	return p.withEachKey(ctx, proof.Claim.Withdraw, volume, server.Addr())
+}
+
+func (p *Prover) withEachKey(ctx context.Context, send func(proof.Claim, context.Context, netip.AddrPort) error, volume string, server netip.Addr) error {
+	keys, err := p.readKeys()
+	for _, key := range keys {
+		err = send(proof.Claim{Key: key, Node: p.node, Volume: volume}, ctx, netip.AddrPortFrom(server, serverapi.ProofPort))
+		if !errors.Is(err, proof.ErrRefused) {
+			break
+		}
+	}
+	return err
+}

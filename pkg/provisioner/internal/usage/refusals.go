@@ -1,0 +1,46 @@
+package usage
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+)
+
+// Kubernetes drops a claim's events once they come faster than one in 5 minutes, so strangers could otherwise silence all others.
+const refusalEventsAtOnce, refusalEventInterval = 8, 10 * time.Minute
+
+// reportRefusals also notices a server whose copy of the nodes' ConfigMap may be out of date.
+func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverapi.Allowed) {
+	csi := volume.IsCSI(o.PV)
+	hasLeft := func(a serverapi.Admission) bool { return c.cache.Nodes.Get("", a.Node) == nil }
+	if csi && (len(s.status.Refused) > 0 || slices.ContainsFunc(s.status.Admitted, hasLeft)) {
+		c.staleNodeList(o.Server)
+	}
+	for _, address := range s.status.Refused {
+		if !csi && allowed.Nodes && slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address) {
+			c.staleNodeList(o.Server)
+			continue
+		}
+		if s.refusalEvents == nil {
+			s.refusalEvents = rate.NewLimiter(rate.Every(refusalEventInterval), refusalEventsAtOnce)
+		}
+		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, o.Claim, naming.EventClientRefused, explainRefusal(address, csi)) {
+			s.refusalEvents.Allow()
+		}
+	}
+}
+
+func explainRefusal(address netip.Addr, csi bool) string {
+	if csi {
+		return fmt.Sprintf("the server has refused %s. Only pods that use this claim can reach the volume. To admit another client, add it to the class's allowedClients", address)
+	}
+	return fmt.Sprintf("the server has refused %s, which allowedClients does not admit. If that is a node's address: kubectl annotate node NODE %s=%[1]s", address, naming.AnnotationAddresses)
+}
