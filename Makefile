@@ -9,7 +9,7 @@ export PATH := $(PATH):/usr/local/go/bin
 STATIC := CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -trimpath"
 # Prints the path of a pinned tool, installing it first if need be.
 WHICH := $(STATIC) go run ./test/tools/which
-REPEATED := TestAServerMovesAfterAPowerCut|TestServerMovesWhen|TestServerRestartsStall|TestServerRecovers|TestABusyCluster
+REPEATED := TestAClosedVolumeStalls|TestAServerMovesAfterAPowerCut|TestServerMovesWhen|TestServerRestartsStall|TestServerRecovers|TestABusyCluster
 
 .PHONY: help build dist test-dist images manifests lint test e2e interop soak bench bench-nfs demo down deploy bin/demo need-go
 
@@ -40,7 +40,7 @@ bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists t
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead, NodePlugin or Server for one part)
+bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead, Closed, NodePlugin or Server for one part)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 # The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.

@@ -1,6 +1,10 @@
 package api
 
 import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,6 +43,35 @@ func TestTheListOfNodesFollowsThem(t *testing.T) {
 	awaitList("a deleted list returns", all)
 	remove(tn, tn.Client.CoreV1().Nodes(), "many-addresses")
 	awaitList("the node is struck off", "")
+	assert.Contains(t, strings.Fields(find(tn, lists, "nfsrwx-nodes").Data["departed"]), "many-addresses")
+}
+
+func TestDeletingTheNodesKeyRotatesIt(t *testing.T) {
+	tn := onOwnPlane(t)
+	d := tn.startDaemon(noElection, withNodePlugin)
+	secrets := tn.Client.CoreV1().Secrets(home)
+	awaitKeys := func(count int) (keys []string) {
+		tn.await("the servers' keys", func() bool {
+			if list := find(tn, tn.Client.CoreV1().ConfigMaps(home), "nfsrwx-nodes"); list != nil {
+				keys = strings.Fields(list.Data["keys"])
+			}
+			return len(keys) == count
+		})
+		block, _ := pem.Decode(find(tn, secrets, "nfsrwx-node-key").Data["key.pem"])
+		private, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+		require.NoError(t, err)
+		require.Equal(t, base64.StdEncoding.EncodeToString(private.(ed25519.PrivateKey).Public().(ed25519.PublicKey)), keys[0])
+		return keys
+	}
+	first := awaitKeys(1)
+	remove(tn, secrets, "nfsrwx-node-key")
+	second := awaitKeys(2)
+	assert.Equal(t, first, second[1:])
+
+	tn.terminate(d)
+	remove(tn, secrets, "nfsrwx-node-key")
+	tn.startDaemon(noElection, withNodePlugin)
+	assert.Equal(t, second, awaitKeys(3)[1:])
 }
 
 func TestOnlyTheNamedLabelsAreCopied(t *testing.T) {

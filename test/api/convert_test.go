@@ -24,9 +24,9 @@ func (tn *tenant) registerNodePlugin() {
 
 func TestConvertThereAndBack(t *testing.T) {
 	tn := onOwnPlane(t)
-	d := tn.startDaemon()
+	d := tn.startDaemon("OPENEBS_IO_NFS_SERVER_ROLLOUT=manual")
 	c, used := tn.awaitKey(tn.newVolume(shippedClass)), tn.newVolume(shippedClass)
-	pod, server := tn.newPod(used), tn.podsOf(c)[0].UID
+	pod := tn.newPod(used)
 	tn.kubectl("patch", "pv", volumeName(c), "-p", `{"metadata":{"labels":{"team":"blue"}},"spec":{"mountOptions":["noatime"]}}`)
 	before := find(tn, tn.volumes(), volumeName(c))
 
@@ -40,6 +40,8 @@ func TestConvertThereAndBack(t *testing.T) {
 	tn.plugin("convert", "--all").exits(1, c.Name+" is now of kind csi", "pod "+pod.Name+" uses it", "1 of 2")
 	converted := find(tn, tn.volumes(), volumeName(c))
 	assert.Equal(t, csiSourceOf(c), converted.Spec.PersistentVolumeSource)
+	assert.Equal(t, "true", environmentOf(tn.podsOf(c)[0].Spec)["NFSRWX_PROOFS"], "it is closed, whatever the rollout's mode")
+	assert.Equal(t, "2049 20490 9502", tn.kubectl("get", "service", tn.backendOf(c).Name, "-n", tn.servers, "-o=jsonpath={..port}"))
 	tn.plugin("convert", c.Name).exits(0, "already")
 	tn.plugin("doctor").exits(0, "every ready Linux node has the node plugin", "kubectl nfsrwx convert "+tn.namespace+"/"+used.Name)
 
@@ -54,7 +56,8 @@ func TestConvertThereAndBack(t *testing.T) {
 		assert.Equal(t, before.Spec, pv.Spec)
 		assert.Equal(t, before.Labels, pv.Labels)
 	}
-	assert.Equal(t, server, tn.podsOf(c)[0].UID, "no server is restarted")
+	assert.Equal(t, "false", environmentOf(tn.podsOf(c)[0].Spec)["NFSRWX_PROOFS"])
+	assert.NotContains(t, strings.Join(tn.eventsOf(c, "Warning"), "\n"), "Repair")
 	remove(tn, tn.claims(), c.Name)
 	tn.awaitNothingLeft(c)
 }

@@ -16,9 +16,10 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
-func TestOnlyNodesMayMount(t *testing.T) {
+func TestOnlyNodesMayMountAnNFSVolume(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		open := s.Volume("open", s.OfClass(map[string]string{"allowedClients": "all"}))
+		s.Kind = scenario.NFS
+		open := s.Volume("open", openToAll(s))
 		volume := s.Volume("data")
 		server := s.Server(volume)
 		near, far := s.Client("near", server.Spec.NodeName, "data"), s.Client("far", scenario.OtherNode(server.Spec.NodeName), "data")
@@ -28,7 +29,7 @@ func TestOnlyNodesMayMount(t *testing.T) {
 
 		intruders := newIntruders(t)
 		for _, i := range intruders {
-			_, err := i.list(t.Context(), open.Address, open.Path)
+			_, err := i.list(t.Context(), open.Address, nfsPort, open.Path)
 			require.NoError(t, err, "all opens a volume")
 		}
 		assertClosed(t, s, intruders, volume)
@@ -41,7 +42,7 @@ func TestOnlyNodesMayMount(t *testing.T) {
 			s.Kubectl("annotate", "node", far.Node, "nfsrwx.io/addresses"+change)
 			s.Await(fmt.Sprint("the address to be admitted: ", admitted), func(ctx context.Context) error {
 				s.Kubectl("annotate", "--overwrite", "pod", server.Name, "--namespace="+server.Namespace, "example.com/nudge="+time.Now().String())
-				if output, err := intruders[0].list(ctx, volume.Address, volume.Path); (err == nil) != admitted {
+				if output, err := intruders[0].list(ctx, volume.Address, nfsPort, volume.Path); (err == nil) != admitted {
 					return errors.Errorf("the mount gave %q", output)
 				}
 				return nil
@@ -53,11 +54,20 @@ func TestOnlyNodesMayMount(t *testing.T) {
 		now := s.Server(volume)
 		assert.Equal(t, server.UID, now.UID)
 		assert.Zero(t, now.Status.ContainerStatuses[0].RestartCount)
+
+		s.Kubectl("delete", "pods", near.Name, far.Name)
+		s.Await("the unmounts", func(ctx context.Context) error { return checkUnmounted(ctx, s, volume) })
+		plugin(t, s, "convert", "data")
+		converted, err := s.Namespace.AwaitBound(t.Context(), "data")
+		require.NoError(t, err)
+		assertClosed(t, s, append(intruders, nodeAsIntruder(s, far.Node)...), converted)
+		assert.Equal(t, "secret\n", s.Client("later", far.Node, "data").Run("cat /data/file"))
 	})
 }
 
 func TestANodeInAnAllowedNetworkMountsItsOwnServer(t *testing.T) {
 	s := scenario.New(t)
+	s.Kind = scenario.NFS
 	nodes := s.Kubectl("get", "nodes", `-o=jsonpath={..addresses[?(@.type=="InternalIP")].address}`)
 	volume := s.Volume("data", s.OfClass(map[string]string{"allowedClients": nodes}))
 	assert.Equal(t, "near\n", s.Client("near", s.Server(volume).Spec.NodeName, "data").Run("echo near >/data/file; cat /data/file"))
@@ -97,20 +107,28 @@ func TestAReadOnlyClaimIsMountedReadOnly(t *testing.T) {
 }
 
 // It takes a node away, so it may not run in parallel with another test.
-func TestAPodOnANodeThatHasJustJoinedStarts(t *testing.T) {
+func TestANodeThatLeavesIsBarredAndStartsPodsOnceItIsBack(t *testing.T) {
 	s := scenario.New(t)
-	volume := volumeOnNode1(t, s, "data", "safe")
-	server := s.Server(volume)
-	address := s.Kubectl("get", "node", scenario.Node2, `-o=jsonpath={..addresses[0].address}`)
+	volumeOnNode1(t, s, "csi", "safe")
+	s.Client("first", scenario.Node2, "csi")
+	awaitAdmitted(t, s, "csi", scenario.Node2)
+	s.Kind = scenario.NFS
+	volume := volumeOnNode1(t, s, "nfs", "safe")
+	server, address := s.Server(volume), addressOfNode(s, scenario.Node2)
 	t.Cleanup(func() { spreadDaemon(t) })
 	cutPower(t, s, scenario.Node2)
 	s.Kubectl("delete", "node", scenario.Node2)
+	left := time.Now()
+	awaitAdmitted(t, s, "csi")
+	t.Logf("the node was barred %s after it left", time.Since(left).Round(time.Second))
 	inServer(s, server, "while grep -qF "+address+"/ /etc/exports; do sleep 1; done")
 
 	require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node2, true))
 	joined := time.Now()
 	// A connection that starts before kube-proxy has its rules takes two minutes to fail, whoever is admitted.
 	s.Shell(scenario.Node2, "until timeout 1 bash -c '</dev/tcp/"+volume.Address+"/2049'; do sleep 0.2; done")
-	s.Client("client", scenario.Node2, "data").Run("touch /data/file")
-	t.Logf("the pod ran %s after its node was ready", time.Since(joined).Round(time.Second))
+	for _, claim := range []string{"csi", "nfs"} {
+		s.Client(claim, scenario.Node2, claim).Run("touch /data/file")
+		t.Logf("the pod of the %s volume ran %s after its node was ready", claim, time.Since(joined).Round(time.Second))
+	}
 }

@@ -43,7 +43,7 @@ func TestDeletingPodAndClaimTogetherLeavesNothing(t *testing.T) {
 
 func TestADeleteWaitsForAClientWithNoPod(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := s.Volume("data")
+		volume := s.Volume("data", openToAll(s))
 		node, directory := s.Server(volume).Spec.NodeName, "/tmp/"+s.Namespace.Name
 		s.Shell(node, fmt.Sprintf("mkdir %s; mount.nfs '%s' %[1]s -o nfsvers=4.1", directory, mountSource(volume.Address, volume.Path)))
 		s.Kubectl("delete", "pvc/data")

@@ -22,7 +22,7 @@ func TestAParkedVolumeWakesForANewPod(t *testing.T) {
 		first := s.Client("first", scenario.Node1, "idle")
 		first.Run("echo kept >/data/file")
 		// No pod accounts for this mount.
-		byHand := s.Volume("by-hand", class)
+		byHand := s.Volume("by-hand", s.OfClass(map[string]string{"idleAfter": "15s", "allowedClients": "all"}))
 		s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p /run/by-hand; mount.nfs '%s' /run/by-hand -o nfsvers=4.1", mountSource(byHand.Address, byHand.Path)))
 		t.Cleanup(func() {
 			_, err := s.Cluster.Shell(context.WithoutCancel(t.Context()), scenario.Node2, "umount --internal-only /run/by-hand")

@@ -79,6 +79,17 @@ func BenchmarkReadAhead(b *testing.B) {
 	measure(b, s, servers, fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=128k --size=32m --invalidate=1", 1 << 20})
 }
 
+// The open volume is measured twice, which shows how much of a ratio is noise.
+func BenchmarkClosed(b *testing.B) {
+	s := scenario.New(b)
+	awaitNoServers(s)
+	open, _ := mountClass(s, contender{"open", map[string]string{"allowedClients": "all"}})
+	closed, _ := mountClass(s, contender{name: "closed"})
+	measure(b, s, []mounted{open, closed, {"open, again", open.directory}},
+		fioJob{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=64m --end_fsync=1", 1 << 20},
+		fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=64m --invalidate=1 --loops=3", 1 << 20})
+}
+
 // mountClass also returns the server's image.
 func mountClass(s *scenario.Scenario, class contender) (mounted, string) {
 	parameters := map[string]string{"serverNodeSelector": corev1.LabelHostname + ": " + scenario.Node1}

@@ -55,7 +55,7 @@ func TestANeighboursStartCostsNoSessionSlots(t *testing.T) {
 	awaitNoServers(s)
 	first := volumeOnNode1(t, s, "first", "auto")
 	s.Client("client", scenario.Node2, "first")
-	second := volumeOnNode1(t, s, "second", "auto")
+	second := volumeOfClassOnNode1(t, s, "second", map[string]string{"allowedClients": "all"})
 	s.Kubectl("delete", "pod/client")
 	s.Await("the unmount", func(ctx context.Context) error { return checkUnmounted(ctx, s, first) })
 	assert.GreaterOrEqual(t, sessionSlots(t, s, second), 28, "after a neighbour's client has unmounted")

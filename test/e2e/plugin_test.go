@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -93,8 +94,24 @@ func TestTheSmokeTestPasses(t *testing.T) {
 	report := plugin(t, s, "doctor", "--smoke", "--image", harness.ClientImage)
 	for _, node := range harness.Nodes() {
 		assert.Regexp(t, `(?m)^ok +smoke +`+node+` `, report)
+		assert.Regexp(t, `(?m)^ok +closure +`+node+` `, report)
 	}
+	assert.NotContains(t, report, "source NAT")
 	assert.Empty(t, s.Kubectl("get", "pods", "-o=name"))
+}
+
+func TestTheSmokeTestFindsAVolumeThatPodsCanReach(t *testing.T) {
+	s := scenario.New(t)
+	open := s.CreateClass(&storagev1.StorageClass{Provisioner: scenario.CSI, Parameters: map[string]string{"allowedClients": "all"}})
+	assert.Regexp(t, `(?m)^warning +closure .* any pod can reach`, plugin(t, s, "doctor", "--smoke", "--image", harness.ClientImage, "--class", open))
+
+	// On the other port, a pod that came soon after its node would get an answer.
+	rule := "for tool in iptables ip6tables; do $tool -t nat %s POSTROUTING -p tcp --dport " + nfsPort + " -j MASQUERADE; done"
+	for _, node := range harness.Nodes() {
+		undoLater(t, s, node, fmt.Sprintf(rule, "-D"))
+		s.Shell(node, fmt.Sprintf(rule, "-I"))
+	}
+	assert.Regexp(t, `(?m)^warning +closure .* source NAT`, plugin(t, s, "doctor", "--smoke", "--image", harness.ClientImage, "--class", harness.Class))
 }
 
 func TestThePluginSaysWhyAPodCannotMount(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 func TestServerShowsOnlyTheVolume(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := s.Volume("data", func(claim *corev1.PersistentVolumeClaim) {
+		volume := s.Volume("data", openToAll(s), func(claim *corev1.PersistentVolumeClaim) {
 			claim.Annotations = map[string]string{"cas.openebs.io/config": `[{name: FilePermissions, data: {UID: "7", GID: "2000", mode: "2770"}}]`}
 		})
 		server := s.Server(volume)

@@ -43,7 +43,9 @@ func TestPodsOnTwoNodesShareAVolume(t *testing.T) {
 // Run it with each FAMILY.
 func TestAVolumeMountsOverEachOfTheClustersFamilies(t *testing.T) {
 	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
-		volume := s.Volume("data")
+		// The server's node mounts by hand, as an outside client would.
+		nodes := s.Kubectl("get", "nodes", `-o=jsonpath={..addresses[?(@.type=="InternalIP")].address}`)
+		volume := s.Volume("data", s.OfClass(map[string]string{"allowedClients": nodes}))
 		client := s.Client("client", scenario.OtherNode(s.Server(volume).Spec.NodeName), "data")
 		client.Run("echo hello >/data/file")
 		addresses := strings.Fields(s.Kubectl("patch", "service", volume.ServerName, "--namespace="+volume.ServerNamespace,

@@ -56,7 +56,7 @@ func TestAnUpgradeFromTheFirstReleaseUnderWritingClients(t *testing.T) {
 
 	intruders := newIntruders(t)
 	for _, v := range all {
-		_, err := intruders[0].list(t.Context(), v.volume.Address, v.volume.Path)
+		_, err := intruders[0].list(t.Context(), v.volume.Address, nfsPort, v.volume.Path)
 		require.NoError(t, err, "the first release's volumes are open")
 	}
 

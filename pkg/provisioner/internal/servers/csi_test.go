@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -17,6 +18,9 @@ func csiInUse() observed {
 	o := inUse()
 	o.PV.Spec.NFS, o.PV.Spec.CSI = nil, &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: o.PV.Name}
 	recorded(&o)
+	record := newPass(o, start).record
+	o.Service.Spec.Ports, o.Deployment.Spec.Template = volume.PortsOf(volume.CSI), objects.Deployment(record, image).Spec.Template
+	o.Pods[0].Annotations[naming.AnnotationRevision] = record.Revision(image)
 	return o
 }
 

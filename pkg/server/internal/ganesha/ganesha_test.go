@@ -1,8 +1,6 @@
 package ganesha
 
 import (
-	"io"
-	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -26,39 +24,16 @@ func TestEachClientGetsItsEntrysRules(t *testing.T) {
 	clients := clientsOf(t, "/nfsshare 10.0.0.0/255.0.0.0(rw,insecure,anonuid=7) 10.1.1.1(rw,no_root_squash) fd00::/8(insecure,all_squash,no_root_squash)")
 	text, r := configuration(serverapi.Config{}, clients, "/records"), relay{clients: clients, gate: &gate.Gate{}}
 	for remote, rules := range map[string]string{
-		"10.1.1.1:700":            "RW; Squash = no_root_squash; Anonymous_Uid = 65534",
-		"[::ffff:10.2.2.2]:40000": "RW; Squash = root_squash; Anonymous_Uid = 7",
-		"[fd00::1]:40000":         "RO; Squash = all_squash",
-		"127.0.20.49:40000":       "RO; Squash = all_squash",
+		"10.1.1.1:700":      "RW; Squash = no_root_squash; Anonymous_Uid = 65534",
+		"10.2.2.2:40000":    "RW; Squash = root_squash; Anonymous_Uid = 7",
+		"[fd00::1]:40000":   "RO; Squash = all_squash",
+		"127.0.20.49:40000": "RO; Squash = all_squash",
 	} {
-		assert.Contains(t, text, "Clients = "+r.sourceFor(netip.MustParseAddrPort(remote)).String()+"; Access_Type = "+rules, remote)
+		assert.Contains(t, text, "Clients = "+r.sourceFor(netip.MustParseAddrPort(remote), serverapi.NFSPort).String()+"; Access_Type = "+rules, remote)
 	}
 	for _, remote := range []string{"10.1.1.1:40000", "192.0.2.1:700", "127.0.21.1:700"} {
-		assert.NotContains(t, text, r.sourceFor(netip.MustParseAddrPort(remote)).String(), remote)
+		assert.NotContains(t, text, r.sourceFor(netip.MustParseAddrPort(remote), serverapi.NFSPort).String(), remote)
 	}
-}
-
-func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
-	server, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	require.NoError(t, err)
-	defer server.Close()
-	r, err := startRelay(t.Context(), 0, server.Addr().(*net.TCPAddr).AddrPort(), clientsOf(t, ""), &gate.Gate{})
-	require.NoError(t, err)
-	client, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: r.address.(*net.TCPAddr).Port})
-	require.NoError(t, err)
-	defer client.Close()
-	passed, err := server.Accept()
-	require.NoError(t, err)
-	defer passed.Close()
-	assert.Contains(t, passed.RemoteAddr().String(), "127.0.21.1:")
-
-	_, err = io.WriteString(passed, "reply")
-	require.NoError(t, err)
-	_, err = io.ReadFull(client, make([]byte, len("reply")))
-	require.NoError(t, err)
-	r.close()
-	_, err = client.Read(make([]byte, 1))
-	assert.ErrorIs(t, err, io.EOF)
 }
 
 func TestOnlyTheDeadClientAndUnfinishedGenerationsGo(t *testing.T) {

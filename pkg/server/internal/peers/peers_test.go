@@ -13,7 +13,7 @@ func TestConnectedFollowsARealConnection(t *testing.T) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer listener.Close()
-	port := listener.Addr().(*net.TCPAddr).Port
+	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
 	client, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 1, 2, 3)}, listener.Addr().(*net.TCPAddr))
 	require.NoError(t, err)
 	defer client.Close()

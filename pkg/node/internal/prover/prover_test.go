@@ -1,0 +1,55 @@
+package prover
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+type judge struct {
+	trusted atomic.Pointer[proof.PublicKey]
+}
+
+func (j *judge) Trusts(_ string, key proof.PublicKey) bool { return key == *j.trusted.Load() }
+func (*judge) Admit(string, netip.Addr) error              { return nil }
+func (*judge) Dismiss(string)                              {}
+func (*judge) Refuse(netip.Addr)                           {}
+
+func TestANodeIsAdmittedWhicheverSideGetsANewKeyFirst(t *testing.T) {
+	server, j := netip.AddrPortFrom(netip.MustParseAddr("127.0.95.2"), serverapi.ProofPort), &judge{}
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(server))
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() { assert.NoError(t, proof.Serve(listener, "pvc-1", j)) }()
+	p := New("node1", filepath.Join(t.TempDir(), proof.KeyFile))
+	reach := func() error { return p.Reach(t.Context(), "pvc-1", server) }
+	require.ErrorContains(t, reach(), "which the daemon keeps in a Secret")
+
+	var publics []proof.PublicKey
+	rotate := func() {
+		text := proof.NewKey()
+		require.NoError(t, os.WriteFile(p.keyFile, text, 0o600))
+		key, _ := proof.ParseKey(text)
+		publics = append(publics, proof.PublicKeyOf(key))
+	}
+	rotate()
+	j.trusted.Store(&publics[0])
+	require.NoError(t, reach())
+	rotate()
+	require.NoError(t, reach(), "with the key before")
+	require.NoError(t, reach(), "which a second read does not push out")
+	rotate()
+	require.ErrorIs(t, reach(), proof.ErrRefused)
+	j.trusted.Store(&publics[2])
+	require.NoError(t, os.Remove(p.keyFile))
+	require.NoError(t, reach(), "with the key in memory")
+}

@@ -1,0 +1,93 @@
+package ganesha
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+)
+
+// relayed is a relay of the nodes' port, with a listener in Ganesha's place.
+type relayed struct {
+	*relay
+	front, ganesha *net.TCPListener
+	stop           func()
+}
+
+func startRelay(t *testing.T, config serverapi.Config) relayed {
+	t.Helper()
+	listen := func() *net.TCPListener {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		require.NoError(t, err)
+		t.Cleanup(func() { listener.Close() })
+		return listener
+	}
+	r := relayed{front: listen(), ganesha: listen()}
+	g, err := gate.New(config, t.TempDir())
+	require.NoError(t, err)
+	r.relay = &relay{target: r.ganesha.Addr().(*net.TCPAddr).AddrPort(), clients: clientsOf(t, ""), gate: g, proofs: config.Proofs, routes: map[net.Conn]route{}}
+	ctx, stop := context.WithCancel(t.Context())
+	r.stop = stop
+	r.serve(ctx, r.front, serverapi.ProvenPort)
+	return r
+}
+
+func (r relayed) send(t *testing.T, from, text string) net.Conn {
+	t.Helper()
+	client, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.ParseIP(from)}, r.front.Addr().(*net.TCPAddr))
+	require.NoError(t, err)
+	t.Cleanup(func() { client.Close() })
+	_, err = io.WriteString(client, text)
+	require.NoError(t, err)
+	return client
+}
+
+func (r relayed) expect(t *testing.T, text string) net.Conn {
+	t.Helper()
+	passed, err := r.ganesha.Accept()
+	require.NoError(t, err)
+	t.Cleanup(func() { passed.Close() })
+	got := make([]byte, len(text))
+	_, err = io.ReadFull(passed, got)
+	require.NoError(t, err)
+	assert.Equal(t, text, string(got))
+	return passed
+}
+
+func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
+	r := startRelay(t, serverapi.Config{})
+	client := r.send(t, "127.0.0.1", "call")
+	passed := r.expect(t, "call")
+	assert.Contains(t, passed.RemoteAddr().String(), "127.0.21.1:")
+
+	_, err := io.WriteString(passed, "reply")
+	require.NoError(t, err)
+	_, err = io.ReadFull(client, make([]byte, len("reply")))
+	require.NoError(t, err)
+	r.stop()
+	r.running.Wait()
+	_, err = client.Read(make([]byte, 1))
+	assert.ErrorIs(t, err, io.EOF)
+}
+
+func TestAConnectionReachesGaneshaOnlyWithItsNodesProof(t *testing.T) {
+	r := startRelay(t, serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}})
+	answer, _ := io.ReadAll(r.send(t, "127.0.0.3", "stranger"))
+	assert.Empty(t, answer)
+
+	r.send(t, "127.0.0.2", "early node")
+	time.Sleep(3 * proofInterval)
+	r.gate.Invite("node1", netip.MustParseAddr("127.0.0.2"))
+	r.expect(t, "early node")
+	refused, count := r.gate.Refused()
+	assert.Equal(t, []netip.Addr{netip.MustParseAddr("127.0.0.3")}, refused)
+	assert.EqualValues(t, 1, count)
+}

@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+)
+
+var node = netip.MustParseAddr("203.0.113.1")
+
+// closed is the gate of a csi volume with the default settings, to which node1 has just proved itself and connected.
+type closed struct {
+	*Gate
+	t           *testing.T
+	time        time.Time
+	isConnected bool
+}
+
+func newClosed(t *testing.T) *closed {
+	t.Helper()
+	c := &closed{t: t, isConnected: true}
+	var err error
+	c.Gate, err = New(serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}}, t.TempDir())
+	require.NoError(t, err)
+	c.list(serverapi.NodesFile, node.String())
+	c.now = func() time.Time { return c.time }
+	c.connected = func(uint16) []netip.Addr {
+		if c.isConnected {
+			return []netip.Addr{node}
+		}
+		return nil
+	}
+	c.time = time.Now()
+	c.Invite("node1", node)
+	return c
+}
+
+func (c *closed) list(file, text string) {
+	require.NoError(c.t, os.WriteFile(filepath.Join(c.directory, file), []byte(text), 0o600))
+}
+
+// after returns whether the node may connect, and whether it may stay.
+func (c *closed) after(period time.Duration) [2]bool {
+	for end := c.time.Add(period); c.time.Before(end); {
+		c.time = c.time.Add(time.Second)
+		_, err := c.Refresh()
+		require.NoError(c.t, err)
+	}
+	assert.False(c.t, c.MayStay(node, serverapi.NFSPort), "an inline nfs volume comes from the same address")
+	invited, admitted := c.Passes()
+	answer := [2]bool{c.MayConnect(node, serverapi.ProvenPort), c.MayStay(node, serverapi.ProvenPort)}
+	assert.Equal(c.t, answer, [2]bool{len(invited) > 0, len(admitted) > 0}, "both engines are told the same")
+	return answer
+}
+
+func TestAnAdmissionLastsOnlyAsLongAsItsConnection(t *testing.T) {
+	c := newClosed(t)
+	assert.Equal(t, [2]bool{true, true}, c.after(invitation))
+	assert.Equal(t, [2]bool{false, true}, c.after(time.Second), "whoever gets the address next cannot connect")
+	assert.Equal(t, [2]bool{false, true}, c.after(time.Minute))
+	assert.Equal(t, []serverapi.Admission{{Node: "node1", Address: node}}, c.Nodes())
+	assert.Equal(t, []netip.Addr{node}, c.Clients())
+	c.isConnected = false
+	assert.Equal(t, [2]bool{false, false}, c.after(time.Second))
+}
+
+func TestAnAdmissionEndsWhenItsNodeWithdrawsOrLeaves(t *testing.T) {
+	c := newClosed(t)
+	c.Dismiss("node2")
+	assert.Equal(t, [2]bool{true, true}, c.after(0))
+	c.Dismiss("node1")
+	assert.Equal(t, [2]bool{false, true}, c.after(farewell))
+	assert.Equal(t, [2]bool{false, false}, c.after(time.Second))
+	assert.Empty(t, c.Clients())
+
+	c.Invite("node1", node)
+	c.list(serverapi.KeysFile, "new\nold\n")
+	assert.Equal(t, []bool{true, true, false}, []bool{c.Trusts("node1", "new"), c.Trusts("node1", "old"), c.Trusts("node1", "other")})
+	c.list(serverapi.DepartedFile, "node1\n")
+	assert.Equal(t, [2]bool{false, false}, c.after(time.Second))
+	assert.Equal(t, []bool{false, true}, []bool{c.Trusts("node1", "new"), c.Trusts("node10", "new")})
+}
+
+func TestAProofForgivesOnlyAnEarlyTryAtTheNodesPort(t *testing.T) {
+	for port, want := range map[uint16][]netip.Addr{serverapi.ProvenPort: nil, serverapi.NFSPort: {node}} {
+		c := newClosed(t)
+		c.after(time.Minute)
+		c.Refuse(node, port)
+		c.Invite("node1", node)
+		c.after(time.Minute)
+		refused, _ := c.Refused()
+		assert.Equal(t, want, refused, port)
+	}
+}
