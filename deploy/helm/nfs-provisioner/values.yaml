@@ -67,6 +67,7 @@ nfsProvisioner:
 
 nfsServer:
   # Who may mount a volume whose class does not say: nodes, networks such as 10.0.0.0/8, or all. Empty means nodes.
+  # For a csi volume, nodes are only those of its own pods.
   allowedClients: ""
   # The failover of a volume whose class does not say: auto, safe or fast. Empty means auto.
   failover: ""
