@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,10 +45,18 @@ func addressOfNode(s *scenario.Scenario, node string) string {
 	return s.Kubectl("get", "node", node, `-o=jsonpath={..addresses[0].address}`)
 }
 
-// answersNFS sends RPC's empty request over a connection of its own, which a mount would not make on a node that has one.
-func answersNFS(s *scenario.Scenario, node, server string) bool {
-	return strings.TrimSpace(s.Shell(node, `timeout 8 bash -c 'exec 3<>/dev/tcp/`+server+`/`+provenPort+`
-		printf "\200\0\0\50\0\0\0\1\0\0\0\0\0\0\0\2\0\1\206\243\0\0\0\4" >&3; head -c 20 /dev/zero >&3; head -c 4 <&3' 2>/dev/null | wc -c || true`)) == "4"
+// assertClosedBehindItsNode gives a pod's packets the address of its node, as if that had passed to it.
+func assertClosedBehindItsNode(t *testing.T, s *scenario.Scenario, i intruder, volume *harness.Volume) {
+	t.Helper()
+	tool := "iptables"
+	if strings.Contains(i.address, ":") {
+		tool = "ip6tables"
+	}
+	rule := tool + " -t nat %s POSTROUTING -s " + i.address + " -j MASQUERADE"
+	s.Shell(i.Node, fmt.Sprintf(rule, "-I"))
+	defer undoLater(t, s, i.Node, fmt.Sprintf(rule, "-D"))()
+	assertClosed(t, s, []intruder{i}, volume)
+	assert.Regexp(t, `^ *[1-9]`, s.Shell(i.Node, tool+" -t nat -nvL POSTROUTING 1"), "the rule's count of packets")
 }
 
 func TestOnlyAVolumesOwnPodsReachIt(t *testing.T) {
@@ -81,8 +90,7 @@ func TestOnlyAVolumesOwnPodsReachIt(t *testing.T) {
 		s.Client("neighbour", near, "open")
 		assertClosed(t, s, append(intruders, nodeAsIntruder(s, near)...), volume)
 		awaitEvent(s, "data", "the server has refused "+intruders[0].address)
-		require.True(t, answersNFS(s, far, open.Address))
-		assert.False(t, answersNFS(s, far, volume.Address), "the owner's address is worth nothing without a new proof")
+		assertClosedBehindItsNode(t, s, intruders[slices.Index(harness.Nodes(), far)], volume)
 
 		assert.Contains(t, s.Kubectl("events", "--for=pod/inline-csi"), `volume mode "Ephemeral" not supported`)
 		assert.Equal(t, "Pending Pending", s.Kubectl("get", "pods", "inline-nfs", "inline-csi", "-o=jsonpath={..status.phase}"))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -69,6 +70,8 @@ func assertClosed(t *testing.T, s *scenario.Scenario, intruders []intruder, volu
 					_, err := i.list(t.Context(), server, port, volume.Path)
 					assert.Regexp(t, failure, fmt.Sprint(err), "from %s %s to %s port %s", i.Node, i.address, server, port)
 				})
+				// A node's shell has a short backlog.
+				time.Sleep(time.Second)
 			}
 		}
 	}
