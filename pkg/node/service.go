@@ -119,6 +119,8 @@ func (s *service) mount(ctx context.Context, volume, staging string, export clus
 	}) != nil {
 		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s (%v); see the claim's events", export.Server.Addr(), cause)
 	}
+	// The kernel shares the connection of an earlier mount that some container still has a copy of.
+	watch.EndDeadConnections(volume, export.Server)
 	// The server may restart under mount(2), and the watcher knows only finished mounts.
 	mounting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

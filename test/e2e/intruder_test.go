@@ -60,7 +60,7 @@ func assertClosed(t *testing.T, s *scenario.Scenario, intruders []intruder, volu
 	t.Helper()
 	ports, failure := []string{nfsPort}, "(?s)exit status 32.*(Operation not permitted|access denied|No such file)"
 	if volume.PV.Spec.CSI != nil {
-		ports, failure = []string{nfsPort, provenPort}, "(?s)exit status (124|32.*(timed out|reset by peer))"
+		ports, failure = []string{nfsPort, provenPort}, "(?s)exit status (124|32.*(timed out|reset by peer|Connection refused))"
 	}
 	var trying sync.WaitGroup
 	for _, server := range []string{volume.Address, s.Server(volume).Status.PodIP} {

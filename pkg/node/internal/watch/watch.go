@@ -19,8 +19,6 @@ import (
 
 const (
 	interval = 500 * time.Millisecond
-	// quietInterval is between proofs for a mount that has no connection although its server answers, as an idle one may for long.
-	quietInterval = 2 * time.Second
 	// withdrawalTimeout keeps a server that is away from holding a pod up. It ends the admission by itself once the connection has gone.
 	withdrawalTimeout = 3 * time.Second
 )
@@ -51,8 +49,9 @@ type volume struct {
 	checking          sync.Mutex
 	dialled, released time.Time
 	warned            bool
-	// proved holds the connections that there were at the last proof.
-	proved []sockets.ID
+	connections       map[sockets.ID]history
+	// refused says that the server refused the last proof.
+	refused bool
 	// missingSince is when the volume's PV was first found missing.
 	missingSince time.Time
 
@@ -132,32 +131,13 @@ func (w *Watcher) look(ctx context.Context) {
 				klog.V(1).InfoS("Cannot see dead connections", "cause", err)
 			}
 		}
-		if link := v.among(byPort[port]); v.checking.TryLock() {
+		if connections := byPort[port]; v.checking.TryLock() {
 			go func() {
 				defer v.checking.Unlock()
-				w.check(ctx, v, link)
+				w.check(ctx, v, connections)
 			}()
 		}
 	}
-}
-
-// link is the node's connections to one server.
-type link struct {
-	all        []sockets.ID
-	works      bool
-	unanswered []sockets.Connection
-}
-
-func (v *volume) among(connections []sockets.Connection) (l link) {
-	for _, c := range connections {
-		if c.Peer() != v.Server {
-			continue
-		}
-		if l.all, l.works = append(l.all, c.ID()), l.works || c.Works(); c.Unanswered() {
-			l.unanswered = append(l.unanswered, c)
-		}
-	}
-	return l
 }
 
 func (w *Watcher) heard(v *volume, answers bool) {
@@ -169,43 +149,5 @@ func (w *Watcher) heard(v *volume, answers bool) {
 	klog.InfoS("The server's state has changed", "volume", v.Volume, "answers", answers)
 	if v.silentSince = (time.Time{}); !answers {
 		v.silentSince = time.Now()
-	}
-}
-
-// check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
-// If a new connection then works where the mount's does not, NAT has pinned that one to a pod that is gone,
-// and nothing would reset it before the client's lease runs out.
-func (w *Watcher) check(ctx context.Context, v *volume, l link) {
-	unanswered := len(l.unanswered) > 0
-	if !unanswered && !slices.ContainsFunc(l.all, func(id sockets.ID) bool { return !slices.Contains(v.proved, id) }) {
-		if l.works {
-			w.heard(v, true)
-			return
-		}
-		if w.Health(v.Volume) != Silent && time.Since(v.dialled) < quietInterval {
-			return
-		}
-	}
-	v.dialled = time.Now()
-	answers := w.prover.Reach(ctx, v.Volume, v.Server) == nil
-	if v.proved = nil; answers {
-		v.proved = l.all
-	}
-	w.heard(v, answers || l.works)
-	if w.Health(v.Volume) == Gone {
-		w.releaseEndingPods(ctx, v)
-		return
-	}
-	if v.warned, v.missingSince = false, (time.Time{}); !answers || !unanswered {
-		return
-	}
-	// A connection that has recovered meanwhile is left alone.
-	connections, _ := sockets.ToPort(v.Server.Port()) // The next look reports an error.
-	for _, c := range v.among(connections).unanswered {
-		if err := c.End(); err != nil {
-			klog.ErrorS(err, "Clients will wait out their lease", "volume", v.Volume)
-		} else {
-			klog.InfoS("Ended a dead connection", "volume", v.Volume)
-		}
 	}
 }

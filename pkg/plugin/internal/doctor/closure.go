@@ -45,7 +45,7 @@ func (s *smokeRun) reportClosure(ctx context.Context, allowed serverapi.Allowed)
 	}
 	if hidden := s.hidingAddress(ctx); hidden.IsValid() {
 		s.about("closure", "").addf(Warning, "the server saw a pod's request come from %s, which is not the pod's address. "+
-			"With such source NAT, any pod on a node can connect in the seconds after that node has; turn it off for traffic from pods to Services", hidden)
+			"With such source NAT, any pod on an admitted node can get in; turn it off for traffic from pods to Services", hidden)
 	}
 }
 

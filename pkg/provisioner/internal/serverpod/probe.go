@@ -17,7 +17,7 @@ import (
 const probeTimeout = 1500 * time.Millisecond
 
 // probeDelays has the ports to dial, and how long each waits for the others' answer. A network policy may allow only one of them.
-// A closed server drops what comes to its NFS port, and counts it as a refusal, but that is the only port of OpenEBS's server.
+// A closed server counts a try at its NFS port as a refusal, but that is the only port of OpenEBS's server.
 var probeDelays = map[int]time.Duration{serverapi.StatusPort: 0, serverapi.ProofPort: 0, serverapi.NFSPort: 200 * time.Millisecond}
 
 // Reply is what a server's address does with a connection.
@@ -39,7 +39,7 @@ func Probe(ctx context.Context, pod *corev1.Pod) (best Reply) {
 	defer cancel()
 	replies := make(chan Reply, len(probeDelays))
 	for port, delay := range probeDelays {
-		time.AfterFunc(delay, func() { replies <- dial(ctx, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port))) })
+		time.AfterFunc(delay, func() { replies <- dial(ctx, pod.Status.PodIP, port) })
 	}
 	for range probeDelays {
 		if best = max(best, <-replies); best == Accepted {
@@ -49,13 +49,14 @@ func Probe(ctx context.Context, pod *corev1.Pod) (best Reply) {
 	return best
 }
 
-func dial(ctx context.Context, address string) Reply {
-	connection, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", address)
+func dial(ctx context.Context, address string, port int) Reply {
+	connection, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(port)))
 	switch {
 	case err == nil:
 		_ = connection.Close()
 		return Accepted
-	case errors.Is(err, syscall.ECONNREFUSED):
+	// A policy on the daemon's own node may reject a port that it has no other use for.
+	case errors.Is(err, syscall.ECONNREFUSED) && port != serverapi.ProofPort:
 		return Refused
 	}
 	return Silent

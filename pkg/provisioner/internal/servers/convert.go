@@ -37,7 +37,7 @@ func (p *pass) convert() []action {
 		change := p.withoutOrder().Annotate(naming.AnnotationVolume, p.converted(order.To).BackendAnnotations()[naming.AnnotationVolume])
 		return p.whileUnused("record the new kind", update("record the new kind", p.Backend, change), event(p.Claim, false, naming.EventConverted, "the volume's kind is now %s", order.To))
 	}
-	switch obstacle, going := p.obstacleToConversion(), pv.DeletionTimestamp != nil; {
+	switch obstacle, going := p.obstacleToConversion(order.To), pv.DeletionTimestamp != nil; {
 	case obstacle != "" && !p.lasted("not converted", conversionPatience):
 		return nil
 	// A backend claim that is being deleted cannot be repaired while the order holds it.
@@ -81,12 +81,14 @@ func (p *pass) endConversion() []action {
 }
 
 // obstacleToConversion is empty only when all that brings the PV back is in place.
-func (p *pass) obstacleToConversion() string {
+func (p *pass) obstacleToConversion(kind volume.Kind) string {
 	switch disk, others := p.Disk(), slices.DeleteFunc(slices.Clone(p.PV.Finalizers), goesByItself); {
 	case p.paused():
 		return "its repair is paused; remove the PV's annotation " + naming.AnnotationPauseRepair
 	case p.Deployment == nil || p.Deployment.Spec.Paused:
 		return "its server's Deployment is missing or paused, and must be restarted for the new kind"
+	case p.rolloutHalted && volume.KindServedBy(p.Deployment) != kind:
+		return "its server must restart for the new kind, and a new server has failed; see the RolloutStopped events"
 	case len(others) > 0:
 		return "its PV has the finalizers " + strings.Join(others, ", ") + "; remove them"
 	case p.Backend.DeletionTimestamp != nil || !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
@@ -110,11 +112,13 @@ func (p *pass) converted(kind volume.Kind) volume.Record {
 // removeForConversion first asks whether the server can be restarted, and whether the next PV would be accepted, as a policy may allow only one kind.
 func (p *pass) removeForConversion(kind volume.Kind) action {
 	pv, next := p.PV, objects.PersistentVolume(p.converted(kind), p.Size())
+	wanted := p.converted(kind)
+	wanted.Settings = p.ofClass
 	next.Spec.ClaimRef = referenceTo(p.Claim, p.Claim.UID)
 	return write("delete "+describe(pv)+" to convert it", func(ctx context.Context, a *actor) error {
-		if _, err := p.prepareRestart(ctx, a, p.converted(kind)); isRefusal(err) {
+		if _, err := p.prepareRestart(ctx, a, wanted); isRefusal(err) && volume.KindServedBy(p.Deployment) != kind {
 			return a.do(ctx, p.refuseConversion("its server cannot be restarted: "+err.Error()))
-		} else if err != nil {
+		} else if err != nil && !isRefusal(err) {
 			return err
 		}
 		if err := a.tryCreating(ctx, hook.Born(a.Hooks, hook.NFSPV, next)); isDenial(err) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -20,6 +21,7 @@ func csiInUse() observed {
 	recorded(&o)
 	record := newPass(o, start).record
 	o.Service.Spec.Ports, o.Deployment.Spec.Template = volume.PortsOf(volume.CSI), objects.Deployment(record, image).Spec.Template
+	o.nodeList = &corev1.ConfigMap{Data: map[string]string{serverapi.KeysFile: "key"}}
 	o.Pods[0].Annotations[naming.AnnotationRevision] = record.Revision(image)
 	return o
 }
@@ -48,6 +50,7 @@ func TestDecisionsToConvert(t *testing.T) {
 		"a stranger's finalizer stays":         {given: when(ordered, going("example.com/x")), after: conversionPatience, says: says("NotConverted: example.com/x")},
 		"a backup carries no order":            {given: when(onBackend(naming.AnnotationConvertTo, "csi/earlier")), does: refuses},
 		"nor does an unknown kind count":       {given: when(onBackend(naming.AnnotationConvertTo, "smb/v")), does: refuses},
+		"a failed rollout stops it":            {given: when(ordered, func(o *observed) { o.rolloutHalted = true }), after: conversionPatience, does: refuses},
 		"a pause stops it":                     {given: when(ordered, onPV(naming.AnnotationPauseRepair, "true"), recorded), after: conversionPatience, does: refuses},
 		"an edit is recorded first": {
 			given: when(ordered, func(o *observed) { o.PV.Spec.MountOptions = []string{"noatime"} }), does: "record format, phase and settings on PVC",
@@ -65,6 +68,7 @@ func TestDecisionsForCSIVolumes(t *testing.T) {
 	listed := onPV(naming.AnnotationEndingPods, "uid")
 	decideEach(t, csiInUse, map[string]row{
 		"one that serves is left alone":        {after: time.Minute},
+		"a missing key is reported":            {given: when(func(o *observed) { o.nodeList.Data = nil }), after: keyPatience, says: says("RepairBlocked: Secret nfsrwx-node-key")},
 		"its Service returns to its address":   {given: when(moved), after: time.Second, does: "confirm that the address " + address + " is free; keep the Service's edits; delete Service"},
 		"unless that cannot be had":            {given: when(moved, func(o *observed) { o.lostAddress = address }), does: follows},
 		"or is an older volume's":              {given: when(rival(-time.Hour), moved), does: follows},

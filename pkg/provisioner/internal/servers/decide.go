@@ -40,6 +40,7 @@ var steps = []step{
 	{name: "device", decide: (*pass).markUnattached},
 	{name: "own-node", decide: (*pass).tellOwnNode},
 	{name: "nodes", decide: (*pass).refreshNodeList},
+	{name: "node-key", decide: (*pass).checkNodeKey},
 	{name: "guard", decide: (*pass).guardOpenEBS, failure: naming.EventServerOutdated},
 	// The pass ends here while an earlier server may run on a deleted Node.
 	{name: "hold", decide: (*pass).awaitDeletedNode, failure: naming.EventNodeLost},

@@ -62,7 +62,7 @@ func (p *pass) keep(clients []string) []action {
 			}
 			return p.storeKeptClients(ctx, a, addresses, pods)
 		}),
-		event(p.subject(), true, naming.EventClientsKept, "the volume is being closed. These connected clients are no nodes, or not in allowedClients, and stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
+		event(p.subject(), true, naming.EventClientsKept, "the volume is being closed. allowedClients does not admit these connected clients, but they stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
 			strings.Join(clients, ", "), p.Server.Namespace, p.Server.Name, naming.AnnotationAdmitted),
 	}
 }

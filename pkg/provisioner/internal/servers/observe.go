@@ -49,6 +49,8 @@ type observed struct {
 	lastClient time.Time
 	// ownTurn and freeTurn say who may restart a server for a rollout.
 	ownTurn, freeTurn bool
+	// rolloutHalted says that some new server has failed.
+	rolloutHalted bool
 	// lastPeer is the last new server of the same backend class that got past the stage at which this one is.
 	lastPeer advance
 }

@@ -23,6 +23,9 @@ import (
 // recheckInterval is for what no watch tells of: that a server has been signalled, or that the count of a claim's pods has caught up.
 const recheckInterval = 500 * time.Millisecond
 
+// keyPatience allows for a daemon that has just started.
+const keyPatience = time.Minute
+
 var shieldAnnotations = map[string]string{naming.AnnotationShielded: "true", naming.AnnotationSafeToEvict: "false", naming.AnnotationDoNotDisrupt: "true"}
 
 // hurry is the last try to end a stopping pod's wait. early says that the pod had not been signalled yet.
@@ -85,6 +88,15 @@ func (p *pass) refreshNodeList() (actions []action) {
 		actions = updateIfChanged("have the kubelet pass the list of nodes on", pod, patch.Of(pod).Ensure(pod, map[string]string{naming.AnnotationNodeList: p.nodeList.ResourceVersion}, nil))
 	}
 	return append(actions, note("note that the server was prompted", func(a *actor) { a.staleNodeList = false }))
+}
+
+// checkNodeKey explains why the pods of a csi volume cannot start.
+func (p *pass) checkNodeKey() []action {
+	if p.handedOver() && p.record.Terms.CSI && (p.nodeList == nil || p.nodeList.Data[serverapi.KeysFile] == "") && p.lasted("no key", keyPatience) {
+		return p.blocked("no node can be admitted, as ConfigMap %s/%s has no key. Set the chart's nodePlugin.enabled to true, and let the daemon create, list and watch Secret %s; see its log",
+			p.Server.Namespace, naming.Nodes, naming.NodeKey)
+	}
+	return nil
 }
 
 // acceptsDisk reports whether the next server may take its root-layout disk for the volume's own, even if that is blank or holds another's state file.

@@ -62,6 +62,9 @@ func (p *pass) rollOut() []action {
 	switch {
 	case restarting && p.Serves():
 		return p.finishRestart(undone)
+	case undone && p.changesKind():
+		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, and the old one admits no pod to a volume of kind %s. Correct the image or the class, or go back: kubectl nfsrwx convert %s --to %s",
+			p.record.Terms.Kind(), p.record.Claim.NamespacedName, volume.KindServedBy(deployment))
 	case undone:
 		p.warn(p.subject(), naming.EventRolloutStopped, "the new server failed here, so no other is restarted. Correct the image or the class, or try again: kubectl annotate -n %s pvc %s %s-",
 			p.Server.Namespace, p.Server.Name, naming.AnnotationFailedRevision)

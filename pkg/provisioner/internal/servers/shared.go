@@ -34,7 +34,7 @@ func newShared() shared {
 func (r *Reconciler) observePeers(o *observed) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	o.ownTurn, o.freeTurn = r.turns.Has(o.Server), len(r.turns) == 0
+	o.ownTurn, o.freeTurn, o.rolloutHalted = r.turns.Has(o.Server), len(r.turns) == 0, len(r.stopped) > 0
 	if o.request != nil {
 		o.lastPeer = r.advances[queuePosition{o.request.Record.Settings.BackendClass, stageOf(o.Objects)}]
 	}

@@ -26,9 +26,10 @@ const (
 	unlockedTime = 10 * time.Second
 )
 
-// closes reports whether a restart with some settings would turn clients away from a volume that is open.
+// closes reports whether a restart with some settings would turn clients away from a volume that is open to all, or to every node.
 func (p *pass) closes(next settings.Settings) bool {
-	return next.Allowed().Restricted() && !p.appliedSettings().Allowed().Restricted()
+	applied := p.appliedSettings().Allowed()
+	return next.Allowed().Restricted() && (!applied.Restricted() || (applied.Nodes && p.changesKind() && p.record.Terms.CSI))
 }
 
 // survey leaves the clients of a server that has just started one lease to find it. They may still go by 0.11's.
@@ -105,7 +106,7 @@ func (p *pass) reportSurvey(run serverpod.Run) {
 func (p *pass) notAdmitted(clients []netip.Addr, s settings.Settings) (strangers []string) {
 	allowed, ofNodes := s.Allowed(), nodes.Listed(p.nodeList)
 	for _, client := range clients {
-		if !serverapi.Contains(allowed.Networks, client) && (!allowed.Nodes || !slices.Contains(ofNodes, client)) {
+		if !serverapi.Contains(allowed.Networks, client) && (!allowed.Nodes || p.record.Terms.CSI || !slices.Contains(ofNodes, client)) {
 			strangers = append(strangers, client.String())
 		}
 	}

@@ -25,20 +25,25 @@ func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverap
 		c.staleNodeList(o.Server)
 	}
 	for _, address := range s.status.Refused {
-		if !csi && allowed.Nodes && slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address) {
+		isNode := slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address)
+		if !csi && allowed.Nodes && isNode {
 			c.staleNodeList(o.Server)
 			continue
 		}
 		if s.refusalEvents == nil {
 			s.refusalEvents = rate.NewLimiter(rate.Every(refusalEventInterval), refusalEventsAtOnce)
 		}
-		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, o.Claim, naming.EventClientRefused, explainRefusal(address, csi)) {
+		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, o.Claim, naming.EventClientRefused, explainRefusal(address, csi, isNode)) {
 			s.refusalEvents.Allow()
 		}
 	}
 }
 
-func explainRefusal(address netip.Addr, csi bool) string {
+func explainRefusal(address netip.Addr, csi, isNode bool) string {
+	if csi && isNode {
+		return fmt.Sprintf("the server has refused %s, which is a node's address. Something there has tried to mount the volume without this claim. "+
+			"If a pod that uses the claim hangs there, check the node plugin's log, and that the node can reach the server's port %d", address, serverapi.ProofPort)
+	}
 	if csi {
 		return fmt.Sprintf("the server has refused %s. Only pods that use this claim can reach the volume. To admit another client, add it to the class's allowedClients", address)
 	}

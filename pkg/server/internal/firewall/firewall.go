@@ -1,4 +1,4 @@
-// Package firewall keeps strangers' packets from nfsd, which would answer them with errors. A client whose packets are dropped only waits.
+// Package firewall keeps strangers' packets from nfsd, which would answer them with errors. A client that cannot connect only waits.
 // The rules are in the pod's own network namespace, so they disturb no other software, and go with the pod.
 package firewall
 
@@ -68,6 +68,10 @@ func Raise(allowed []netip.Prefix) (*Firewall, error) {
 		for i, family := range families {
 			add(toPort(port), opens(true), family.note(sets[i]))
 		}
+	}
+	// A reset shows failover that the server lives, and a mounted client only tries again. A node does that sooner after silence.
+	add(toPort(serverapi.NFSPort), reset)
+	for port := range f.refused {
 		add(toPort(port), drop)
 	}
 	err := c.Flush()

@@ -70,8 +70,13 @@ func dial(t *testing.T, from netip.Addr, port uint16, patience time.Duration) (n
 	return dialer.DialContext(t.Context(), "tcp", netip.AddrPortFrom(from, port).String())
 }
 
-func assertDropped(t *testing.T, from netip.Addr, port uint16) {
+func assertTurnedAway(t *testing.T, from netip.Addr, port uint16) {
 	t.Helper()
+	if port == serverapi.NFSPort {
+		_, err := dial(t, from, port, guard)
+		assert.ErrorIs(t, err, unix.ECONNREFUSED, from)
+		return
+	}
 	_, err := dial(t, from, port, silence)
 	assert.True(t, os.IsTimeout(err), "%s to port %d: %v", from, port, err)
 }
@@ -99,7 +104,7 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 		f, err := Raise(others)
 		require.NoError(t, err)
 		for _, port := range []uint16{serverapi.NFSPort, serverapi.ProvenPort} {
-			assertDropped(t, client, port)
+			assertTurnedAway(t, client, port)
 			for _, want := range [][]netip.Addr{{client}, nil} {
 				refused, err := f.TakeRefused(port)
 				require.NoError(t, err)
@@ -111,11 +116,11 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 		connection, err := dial(t, client, serverapi.ProvenPort, guard)
 		require.NoError(t, err)
 		defer connection.Close()
-		assertDropped(t, client, serverapi.NFSPort)
-		assertDropped(t, netip.MustParseAddr("127.0.3.4"), serverapi.ProvenPort)
+		assertTurnedAway(t, client, serverapi.NFSPort)
+		assertTurnedAway(t, netip.MustParseAddr("127.0.3.4"), serverapi.ProvenPort)
 
 		require.NoError(t, f.Set(nil, []netip.Addr{client}))
-		assertDropped(t, client, serverapi.ProvenPort)
+		assertTurnedAway(t, client, serverapi.ProvenPort)
 		require.NoError(t, echo(connection, guard), "a connection outlasts its invitation")
 		require.NoError(t, f.Set(nil, nil))
 		assert.ErrorIs(t, echo(connection, silence), os.ErrDeadlineExceeded)
@@ -126,7 +131,7 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 		require.NoError(t, err)
 		defer outsider.Close()
 		require.NoError(t, echo(outsider, guard))
-		assertDropped(t, client, serverapi.ProvenPort)
-		assertDropped(t, netip.MustParseAddr("127.0.3.4"), serverapi.NFSPort)
+		assertTurnedAway(t, client, serverapi.ProvenPort)
+		assertTurnedAway(t, netip.MustParseAddr("127.0.3.4"), serverapi.NFSPort)
 	}
 }

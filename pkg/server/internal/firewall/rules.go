@@ -18,6 +18,7 @@ const register = 1
 var (
 	accept = []expr.Any{&expr.Verdict{Kind: expr.VerdictAccept}}
 	drop   = []expr.Any{&expr.Verdict{Kind: expr.VerdictDrop}}
+	reset  = []expr.Any{&expr.Reject{Type: unix.NFT_REJECT_TCP_RST}}
 )
 
 func equals(value ...byte) expr.Any {

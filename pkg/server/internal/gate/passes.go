@@ -61,13 +61,14 @@ func (g *Gate) Dismiss(node string) {
 
 // expirePasses reports whether any has changed.
 func (g *Gate) expirePasses() bool {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if len(g.passes) == 0 {
+	if len(g.Nodes()) == 0 {
 		return false
 	}
-	now, before := g.now(), maps.Clone(g.passes)
+	// A flood makes the table of connections long, and proofs must not wait for it.
 	departed, connected := g.readList(serverapi.DepartedFile), g.connected(serverapi.ProvenPort)
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	now, before := g.now(), maps.Clone(g.passes)
 	for address, p := range g.passes {
 		switch {
 		case slices.Contains(departed, p.node), !p.endsAt.IsZero() && now.After(p.endsAt), p.invitedUntil.IsZero() && !slices.Contains(connected, address):

@@ -3,8 +3,10 @@
 package peers
 
 import (
+	"bufio"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"net/netip"
 	"os"
 	"slices"
@@ -16,7 +18,7 @@ import (
 var proc, _ = procfs.NewDefaultFS()
 
 // The states of a TCP socket.
-const established, listening = 1, 10
+const established, listening = "01", "0A"
 
 // Connected returns the remote address of each TCP connection to a local port.
 func Connected(port uint16) []netip.Addr { return remotes(port, established) }
@@ -24,17 +26,33 @@ func Connected(port uint16) []netip.Addr { return remotes(port, established) }
 // Listening reports whether a local TCP port is open.
 func Listening(port uint16) bool { return len(remotes(port, listening)) > 0 }
 
-//nolint:staticcheck // procfs prefers netlink for hosts with many sockets, but a pod has few.
-func remotes(port uint16, state uint64) []netip.Addr {
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6()
-	var addresses []netip.Addr
-	for _, socket := range slices.Concat(v4, v6) {
-		if socket.St == state && socket.LocalPort == uint64(port) {
-			addresses = append(addresses, addressOf(socket.RemAddr))
+// remotes reads line by line. procfs would hold the whole table, which strangers can fill with ended connections.
+func remotes(port uint16, state string) (addresses []netip.Addr) {
+	local := fmt.Sprintf(":%04X", port)
+	for _, name := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		table, err := os.Open(name)
+		if err != nil {
+			continue
 		}
+		for lines := bufio.NewScanner(table); lines.Scan(); {
+			if fields := strings.Fields(lines.Text()); strings.HasSuffix(fields[1], local) && fields[3] == state {
+				addresses = append(addresses, addressInTable(fields[2]))
+			}
+		}
+		table.Close()
 	}
 	return addresses
+}
+
+// addressInTable reads words of 32 bits, each in the machine's own order.
+func addressInTable(field string) netip.Addr {
+	digits, _, _ := strings.Cut(field, ":")
+	printed, _ := hex.DecodeString(digits)
+	var raw []byte
+	for word := range slices.Chunk(printed, 4) {
+		raw = binary.NativeEndian.AppendUint32(raw, binary.BigEndian.Uint32(word))
+	}
+	return addressOf(raw)
 }
 
 // Gateways returns the next hops of the pod's routes.

@@ -10,16 +10,19 @@ import (
 )
 
 func TestConnectedFollowsARealConnection(t *testing.T) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, err := net.ListenTCP("tcp", nil)
 	require.NoError(t, err)
 	defer listener.Close()
 	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
-	client, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 1, 2, 3)}, listener.Addr().(*net.TCPAddr))
+	assert.True(t, Listening(port))
+	address := netip.MustParseAddr("127.1.2.3")
+	client, err := net.DialTCP("tcp", &net.TCPAddr{IP: address.AsSlice()}, net.TCPAddrFromAddrPort(netip.AddrPortFrom(address.Next(), port)))
 	require.NoError(t, err)
 	defer client.Close()
 	accepted, err := listener.Accept()
 	require.NoError(t, err)
-	assert.Equal(t, []netip.Addr{netip.MustParseAddr("127.1.2.3")}, Connected(port))
+	assert.Equal(t, []netip.Addr{address}, Connected(port), "through a socket of both families")
+	assert.Equal(t, []netip.Addr{address.Next()}, Connected(client.LocalAddr().(*net.TCPAddr).AddrPort().Port()))
 	require.NoError(t, accepted.Close())
 	assert.Empty(t, Connected(port))
 }

@@ -1,0 +1,99 @@
+package watch
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
+)
+
+const (
+	// quietInterval is between proofs where a quick one gains nothing: for an idle mount, a server that is gone, or one that refuses the node.
+	quietInterval = 2 * time.Second
+	// trialPeriod is longer than a server holds a connection that it has not admitted.
+	trialPeriod = 10 * time.Second
+)
+
+// history is what is known of one connection.
+type history struct {
+	seen time.Time
+	// proved says that a proof has succeeded since.
+	proved bool
+}
+
+// link sums up the node's connections to one server.
+type link struct{ works, unproved, unanswered bool }
+
+func (v *volume) survey(connections []sockets.Connection, now time.Time) (l link) {
+	known := v.connections
+	v.connections = map[sockets.ID]history{}
+	for _, c := range connections {
+		if c.Peer() != v.Server {
+			continue
+		}
+		h, found := known[c.ID()]
+		if !found {
+			h.seen = now
+		}
+		v.connections[c.ID()] = h
+		l.works = l.works || (c.Works() && (h.proved || now.Sub(h.seen) > trialPeriod))
+		l.unproved, l.unanswered = l.unproved || !h.proved, l.unanswered || c.Unanswered()
+	}
+	return l
+}
+
+// check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
+func (w *Watcher) check(ctx context.Context, v *volume, connections []sockets.Connection) {
+	l := v.survey(connections, time.Now())
+	needsProof := l.unproved || l.unanswered
+	if l.works && !needsProof {
+		w.heard(v, true)
+		return
+	}
+	if urgent := needsProof || w.Health(v.Volume) == Silent; (!urgent || v.refused) && time.Since(v.dialled) < quietInterval {
+		return
+	}
+	v.dialled = time.Now()
+	err := w.prover.Reach(ctx, v.Volume, v.Server)
+	refused := errors.Is(err, proof.ErrRefused)
+	if err != nil && ((refused && !v.refused) || (!l.works && w.Health(v.Volume) == Answers)) {
+		klog.InfoS("Cannot reach the server", "volume", v.Volume, "cause", err.Error())
+	}
+	v.refused = refused
+	w.heard(v, err == nil || l.works)
+	if w.Health(v.Volume) == Gone {
+		w.releaseEndingPods(ctx, v)
+		return
+	}
+	if v.warned, v.missingSince = false, (time.Time{}); err != nil {
+		return
+	}
+	for id := range v.connections {
+		v.connections[id] = history{proved: true}
+	}
+	if l.unanswered {
+		EndDeadConnections(v.Volume, v.Server)
+	}
+}
+
+// EndDeadConnections is for a server that has just taken a new connection. NAT has pinned an unanswered one to a pod that is gone,
+// or its admission has ended, and nothing would reset it before the client's lease runs out.
+func EndDeadConnections(volume string, server netip.AddrPort) {
+	// A connection that has recovered meanwhile is left alone.
+	connections, _ := sockets.ToPort(server.Port()) // The next look reports an error.
+	for _, c := range connections {
+		if c.Peer() != server || !c.Unanswered() {
+			continue
+		}
+		if err := c.End(); err != nil {
+			klog.ErrorS(err, "Clients will wait out their lease", "volume", volume)
+		} else {
+			klog.InfoS("Ended a dead connection", "volume", volume)
+		}
+	}
+}
