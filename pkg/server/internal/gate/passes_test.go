@@ -56,7 +56,7 @@ func (c *closed) after(period time.Duration) [2]bool {
 	assert.False(c.t, c.MayStay(node, serverapi.NFSPort), "an inline nfs volume comes from the same address")
 	invited, admitted := c.Passes()
 	answer := [2]bool{c.MayConnect(node, serverapi.ProvenPort), c.MayStay(node, serverapi.ProvenPort)}
-	assert.Equal(c.t, answer, [2]bool{len(invited) > 0, len(admitted) > 0}, "both engines are told the same")
+	assert.Equal(c.t, [2]bool{len(invited) > 0, len(admitted) > 0}, answer, "both engines are told the same")
 	return answer
 }
 
