@@ -59,6 +59,28 @@ func TestDecisionsToConvert(t *testing.T) {
 	})
 }
 
+func TestDecisionsAfterAConversion(t *testing.T) {
+	ofKind := func(kind volume.Kind) edit {
+		return func(o *observed) {
+			record := newPass(*o, start).converted(kind)
+			o.PV.Spec.PersistentVolumeSource = objects.PersistentVolume(record, o.Size()).Spec.PersistentVolumeSource
+			recorded(o)
+		}
+	}
+	toCSI := all(ofKind(volume.CSI), func(o *observed) { o.Service.Spec.Ports = volume.PortsOf(volume.CSI) })
+	decideEach(t, inUse, map[string]row{
+		"new ports are no repair":                           {given: when(ofKind(volume.CSI)), after: time.Second, does: "mend the selector and port of Service", says: says("ServerOutdated: once it is ready")},
+		"it is surveyed, even under manual and out of turn": {given: when(toCSI, func(o *observed) { o.freeTurn = false }), does: surveys, outcome: hasTurn(true)},
+		"a node that has mounted by hand is kept":           {given: when(toCSI, found("192.0.2.1")), does: "keep the connected clients admitted; event ClientsKept"},
+		"and then the server restarts":                      {given: when(toCSI, found("")), does: restarts},
+		"a parked server changes at once":                   {given: when(toCSI, classSays("idleAfter", "1h"), parked(volume.Idle)), does: restarts},
+		"an undo says how to go back": {given: when(toCSI, func(o *observed) {
+			o.Backend.Annotations[naming.AnnotationFailedRevision] = newPass(*o, start).record.Revision(image)
+		}, recorded), says: says("RolloutStopped: convert team/data --to nfs")},
+	})
+	decideEach(t, csiInUse, map[string]row{"the way back needs no survey": {given: when(ofKind(volume.NFS)), does: restarts}})
+}
+
 func TestDecisionsForCSIVolumes(t *testing.T) {
 	const (
 		follows = "record format, phase and settings on PVC; record format, address and settings on the PV"
