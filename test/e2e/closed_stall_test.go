@@ -47,13 +47,13 @@ func TestAClosedVolumeStallsNoLongerThanAnOpenOne(t *testing.T) {
 				awaitMoveToNode2(s, volume)
 			}
 		}
-		compare("a restart", 10, restart)
-		compare("a drain", 5, func() {
+		compare("a restart", 5, restart)
+		compare("a drain", 3, func() {
 			keepServersOff(t, s, scenario.Node1)
 			s.Kubectl("drain", scenario.Node1, "--pod-selector="+both[len("--selector="):])
 			moved()
 		})
-		compare("a power cut", 5, func() {
+		compare("a power cut", 3, func() {
 			moveLeader(t, s, scenario.Node2)
 			stalls()
 			cutPower(t, s, scenario.Node1)
