@@ -31,11 +31,12 @@ func promtool(t *testing.T, args ...string) {
 func TestAVolumesStateBecomesMetricsAndEvents(t *testing.T) {
 	tn := onCommonPlane(t)
 	c := tn.newVolume(tn.newClass(map[string]string{"allowedClients": "192.0.2.0/24"}))
-	tn.playStatus(c, `{"bytesUsed": 91, "bytesFree": 9, "inodesUsed": 90, "inodesFree": 10, "clients": 2, "bytesRead": 3, "bytesWritten": 4, "inGrace": true, "refused": ["203.0.113.9"]}`)
+	tn.playStatus(c, `{"bytesUsed": 91, "bytesFree": 9, "inodesUsed": 90, "inodesFree": 10, "clients": 2, "bytesRead": 3, "bytesWritten": 4, "inGrace": true, "refusals": 12,
+		"refused": ["::1", "::2", "::3", "::4", "::5", "::6", "::7", "203.0.113.9", "::9", "::a"]}`)
 	tn.awaitWarning(c, "more than 90%", "space")
-	tn.awaitWarning(c, "refused 203.0.113.9", "nfsrwx.io/addresses=203.0.113.9")
-	assert.Len(t, tn.warningsOf(c), 2, "90% of the inodes is not more than that")
+	tn.awaitWarning(c, "refused 203.0.113.9", "add it to the class's allowedClients")
 	tn.awaitWarning(tn.newClaim(tn.newClass(map[string]string{"backendStorageClass": "missing"})), "does not exist")
+	assert.Len(t, tn.warningsOf(c), 1+8, "90% of the inodes is not more than that, and refusals are limited")
 
 	d := common.daemon
 	awaitSeries := func(want map[string]float64) {
@@ -46,7 +47,7 @@ func TestAVolumesStateBecomesMetricsAndEvents(t *testing.T) {
 	}
 	awaitSeries(map[string]float64{
 		"serving": 1, "parked": 0, "restarts_total": 0, "used_bytes": 91, "free_bytes": 9, "used_inodes": 90, "free_inodes": 10,
-		"clients": 2, "read_bytes_total": 3, "written_bytes_total": 4, "in_grace": 1,
+		"clients": 2, "read_bytes_total": 3, "written_bytes_total": 4, "in_grace": 1, "refusals_total": 12,
 	})
 	assert.Positive(t, d.metric("nfsrwx_provision_duration_seconds_count"))
 	assert.Positive(t, d.metric(`nfsrwx_provision_failures_total{reason="NoBackendClass"}`))
