@@ -29,7 +29,7 @@ func TestAClosedVolumeStallsNoLongerThanAnOpenOne(t *testing.T) {
 			return holders[0].longestStep(), holders[1].longestStep()
 		}
 		compare := func(fault string, tries int, cause func()) {
-			measureStalls(t, "closing the volume, in "+fault+",", target{tries: tries, median: 2 * time.Second}, func() time.Duration {
+			measureStalls(t, "in "+fault+", closing the volume", target{tries: tries, median: 2 * time.Second}, func() time.Duration {
 				require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node1, true))
 				s.Kubectl("uncordon", scenario.Node1)
 				for _, volume := range volumes {
