@@ -76,7 +76,7 @@ func BenchmarkReadAhead(b *testing.B) {
 		csi, _ := mountClass(s, contender{name: "csi-" + string(engine)})
 		servers = append(servers, nfs, csi)
 	}
-	measure(b, s, servers, fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=128k --size=32m --invalidate=1", 1 << 20})
+	measure(b, s, fioRounds, servers, fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=128k --size=32m --invalidate=1", 1 << 20})
 }
 
 // The open volume is measured twice, which shows how much of a ratio is noise.
@@ -85,9 +85,10 @@ func BenchmarkClosed(b *testing.B) {
 	awaitNoServers(s)
 	open, _ := mountClass(s, contender{"open", map[string]string{"allowedClients": "all"}})
 	closed, _ := mountClass(s, contender{name: "closed"})
-	measure(b, s, []mounted{open, closed, {"open, again", open.directory}},
+	// The difference is small beside the workers' drift.
+	measure(b, s, 5*fioRounds, []mounted{open, closed, {"open, again", open.directory}},
 		fioJob{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=64m --end_fsync=1", 1 << 20},
-		fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=64m --invalidate=1 --loops=3", 1 << 20})
+		fioJob{"Sequential read, MiB/s", "--name=large --rw=read --bs=1m --size=64m --invalidate=1", 1 << 20})
 }
 
 // mountClass also returns the server's image.
@@ -118,11 +119,11 @@ func compare(b *testing.B, contenders []contender, jobs ...fioJob) {
 	}
 	// The reference is measured twice, which shows how much of a ratio is noise.
 	reference := mountPlainNfsd(b, s, image)
-	measure(b, s, append([]mounted{{"By hand", reference}}, append(servers, mounted{"By hand, again", reference})...), jobs...)
+	measure(b, s, fioRounds, append([]mounted{{"By hand", reference}}, append(servers, mounted{"By hand, again", reference})...), jobs...)
 }
 
 // measure runs each job on one server after another, and compares within that round.
-func measure(b *testing.B, s *scenario.Scenario, servers []mounted, jobs ...fioJob) {
+func measure(b *testing.B, s *scenario.Scenario, rounds int, servers []mounted, jobs ...fioJob) {
 	b.Helper()
 	undoLater(b, s, scenario.Node2, "tc qdisc delete dev eth0 root")
 	s.Shell(scenario.Node2, "tc qdisc add dev eth0 root netem delay "+networkDelay)
@@ -132,17 +133,17 @@ func measure(b *testing.B, s *scenario.Scenario, servers []mounted, jobs ...fioJ
 		header = append(header, server.name)
 	}
 	for _, job := range jobs {
-		lines = append(lines, runRounds(b, s, servers, job))
+		lines = append(lines, runRounds(b, s, rounds, servers, job))
 	}
 	fmt.Print("\n", figure.Table(header, lines))
 }
 
 // runRounds returns the job's name, its speed on the first server, and the others' ratios to that.
-func runRounds(b *testing.B, s *scenario.Scenario, servers []mounted, job fioJob) []string {
+func runRounds(b *testing.B, s *scenario.Scenario, rounds int, servers []mounted, job fioJob) []string {
 	b.Helper()
 	speeds := make([][]float64, len(servers))
 	// The first round warms up, and sits out a grace period.
-	for round := range fioRounds + 1 {
+	for round := range rounds + 1 {
 		for step := range servers {
 			i := (round + step) % len(servers)
 			speed := runFio(b, s, servers[i], job.options) / job.unitBytes
