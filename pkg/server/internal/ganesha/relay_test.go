@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"testing"
 	"time"
 
@@ -45,6 +46,7 @@ func (r relayed) send(t *testing.T, from, text string) net.Conn {
 	client, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.ParseIP(from)}, r.front.Addr().(*net.TCPAddr))
 	require.NoError(t, err)
 	t.Cleanup(func() { client.Close() })
+	require.NoError(t, client.SetDeadline(time.Now().Add(time.Minute)))
 	_, err = io.WriteString(client, text)
 	require.NoError(t, err)
 	return client
@@ -80,7 +82,8 @@ func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
 
 func TestAConnectionReachesGaneshaOnlyWithItsNodesProof(t *testing.T) {
 	r := startRelay(t, serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}})
-	answer, _ := io.ReadAll(r.send(t, "127.0.0.3", "stranger"))
+	answer, err := io.ReadAll(r.send(t, "127.0.0.3", "stranger"))
+	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
 	assert.Empty(t, answer)
 
 	r.send(t, "127.0.0.2", "early node")
