@@ -72,9 +72,11 @@ func (w Worker) Boot(ctx context.Context, system System, family Family, dir stri
 	}
 
 	// cache=unsafe loses nothing that a guest flushed when QEMU is killed, only when the host crashes.
-	args := append(accelerator(), "-m", "3072", "-smp", "1", "-nographic", "-nodefaults", "-serial", "stdio", "-no-reboot",
+	// Where only one CPU is possible, QEMU 7.2 drops the guest's memory barriers, and a busy disk then loses an interrupt and hangs.
+	// nr_cpus hides the second from Linux.
+	args := append(accelerator(), "-m", "3072", "-smp", "1,maxcpus=2", "-nographic", "-nodefaults", "-serial", "stdio", "-no-reboot",
 		"-kernel", system.file("vmlinuz"), "-initrd", system.file("initrd"),
-		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 %s node=%d nodes=%d family=%s", emulationTuning, int(w), len(All), family),
+		"-append", fmt.Sprintf("console=ttyS0 quiet panic=-1 nr_cpus=1 %s node=%d nodes=%d family=%s", emulationTuning, int(w), len(All), family),
 		"-netdev", "tap,id=net,script=no,downscript=no,ifname="+w.tap(),
 		"-device", fmt.Sprint("virtio-net-pci,romfile=,netdev=net,mac=52:54:00:00:00:1", int(w)),
 		"-device", "virtio-rng-pci", "-device", "virtio-scsi-pci", "-qmp", "unix:"+string(w.Monitor(dir))+",server,nowait",
