@@ -39,13 +39,20 @@ func (tn *tenant) playResizer(c *claim, asked, status string) {
 func (tn *tenant) awaitSize(c *claim, size string, conditions ...corev1.PersistentVolumeClaimConditionType) {
 	tn.t.Helper()
 	tn.await(fmt.Sprint("the claim has ", size, " and the conditions ", conditions), func() bool {
-		status := find(tn, tn.claims(), c.Name).Status
-		return status.Capacity.Storage().String() == size && slices.EqualFunc(status.Conditions, conditions,
-			func(found corev1.PersistentVolumeClaimCondition, kind corev1.PersistentVolumeClaimConditionType) bool {
-				return found.Type == kind
-			})
+		found := find(tn, tn.claims(), c.Name)
+		return found.Status.Capacity.Storage().String() == size && slices.Equal(growthConditions(found), conditions)
 	})
 	assert.Equal(tn.t, size, find(tn, tn.volumes(), volumeName(c)).Spec.Capacity.Storage().String())
+}
+
+// growthConditions leaves out the one that Kubernetes 1.37 puts on every claim.
+func growthConditions(claim *corev1.PersistentVolumeClaim) (kinds []corev1.PersistentVolumeClaimConditionType) {
+	for _, condition := range claim.Status.Conditions {
+		if condition.Type != corev1.PersistentVolumeClaimUnused {
+			kinds = append(kinds, condition.Type)
+		}
+	}
+	return kinds
 }
 
 const (
@@ -58,7 +65,7 @@ func TestASizeIsReportedOnlyWhenItIsReal(t *testing.T) {
 	c, backend := tn.newGrowable(false)
 	server := tn.podsOf(c)[0]
 	tn.request(c, "5Gi")
-	tn.holds("what the disk already has needs nothing", 2*time.Second, func() bool { return len(find(tn, tn.claims(), c.Name).Status.Conditions) == 0 })
+	tn.holds("what the disk already has needs nothing", 2*time.Second, func() bool { return len(growthConditions(find(tn, tn.claims(), c.Name))) == 0 })
 
 	tn.request(c, "15Gi")
 	tn.awaitWarning(c, backend, "does not allow expansion")

@@ -99,7 +99,7 @@ func (p *pass) helpBackend(size string, since time.Time, pending bool) []action 
 	}
 	if failure != "" && (!offlineOnly || !pending) {
 		p.growthObstacle = "the backend cannot grow the disk: " + failure
-	} else if len(p.Backend.Status.Conditions) == 0 && p.elapsed(since, resizerPatience) {
+	} else if _, resizing := condition(p.Backend, corev1.PersistentVolumeClaimResizing); !resizing && !pending && p.elapsed(since, resizerPatience) {
 		p.growthObstacle = fmt.Sprintf("the backend has not begun to grow the disk of %s; check that its CSI driver has a resizer, and that the resizer is running", p.Server)
 	}
 	if p.growthObstacle != "" {

@@ -81,6 +81,8 @@ func TestDecisionsToGrow(t *testing.T) {
 		"which a quota then counts":       {given: when(passedOn, func(o *observed) { o.Claim.Status.AllocatedResources = nil }), does: showsGrowth},
 		"and waited for":                  {given: when(passedOn), after: 59 * time.Second},
 		"but not for ever":                {given: when(passedOn), after: time.Minute, does: showsGrowth, says: says("VolumeResizeFailed: has not begun")},
+		"whatever else its claim reports": {given: when(passedOn, backendHas(corev1.PersistentVolumeClaimUnused, "")), after: time.Minute, does: showsGrowth, says: says("VolumeResizeFailed: has not begun")},
+		"unless it has begun":             {given: when(passedOn, backendHas(corev1.PersistentVolumeClaimResizing, "")), after: time.Hour},
 		"its error is passed on":          {given: when(passedOn, backendHas(corev1.PersistentVolumeClaimControllerResizeError, "full")), does: showsGrowth, says: says("VolumeResizeFailed: full")},
 		"the kubelet is nudged":           {given: when(passedOn, pending), does: "nudge the kubelet"},
 		"and has its time":                {given: when(passedOn, pending, nudged), after: 44 * time.Second},
