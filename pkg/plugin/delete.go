@@ -94,7 +94,7 @@ func factsOf(t *deletion.Target) [][]string {
 	if t.Usage != nil {
 		add("Holds", "%s in %d inodes", console.Bytes(t.Usage.UsedBytes), t.Usage.UsedInodes)
 	} else {
-		add("Holds", "not known, nor whether it is mounted, as no server answers for it. To look at its files: kubectl nfsrwx import pv/%s", disk.Name)
+		add("Holds", "not known, nor whether it is mounted, as no server runs for it. To look at its files: kubectl nfsrwx import pv/%s", disk.Name)
 	}
 	return rows
 }

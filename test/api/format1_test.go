@@ -332,6 +332,6 @@ func (f *fixture) checkRestored() {
 	remove(f.tenant, f.claims(), f.claim.Name)
 	f.awaitWarning(find(f.tenant, f.volumes(), f.disk.Name), "another cluster still uses", "kubectl nfsrwx delete pv/"+f.disk.Name)
 	f.plugin("delete", "pv/"+f.disk.Name, "--yes").exits(1, "another cluster may still use")
-	f.plugin("delete", "pv/"+f.disk.Name, "--yes", "--unused-elsewhere").exits(0)
+	f.plugin("delete", "pv/"+f.disk.Name, "--yes", "--unused-elsewhere", f.withClients(0)).exits(0)
 	f.awaitNothingLeft(f.claim)
 }

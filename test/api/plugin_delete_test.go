@@ -21,13 +21,15 @@ func (tn *tenant) newRetainedVolume() *backup {
 
 // withClients returns the flag under which the servers report so many.
 func (tn *tenant) withClients(count int) string {
-	return tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
-		asked := strings.HasSuffix(r.URL.Path, "/proxy/status")
-		if asked {
-			fmt.Fprintf(w, `{"bytesUsed":1610612736,"inodesUsed":2041,"clients":%d}`, count)
-		}
-		return asked
-	})
+	return tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool { return answerClients(w, r, count) })
+}
+
+// answerClients stands in for a played server, as the API server proxies to no loopback address.
+func answerClients(w http.ResponseWriter, r *http.Request, clients int) (asked bool) {
+	if asked = strings.HasSuffix(r.URL.Path, "/proxy/status"); asked {
+		fmt.Fprintf(w, `{"bytesUsed":1610612736,"inodesUsed":2041,"clients":%d}`, clients)
+	}
+	return asked
 }
 
 func TestPluginDeletesEachKindOfOrphan(t *testing.T) {
@@ -58,9 +60,12 @@ func TestPluginDeletesEachKindOfOrphan(t *testing.T) {
 			b := tn.newRetainedVolume()
 			defer tn.explainOnFailure(b.claim)
 			source := prepare(b)
-			tn.plugin("delete", source, "--dry-run", tn.writingNothing()).exits(0, b.disk.Name+" (10Gi", "(dry run)")
-			tn.plugin("delete", source, tn.writingNothing()).exits(1, "cannot be undone", "add --yes")
-			tn.plugin("delete", source, "--yes").exits(0, "Deleted disk "+b.disk.Name)
+			readOnly := tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
+				return answerClients(w, r, 0) || !assert.False(t, isWrite(r))
+			})
+			tn.plugin("delete", source, "--dry-run", readOnly).exits(0, b.disk.Name+" (10Gi", "(dry run)")
+			tn.plugin("delete", source, readOnly).exits(1, "cannot be undone", "add --yes")
+			tn.plugin("delete", source, "--yes", tn.withClients(0)).exits(0, "Deleted disk "+b.disk.Name)
 			assert.Nil(t, find(tn, tn.volumes(), b.disk.Name), "the command waits for the disk")
 			tn.awaitNothingLeft(b.claim)
 		})
@@ -103,9 +108,22 @@ func TestPluginDeletesNothingThatIsWanted(t *testing.T) {
 	tn.kubectl("annotate", "--overwrite", "pv", b.disk.Name, "nfsrwx.io/owner=another-cluster/"+digest)
 	refuses(source, "add --unused-elsewhere")
 	assert.True(t, tn.keeps(b.disk.Name))
-	tn.plugin("delete", source, "--yes", "--unused-elsewhere").exits(0, "Deleted disk")
+	tn.plugin("delete", source, "--yes", "--unused-elsewhere", tn.withClients(0)).exits(0, "Deleted disk")
 	tn.awaitNothingLeft(b.claim)
 	tn.awaitServing(live.claim, live.disk.Name)
+}
+
+func TestPluginKeepsAVolumeWhoseServerCannotBeAsked(t *testing.T) {
+	tn := onCommonPlane(t)
+	b := tn.newRetainedVolume()
+	tn.kubectl("delete", "pv", b.pv.Name)
+	source, stop := "pv/"+b.disk.Name, []string{"scale", "-n", home, "deployment/" + b.deployment.Name, "--replicas=0"}
+	tn.plugin("delete", source, "--yes", tn.writingNothing()).exits(1, "may still be mounted", strings.Join(stop, " "))
+
+	tn.kubectl(stop...)
+	tn.await("the server has stopped", func() bool { return len(tn.podsOf(b.claim)) == 0 })
+	tn.plugin("delete", source, "--yes").exits(0, "no server runs for it", "Deleted disk")
+	tn.awaitNothingLeft(b.claim)
 }
 
 func TestPluginKeepsAVolumeThatIsClaimedWhileItAsks(t *testing.T) {
@@ -113,12 +131,13 @@ func TestPluginKeepsAVolumeThatIsClaimedWhileItAsks(t *testing.T) {
 	b := tn.newRetainedVolume()
 	keyboard, terminal := openTerminal(t)
 	shown := make(chan struct{}, 1)
-	run := tn.pluginCommand("delete", "pv/"+b.disk.Name, tn.pluginProxy(func(_ http.ResponseWriter, r *http.Request) bool {
+	run := tn.pluginCommand("delete", "pv/"+b.disk.Name, tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
 		// The usage is the last thing that it reads before it asks.
-		if strings.HasSuffix(r.URL.Path, "/proxy/status") && len(shown) == 0 {
+		asked := answerClients(w, r, 0)
+		if asked && len(shown) == 0 {
 			shown <- struct{}{}
 		}
-		return !assert.False(t, isWrite(r))
+		return asked || !assert.False(t, isWrite(r))
 	}))
 	run.Stdin = terminal
 	assert.NoError(t, run.Start())
@@ -133,7 +152,7 @@ func TestPluginLeavesADiskThatNoProvisionerMade(t *testing.T) {
 	tn := onCommonPlane(t)
 	b := tn.newRetainedVolume()
 	tn.kubectl("patch", "pv", b.disk.Name, "-p", `{"metadata":{"annotations":{"pv.kubernetes.io/provisioned-by":null}}}`)
-	tn.plugin("delete", b.pv.Name, "--yes").exits(0, "Deleted the volume and its server", "Erase it yourself")
+	tn.plugin("delete", b.pv.Name, "--yes", tn.withClients(0)).exits(0, "Deleted the volume and its server", "Erase it yourself")
 	tn.awaitBareOrphan(b.claim, b.disk.Name)
 	tn.plugin("delete", "pv/"+b.disk.Name, "--yes", tn.writingNothing()).exits(1, "Erase it yourself")
 }

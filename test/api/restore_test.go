@@ -124,7 +124,7 @@ func (tn *tenant) advice(object metav1.Object, pattern string) []string {
 // obeyDeletion runs the plugin as an Orphaned event says.
 func (tn *tenant) obeyDeletion(object metav1.Object) {
 	tn.t.Helper()
-	tn.plugin("delete", "--yes", tn.advice(object, deleteCommand)[0]).exits(0, "Deleted disk")
+	tn.plugin("delete", "--yes", tn.advice(object, deleteCommand)[0], tn.withClients(0)).exits(0, "Deleted disk")
 }
 
 const (

@@ -32,7 +32,7 @@ type Request struct {
 // Target is what would be deleted. Any of its objects may be nil, and a disk that has no server is alone.
 type Target struct {
 	volume.Objects
-	// Usage is nil unless a server serves the disk and answers.
+	// Usage is nil unless a server is ready.
 	Usage *survey.Usage
 
 	request Request
@@ -216,9 +216,12 @@ func (t *Target) checkServer(ctx context.Context) error {
 		return err
 	}
 	t.Deployment, t.Service, t.Pods = found.Deployment, found.Service, found.Pods
-	if t.Usage = t.reader.UsageOf(ctx, t.Objects); t.Usage != nil && t.Usage.Clients > 0 {
-		return errors.Errorf("the volume is still mounted (clients: %d), so it is not deleted. Unmount it, or stop the server, which hangs its clients: kubectl scale -n %s deployment/%s --replicas=0",
-			t.Usage.Clients, t.Server.Namespace, t.Server.Name)
+	stop := fmt.Sprintf("stop the server, which hangs its clients: kubectl scale -n %s deployment/%s --replicas=0", t.Server.Namespace, t.Server.Name)
+	if t.Usage, err = t.reader.UsageOf(ctx, t.Objects); err != nil {
+		return errors.Errorf("the volume may still be mounted, so it is not deleted: %v. To delete it anyway, first %s", err, stop)
+	}
+	if t.Usage != nil && t.Usage.Clients > 0 {
+		return errors.Errorf("the volume is still mounted (clients: %d), so it is not deleted. Unmount it, or %s", t.Usage.Clients, stop)
 	}
 	return nil
 }

@@ -49,13 +49,14 @@ func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
 	}
 }
 
-// UsageOf asks the server of a volume that has no claim. It returns nil if that does not serve or answer.
-func (r *Reader) UsageOf(ctx context.Context, o volume.Objects) *Usage {
-	if !o.Serves() {
-		return nil
+// UsageOf asks the server of a volume that has no claim. It returns nil if no server is ready.
+func (r *Reader) UsageOf(ctx context.Context, o volume.Objects) (*Usage, error) {
+	pod := o.Pod()
+	if pod == nil || volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
+		return nil, nil
 	}
-	status, _ := r.status(ctx, o.Pod()) // The caller says that the usage is not known.
-	return usageOf(status)
+	status, err := r.status(ctx, pod)
+	return usageOf(status), errors.Wrapf(err, "ask the server on port %d, through the API server", serverapi.StatusPort)
 }
 
 func usageOf(s *serverapi.Status) *Usage {
