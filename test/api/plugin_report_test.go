@@ -50,16 +50,22 @@ func TestPluginReportsAllButSecrets(t *testing.T) {
 	for _, object := range []string{"pvc/uploads", "pod/" + user.Name, "pv/" + b.pv.Name} {
 		tn.kubectl("annotate", "-n", tn.namespace, object, "example.com/note="+secret)
 	}
-	create(tn, tn.Client.CoreV1().Events(tn.namespace), &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}, Reason: "Unhealthy", Message: "GET /?token=" + secret,
-		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: tn.namespace, Name: user.Name, UID: user.UID, FieldPath: "spec.containers{app}"},
-	})
+	tell := func(pod *corev1.Pod, field, reason, message string) {
+		create(tn, tn.Client.CoreV1().Events(pod.Namespace), &corev1.Event{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "kubelet-"}, Reason: reason, Message: message,
+			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, FieldPath: field},
+		})
+	}
+	tell(user, "spec.containers{app}", "Unhealthy", "GET /?token="+secret)
+	tell(user, "", "FailedMount", `MountVolume.SetUp failed for volume "vault" : bad token `+secret)
+	tell(user, "", "FailedMount", `MountVolume.SetUp failed for volume "`+b.pv.Name+`" : the share timed out`)
 	tn.kubectl("set", "env", "-n", home, "deployment", b.deployment.Name, "HTTPS_PROXY=me:"+secret)
 	tn.await("the new server serves", func() bool {
 		pods := tn.podsOf(c)
 		return len(pods) == 1 && environmentOf(pods[0].Spec)["HTTPS_PROXY"] != "" && len(pods[0].Status.ContainerStatuses) > 0
 	})
 	server := tn.podsOf(c)[0]
+	tell(&server, "", "FailedMount", "mount failed: exit status 32\nMounting command: mount\nMounting arguments: -t ext4 -o noatime,secret=x,"+secret+" /dev/sdb /mnt\nOutput: bad superblock")
 	secrets := []string{secret, filepath.Base(c.Annotations[keyAnnotation]), filepath.Base(other.Annotations[keyAnnotation]), server.Annotations["nfsrwx.io/token"]}
 	// Played pods have no logs.
 	withLogs := tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
@@ -80,6 +86,8 @@ func TestPluginReportsAllButSecrets(t *testing.T) {
 	} {
 		assert.Contains(t, files[file], part, file)
 	}
+	assert.Contains(t, files["events.txt"], "the share timed out")
+	assert.Contains(t, files["events.txt"], "bad superblock")
 	assert.Contains(t, files["objects/install.yaml"], "kind: DaemonSet")
 	assert.NotContains(t, files["objects/claims.yaml"], "media")
 

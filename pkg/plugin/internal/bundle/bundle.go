@@ -69,7 +69,7 @@ func (b *Bundle) Write(out io.Writer, directory string) error {
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(b.files)) {
-		content := ownSecret.ReplaceAll(b.files[name].Bytes(), []byte(removed))
+		content := redactedText(b.files[name].Bytes())
 		if err := archive.WriteHeader(&tar.Header{Name: path.Join(directory, name), Mode: 0o600, Size: int64(len(content)), ModTime: time.Now()}); err != nil {
 			return err
 		}

@@ -34,13 +34,18 @@ type gatherer struct {
 	claims sets.Set[types.NamespacedName]
 	// nodes run one of its servers or clients.
 	disks, nodes, namespaces sets.Set[string]
+	// volumes are the names of its claims' PVs, and clients the UIDs of the pods that use them.
+	volumes, clients sets.Set[string]
 	// The pods whose logs are wanted, the most telling first.
 	daemons, servers, plugins []*corev1.Pod
 }
 
 // Gather adds the install, and the volumes with their pods, snapshots, events and logs. With orphans it adds the disks that no claim has.
 func (b *Bundle) Gather(ctx context.Context, reader *survey.Reader, volumes []*survey.Volume, orphans bool) {
-	g := &gatherer{Bundle: b, Reader: reader, claims: sets.New[types.NamespacedName](), disks: sets.New[string](), nodes: sets.New[string](), namespaces: sets.New[string]()}
+	g := &gatherer{
+		Bundle: b, Reader: reader, claims: sets.New[types.NamespacedName](),
+		disks: sets.New[string](), nodes: sets.New[string](), namespaces: sets.New[string](), volumes: sets.New[string](), clients: sets.New[string](),
+	}
 	g.addVersions()
 	g.addVolumes(ctx, volumes)
 	if home := g.addInstall(ctx); orphans {
@@ -80,6 +85,7 @@ func (g *gatherer) addVersions() {
 func (g *gatherer) addClaim(claim *corev1.PersistentVolumeClaim) {
 	g.add("claims", claim)
 	g.claims.Insert(volume.NameOf(claim))
+	g.volumes.Insert(claim.Spec.VolumeName)
 	g.namespaces.Insert(claim.Namespace)
 }
 
@@ -122,6 +128,7 @@ func (g *gatherer) addVolumes(ctx context.Context, volumes []*survey.Volume) {
 		for _, pod := range items[*corev1.Pod](ctx, g, "pods", g.Client.CoreV1().Pods(namespace).List, metav1.ListOptions{LabelSelector: "!" + naming.LabelServer}) {
 			if slices.ContainsFunc(volume.ClaimsOf(pod), func(name string) bool { return g.claims.Has(types.NamespacedName{Namespace: namespace, Name: name}) }) {
 				g.add("clients", outline(pod))
+				g.clients.Insert(string(pod.UID))
 				g.nodes.Insert(pod.Spec.NodeName)
 			}
 		}

@@ -34,6 +34,9 @@ const (
 // apiBodies matches what client-go logs from -v=8 on.
 var apiBodies = regexp.MustCompile(`(Request|Response) Body`)
 
+// volumeInMessage matches how Kubernetes names a volume that it cannot attach or mount.
+var volumeInMessage = regexp.MustCompile(`for volume "([^"]+)"`)
+
 // ownContainers are those of a server and of the node plugin. The daemon's has a name of the installer's choice.
 var ownContainers = []string{naming.ServerContainer, "plugin", "registrar"}
 
@@ -46,7 +49,7 @@ func (g *gatherer) addEvents(ctx context.Context) {
 	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return volume.LastSeen(a).Compare(volume.LastSeen(b)) })
 	rows := [][]string{{"LAST SEEN", "TYPE", "REASON", "OBJECT", "COUNT", "MESSAGE"}}
 	for _, event := range events {
-		if about := event.InvolvedObject; g.concerns(about) {
+		if about := event.InvolvedObject; g.concerns(about) && !g.isOfOtherVolume(event) {
 			rows = append(rows, []string{
 				volume.LastSeen(event).UTC().Format(time.RFC3339), event.Type, event.Reason,
 				about.Kind + " " + klog.KRef(about.Namespace, about.Name).String(), fmt.Sprint(max(event.Count, 1)), event.Message,
@@ -64,6 +67,12 @@ func (g *gatherer) concerns(about corev1.ObjectReference) bool {
 		return isOfContainer && (isOurs || (container == naming.ServerContainer && g.wasServer(about)))
 	}
 	return g.printed[string(about.UID)] || about.Kind == "Node" || g.wasServer(about)
+}
+
+// isOfOtherVolume finds what another driver has said of a tenant's pod, which may hold anything.
+func (g *gatherer) isOfOtherVolume(event *corev1.Event) bool {
+	named := volumeInMessage.FindStringSubmatch(event.Message)
+	return named != nil && g.clients.Has(string(event.InvolvedObject.UID)) && !g.volumes.Has(named[1])
 }
 
 // wasServer also knows a server's pod that is gone, by its name.

@@ -23,6 +23,8 @@ const removed = "REMOVED"
 var (
 	// ownSecret matches crypto/rand.Text, from which claims' keys and servers' tokens come. It is a second net, for logs and events.
 	ownSecret = regexp.MustCompile(`\b[A-Z2-7]{26}\b`)
+	// mountCommand matches a failed mount up to its options. The kubelet's event repeats the command, and a volume's state repeats the event.
+	mountCommand = regexp.MustCompile(`(?s)(Mounting\s+arguments:.*?\s-o\s+)\S+`)
 	// harmlessAnnotation matches ours, and those in which Kubernetes keeps its books.
 	harmlessAnnotation = regexp.MustCompile(`^(nfsrwx\.io/|cas\.openebs\.io/config$|(pv|volume|storageclass|deployment|snapshot\.storage)(\.beta)?\.kubernetes\.io/)`)
 	harmlessVariable   = regexp.MustCompile(`^((OPENEBS|NFSRWX|NFS|FILEPERMISSIONS)_\w+|CUSTOM_EXPORTS_CONFIG|SHARED_DIRECTORY|LEADER_ELECTION_ENABLED|GOGC)$`)
@@ -41,6 +43,10 @@ type object interface {
 	runtime.Object
 }
 
+func redactedText(text []byte) []byte {
+	return mountCommand.ReplaceAll(ownSecret.ReplaceAll(text, []byte(removed)), []byte("${1}"+removed))
+}
+
 func redacted(original object) runtime.Object {
 	copied := original.DeepCopyObject()
 	if meta, ok := copied.(metav1.Object); ok {
@@ -49,7 +55,7 @@ func redacted(original object) runtime.Object {
 	}
 	switch o := copied.(type) {
 	case *corev1.Pod:
-		o.Status.InitContainerStatuses = nil
+		o.Status.InitContainerStatuses, o.Status.EphemeralContainerStatuses = nil, nil
 		o.Status.ContainerStatuses = slices.DeleteFunc(o.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !isOwn(o, s.Name) })
 		redactPod(&o.Spec)
 	case *appsv1.Deployment:
