@@ -112,7 +112,7 @@ func (d *daemon) wire(ctx context.Context) {
 	d.usage = usage.New(d.cache, d.events, func(server types.NamespacedName) { d.servers.StaleNodeList(server) })
 	d.servers = servers.New(servers.Dependencies{
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
-		LastHeard: d.usage.LastHeard, Library: func(object cache.Object) { d.claims.Wake(object) },
+		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },
 	})
 	d.claims = claims.New(ctx, claims.Dependencies{
 		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env,

@@ -44,6 +44,8 @@ const (
 	ProvenPort = 20490
 	// ProofPort is where the node plugin proves its node.
 	ProofPort = 9502
+	// ProbeSourcePort marks the daemon's tries at NFSPort. They are turned away as a stranger's are, but not reported.
+	ProbeSourcePort = 9503
 	// StatusPort is the HTTP port of ReadyPath and LivePath.
 	StatusPort = 9501
 	// ReadyPath answers 200 while the export serves.

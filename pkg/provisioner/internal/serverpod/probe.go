@@ -1,6 +1,7 @@
 package serverpod
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"strconv"
@@ -16,8 +17,8 @@ import (
 // probeTimeout outlasts one lost SYN.
 const probeTimeout = 1500 * time.Millisecond
 
-// trustInStatusPort is how long an answer shows that no network policy keeps the daemon from that port.
-const trustInStatusPort = 5 * time.Minute
+// probePorts has each port to dial, with the port to dial it from. A network policy may allow only one, and OpenEBS's server has only the last.
+var probePorts = map[int]int{serverapi.StatusPort: 0, serverapi.ProofPort: 0, serverapi.NFSPort: serverapi.ProbeSourcePort}
 
 // Reply is what a server's address does with a connection.
 type Reply int
@@ -29,24 +30,18 @@ const (
 	Accepted
 )
 
-// Probe returns the liveliest reply of a server's ports. lastStatus is when the pod last answered Status.
-func Probe(ctx context.Context, pod *corev1.Pod, lastStatus time.Time) (best Reply) {
+// Probe returns the liveliest reply of a server's ports.
+func Probe(ctx context.Context, pod *corev1.Pod) (best Reply) {
 	if pod.Status.PodIP == "" {
 		return Silent
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// Each port waits this long for the others' answer.
-	delays := map[int]time.Duration{serverapi.StatusPort: 0, serverapi.ProofPort: 0}
-	// A closed server reports a try at its NFS port as a stranger's. But OpenEBS's server has no other, and a network policy may allow no other.
-	if time.Since(lastStatus) > trustInStatusPort {
-		delays[serverapi.NFSPort] = 200 * time.Millisecond
+	replies := make(chan Reply, len(probePorts))
+	for port, source := range probePorts {
+		go func() { replies <- dial(ctx, pod.Status.PodIP, port, source) }()
 	}
-	replies := make(chan Reply, len(delays))
-	for port, delay := range delays {
-		time.AfterFunc(delay, func() { replies <- dial(ctx, pod.Status.PodIP, port) })
-	}
-	for range delays {
+	for range probePorts {
 		if best = max(best, <-replies); best == Accepted {
 			break
 		}
@@ -54,8 +49,9 @@ func Probe(ctx context.Context, pod *corev1.Pod, lastStatus time.Time) (best Rep
 	return best
 }
 
-func dial(ctx context.Context, address string, port int) Reply {
-	connection, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(port)))
+func dial(ctx context.Context, address string, port, source int) Reply {
+	dialer := net.Dialer{Timeout: probeTimeout, LocalAddr: &net.TCPAddr{Port: source}, Control: shareSourcePort}
+	connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(port)))
 	switch {
 	case err == nil:
 		_ = connection.Close()
@@ -65,4 +61,13 @@ func dial(ctx context.Context, address string, port int) Reply {
 		return Refused
 	}
 	return Silent
+}
+
+// shareSourcePort lets probes of many servers use one port at once. Each ends with a reset, which leaves nothing in the next one's way.
+func shareSourcePort(_, _ string, socket syscall.RawConn) (err error) {
+	failed := socket.Control(func(fd uintptr) {
+		err = cmp.Or(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+			syscall.SetsockoptLinger(int(fd), syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1}))
+	})
+	return cmp.Or(failed, err)
 }

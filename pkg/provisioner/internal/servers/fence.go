@@ -69,7 +69,7 @@ func (p *pass) probeServer() []action {
 		return nil
 	}
 	return p.ask("probe the server", func(ctx context.Context) func(*memory, time.Time) {
-		reply := serverpod.Probe(ctx, pod, p.lastStatus)
+		reply := serverpod.Probe(ctx, pod)
 		return func(m *memory, now time.Time) { m.probe = probe{pod.UID, reply, now} }
 	})
 }

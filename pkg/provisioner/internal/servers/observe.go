@@ -47,8 +47,8 @@ type observed struct {
 	givenElsewhere []types.UID
 	// inUse says whether a pod names the claim, if useKnown.
 	inUse, useKnown bool
-	// lastStatus and lastClient are when the usage loop last heard of one.
-	lastStatus, lastClient time.Time
+	// lastClient is when the usage loop last heard of one.
+	lastClient time.Time
 	// ownTurn and freeTurn say who may restart a server for a rollout.
 	ownTurn, freeTurn bool
 	// rolloutHalted says that some new server has failed.
@@ -84,7 +84,7 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 	if o.PV != nil {
 		o.class, addresses = c.Classes.Get("", o.PV.Spec.StorageClassName), append(addresses, volume.AddressOfVolume(o.PV))
 		o.inUse, o.useKnown = c.InUse(volume.HolderOf(o.PV))
-		o.lastStatus, o.lastClient = r.LastHeard(server)
+		o.lastClient = r.LastClient(server)
 	} else if o.Backend != nil {
 		addresses = append(addresses, o.Backend.Annotations[naming.AnnotationAddress])
 	}

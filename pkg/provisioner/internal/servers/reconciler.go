@@ -57,8 +57,8 @@ type Dependencies struct {
 	Metrics     *metrics.Metrics
 	Environment settings.Environment
 	Clock       clock.PassiveClock
-	// LastHeard returns when a server's pod last gave its status, and when the server last said that it had a client.
-	LastHeard func(types.NamespacedName) (status, client time.Time)
+	// LastClient returns when a server last said that it had one.
+	LastClient func(types.NamespacedName) time.Time
 	// Library has the provisioner library look at a claim or a PV again.
 	Library func(cache.Object)
 }

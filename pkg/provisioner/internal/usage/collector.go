@@ -25,9 +25,7 @@ type sample struct {
 	// status is nil unless the server has answered. The next question is due then.
 	status          *serverapi.Status
 	due, lastClient time.Time
-	// lastStatus is the time of that pod's last answer.
-	lastStatus time.Time
-	reminder   events.Reminder
+	reminder        events.Reminder
 	// refusalEvents is nil until the first.
 	refusalEvents *rate.Limiter
 }

@@ -56,10 +56,10 @@ func (c *Collector) Changed(server types.NamespacedName) {
 	}
 }
 
-// LastHeard returns when a server's pod last gave its status, and when the server last said that it had a client.
-func (c *Collector) LastHeard(server types.NamespacedName) (status, client time.Time) {
+// LastClient returns when a server last said that it had one.
+func (c *Collector) LastClient(server types.NamespacedName) time.Time {
 	s, _ := c.load(server)
-	return s.lastStatus, s.lastClient
+	return s.lastClient
 }
 
 // Run works until ctx ends.
@@ -117,7 +117,7 @@ func (r *sample) countRestarts(pod *corev1.Pod, state volume.Reason) {
 		if r.pod != "" {
 			r.restarts++
 		}
-		r.pod, r.restartCount, r.lastStatus = pod.UID, 0, time.Time{}
+		r.pod, r.restartCount = pod.UID, 0
 	}
 	for _, container := range pod.Status.ContainerStatuses {
 		if container.Name == naming.ServerContainer && container.RestartCount > r.restartCount {
@@ -139,7 +139,7 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		klog.FromContext(ctx).V(2).Info("No usage is known", "cause", err.Error())
 		return
 	}
-	if s.status, s.lastStatus = &status, time.Now(); status.Clients > 0 {
+	if s.status = &status; status.Clients > 0 {
 		s.lastClient = time.Now()
 	}
 

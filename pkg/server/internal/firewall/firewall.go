@@ -69,6 +69,7 @@ func Raise(allowed []netip.Prefix) (*Firewall, error) {
 	}
 	networks := c.AddChain(&nftables.Chain{Table: table, Name: "allowed"})
 	add(toPort(serverapi.NFSPort), []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: networks.Name}})
+	add(toPort(serverapi.NFSPort), fromPort(serverapi.ProbeSourcePort), reset)
 	for port, sets := range f.refused {
 		for i, family := range families {
 			add(toPort(port), opens(true), family.note(sets[i]))

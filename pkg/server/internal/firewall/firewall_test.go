@@ -135,3 +135,15 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 		assertTurnedAway(t, netip.MustParseAddr("127.0.3.4"), serverapi.NFSPort)
 	}
 }
+
+func TestTheDaemonsProbeIsTurnedAwayAndNotReported(t *testing.T) {
+	startServer(t)
+	f, err := Raise(nil)
+	require.NoError(t, err)
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{Port: serverapi.ProbeSourcePort}, Timeout: guard}
+	_, err = dialer.DialContext(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", serverapi.NFSPort))
+	require.ErrorIs(t, err, unix.ECONNREFUSED)
+	refused, err := f.TakeRefused(serverapi.NFSPort)
+	require.NoError(t, err)
+	assert.Empty(t, refused)
+}

@@ -33,11 +33,13 @@ func ofTCPHeader(offset, length uint32) expr.Any {
 	return &expr.Payload{DestRegister: register, Base: expr.PayloadBaseTransportHeader, Offset: offset, Len: length}
 }
 
-func toPort(port uint16) []expr.Any {
-	const destinationOffset = 2
+func fromPort(port uint16) []expr.Any { return hasPortAt(0, port) }
+func toPort(port uint16) []expr.Any   { return hasPortAt(2, port) }
+
+func hasPortAt(offset uint32, port uint16) []expr.Any {
 	return []expr.Any{
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: register}, equals(unix.IPPROTO_TCP),
-		ofTCPHeader(destinationOffset, 2), equals(binary.BigEndian.AppendUint16(nil, port)...),
+		ofTCPHeader(offset, 2), equals(binary.BigEndian.AppendUint16(nil, port)...),
 	}
 }
 

@@ -72,6 +72,8 @@ func (r *relay) letIn(ctx context.Context, client net.Conn, port uint16) bool {
 	switch {
 	case address == probe.Address, r.gate.MayConnect(address, port):
 		return true
+	case port == serverapi.NFSPort && remoteOf(client).Port() == serverapi.ProbeSourcePort:
+		return false
 	case r.proofs && r.awaitProof(ctx, client, port):
 		return true
 	}

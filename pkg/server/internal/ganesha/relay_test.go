@@ -16,14 +16,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 )
 
-// relayed is a relay of the nodes' port, with a listener in Ganesha's place.
+// relayed is a relay of one port, with a listener in Ganesha's place.
 type relayed struct {
 	*relay
 	front, ganesha *net.TCPListener
 	stop           func()
 }
 
-func startRelay(t *testing.T, config serverapi.Config) relayed {
+func startRelay(t *testing.T, config serverapi.Config, port uint16) relayed {
 	t.Helper()
 	listen := func() *net.TCPListener {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -37,7 +37,7 @@ func startRelay(t *testing.T, config serverapi.Config) relayed {
 	r.relay = &relay{target: r.ganesha.Addr().(*net.TCPAddr).AddrPort(), clients: clientsOf(t, ""), gate: g, proofs: config.Proofs, routes: map[net.Conn]route{}}
 	ctx, stop := context.WithCancel(t.Context())
 	r.stop = stop
-	r.serve(ctx, r.front, serverapi.ProvenPort)
+	r.serve(ctx, r.front, port)
 	return r
 }
 
@@ -65,7 +65,7 @@ func (r relayed) expect(t *testing.T, text string) net.Conn {
 }
 
 func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
-	r := startRelay(t, serverapi.Config{})
+	r := startRelay(t, serverapi.Config{}, serverapi.ProvenPort)
 	client := r.send(t, "127.0.0.1", "call")
 	passed := r.expect(t, "call")
 	assert.Contains(t, passed.RemoteAddr().String(), "127.0.21.1:")
@@ -81,7 +81,7 @@ func TestTheRelayHidesTheClientsAddressAndHangsUpWhenClosed(t *testing.T) {
 }
 
 func TestAConnectionReachesGaneshaOnlyWithItsNodesProof(t *testing.T) {
-	r := startRelay(t, serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}})
+	r := startRelay(t, serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}}, serverapi.ProvenPort)
 	answer, err := io.ReadAll(r.send(t, "127.0.0.3", "stranger"))
 	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
 	assert.Empty(t, answer)
@@ -93,4 +93,20 @@ func TestAConnectionReachesGaneshaOnlyWithItsNodesProof(t *testing.T) {
 	refused, count := r.gate.Refused()
 	assert.Equal(t, []netip.Addr{netip.MustParseAddr("127.0.0.3")}, refused)
 	assert.EqualValues(t, 1, count)
+}
+
+func TestTheDaemonsProbeIsTurnedAwayAndNotReported(t *testing.T) {
+	for _, proofs := range []bool{false, true} {
+		allowed := serverapi.Allowed{Networks: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}}
+		r := startRelay(t, serverapi.Config{Proofs: proofs, Allowed: allowed}, serverapi.NFSPort)
+		daemon, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 96, 1), Port: serverapi.ProbeSourcePort}, r.front.Addr().(*net.TCPAddr))
+		require.NoError(t, err)
+		require.NoError(t, daemon.SetDeadline(time.Now().Add(30*time.Second)))
+		_, err = daemon.Read(make([]byte, 1))
+		assert.ErrorIs(t, err, io.EOF)
+		require.NoError(t, daemon.SetLinger(0))
+		require.NoError(t, daemon.Close())
+		_, count := r.gate.Refused()
+		assert.Zero(t, count)
+	}
 }
