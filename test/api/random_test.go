@@ -69,6 +69,9 @@ func TestRandomOperations(t *testing.T) {
 	for _, server := range orphans {
 		assert.True(t, run.explained.Has(server), "%s is an orphan, though nothing happened to it that explains that", server)
 	}
+	if run.counts[rejectWrites] > 0 {
+		assert.Positive(t, run.api.rejected.Load(), "no write was rejected")
+	}
 	t.Logf("seed %d: %v; %d writes rejected; %d orphans, of %d volumes that could have been",
 		*operationSeed, run.counts, run.api.rejected.Load(), len(orphans), run.explained.Len())
 }
