@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const idle = 1000
+const idle, attempts = 1000, 3
 
 func main() {
 	server := os.Args[1]
@@ -24,7 +24,12 @@ func main() {
 	for range idle {
 		for _, port := range os.Args[2:] {
 			dialling.Go(func() {
-				if connection, err := dial(port); err == nil {
+				connection, err := dial(port)
+				// The first port takes everyone, but a busy node loses a few attempts.
+				for try := 1; err != nil && port == os.Args[2] && try < attempts; try++ {
+					connection, err = dial(port)
+				}
+				if err == nil {
 					mutex.Lock()
 					defer mutex.Unlock()
 					held[port] = append(held[port], connection)
