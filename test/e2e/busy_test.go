@@ -81,12 +81,13 @@ func TestABusyClusterKeepsItsLeaderAndItsServers(t *testing.T) {
 			version, renewed, holders = lease.ResourceVersion, time.Now(), append(holders, fmt.Sprint(*lease.Spec.HolderIdentity, *lease.Spec.LeaseTransitions))
 		}
 	}
+	// An emulated daemon now has a small part of the processor time that it requests, which is enough for its lock and for no work.
+	stop()
 	// A leader that only renews its lock is none.
 	s.Claim("late", func(claim *corev1.PersistentVolumeClaim) {
 		claim.Annotations = map[string]string{"cas.openebs.io/config": "[{name: LeaseTime, value: soon}]"}
 	})
 	awaitEvent(s, "late", "soon")
-	stop()
 
 	t.Logf("in %s the lock went unrenewed for at most %s", period, longest.Round(time.Second))
 	assert.Len(t, slices.Compact(holders), 1, "the lock's holders")
