@@ -28,7 +28,9 @@ func main() {
 	fmt.Println("RENAME_NOREPLACE:", unix.Renameat2(unix.AT_FDCWD, "plain", unix.AT_FDCWD, "renamed", unix.RENAME_NOREPLACE))
 	fmt.Println("POSIX ACL:", unix.Setxattr(".", "system.posix_acl_default", openACL(), 0))
 
-	must(cmp.Or(syscall.Setgroups(all), syscall.Setgid(1000), syscall.Setuid(1000)))
+	// A server that looks groups up itself does so only for a user that its image knows.
+	const nobody = 65534
+	must(cmp.Or(syscall.Setgroups(all), syscall.Setgid(nobody), syscall.Setuid(nobody)))
 	for i, group := range all[groups-2:] {
 		_, err := unix.Open(fmt.Sprint("of-", group), unix.O_RDONLY, 0)
 		fmt.Printf("group %d: %v\n", groups-1+i, err)

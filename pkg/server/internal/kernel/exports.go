@@ -55,8 +55,8 @@ func (e *Engine) watchMountd(line string) bool {
 }
 
 func resetConfiguration() error {
-	// Debian's nfs.conf turns manage-gids on, which would replace a client's groups,
-	// its pod's fsGroup among them, with those known in this container.
+	// Debian's nfs.conf turns manage-gids on, which would replace the groups of a user that this
+	// container knows, such as www-data or nobody. Its pod's fsGroup is among them.
 	for _, name := range []string{"/etc/nfs.conf", runtimeDirectory + "/etab"} {
 		if err := os.WriteFile(name, nil, 0o600); err != nil {
 			return errors.Wrap(err, "configure nfs-utils, which needs a writable root filesystem")
