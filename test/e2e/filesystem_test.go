@@ -97,9 +97,16 @@ func assertSemantics(t *testing.T, s *scenario.Scenario, volume *harness.Volume,
 	first.Run(`cd /data; echo text >file; ln file hard; ln -s file soft; mkfifo fifo; mkdir -m 1770 tree; touch -d '2001-02-03 04:05:06' file; echo kept >'name with é'`)
 	assert.Equal(t, "text\nkept\n2 2001-02-03\nfifo\n1770\n",
 		second.Run(`cd /data; cat soft 'name with é'; stat -c '%h %y' hard | cut -c -12; stat -c %F fifo; stat -c %a tree`))
+	// A date must also hold for a file that another node looked at while it was open.
+	first.Run(`cd /data; exec 3<>both; echo text >&3; sleep 600 >/dev/null 2>&1 & echo $! >holder`)
+	second.Run("stat /data/both")
+	first.Run("cd /data; kill $(cat holder); touch -d '2001-02-03 04:05:06' both")
+	dated, err := onNode(s, second, volume, "stat --cached=never -c %.10y both")
+	require.NoError(t, err)
+	assert.Equal(t, "2001-02-03\n", dated)
 	if s.Engine == scenario.Kernel {
 		// Linux 6.12 would delegate a file that is opened for both reading and writing.
-		first.Run("echo text 1<>/data/both")
+		first.Run("echo text 1<>/data/undelegated")
 		assert.NotRegexp(t, `type: deleg,[^}]*access: r?w`, inServer(s, s.Server(volume), "cat /proc/fs/nfsd/clients/*/states"))
 	}
 	assert.Equal(t, "open\n", first.Run("cd /data; echo open >removed; exec 3<removed; rm removed; cat <&3"))
