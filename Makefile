@@ -49,7 +49,7 @@ bench: ## Measure the daemon beside the floor (about an hour; ARGS=-help lists t
 	@$(STATIC) go build -o bin/ ./cmd/provisioner-nfs ./test/bench
 	@exec bin/bench -chart=bin/performance.svg $(ARGS)
 
-bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead, Closed, NodePlugin or Server for one part)
+bench-nfs: need-go ## Measure servers through real mounts (root; RUN=Mount, Threads, ReadAhead, MissingFiles, Closed, NodePlugin or Server for one part)
 	cd test/e2e && KEEP=$(KEEP) $(STATIC) go test -tags=e2e -vet=off -v -timeout=90m -run='^$$' -benchtime=1x -bench='$(or $(value RUN),.)'
 
 # The cache holds absolute paths: shared with a checkout that has gone, it loses the nolint comments.

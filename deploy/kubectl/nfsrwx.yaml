@@ -89,6 +89,22 @@ rules:
     resources: [priorityclasses]
     verbs: [get]
 ---
+# So that kubectl nfsrwx can tell any tenant whether a daemon keeps the states on claims up. The Lease holds only a time.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "openebs-nfs-provisioner-pulse"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.2.0
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [nfsrwx-pulse]
+    verbs: [list]
+---
 # Never bound cluster-wide: a RoleBinding grants it in each namespace that holds servers.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -109,10 +125,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch, create, patch, delete]
-  # To cut Kubernetes' back-off short while a new server cannot start.
+  # To cut Kubernetes' back-off short while a new server cannot start, and to add a scheduling gate with no restart.
   - apiGroups: [apps]
     resources: [replicasets]
-    verbs: [deletecollection]
+    verbs: [list, patch, deletecollection]
   # To let a new server initialise its disk, to stop or move one, and to watch for its disk's unmount.
   - apiGroups: [""]
     resources: [pods]
@@ -156,6 +172,24 @@ subjects:
     namespace: "openebs"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "openebs-nfs-provisioner-pulse"
+  labels:
+    app.kubernetes.io/name: nfsrwx
+    name: openebs-nfs-provisioner
+    openebs.io/component-name: openebs-nfs-provisioner
+    openebs.io/version: 1.2.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: "openebs-nfs-provisioner-pulse"
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: "openebs-nfs-provisioner-election"
@@ -173,6 +207,14 @@ rules:
     resources: [leases]
     resourceNames: [openebs.io-nfsrwx]
     verbs: [get, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [nfsrwx-pulse]
+    verbs: [patch]
+  # To move a standby off the leader's node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   # To wait at start-up while OpenEBS 0.11 renews its lock.
   - apiGroups: [""]
     resources: [endpoints]

@@ -17,6 +17,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/guard"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/prover"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/watch"
@@ -53,6 +54,9 @@ func Run(ctx context.Context, arguments []string) error {
 	api, err := cluster.Connect(*name)
 	if err != nil {
 		return err
+	}
+	if err := guard.Raise(); err != nil {
+		klog.ErrorS(nil, "Whoever shares this node's address can reach its volumes just after a proof", "cause", err.Error())
 	}
 	prover := prover.New(*name, *keyFile)
 	go prover.Run(ctx)

@@ -2,9 +2,8 @@ package node
 
 import (
 	"context"
+	"net/netip"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
@@ -15,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/watch"
@@ -49,7 +47,7 @@ func checkNames(volume string, paths ...string) error {
 	return nil
 }
 
-// checkMount ignores the access mode, which ensureMounted takes from the PV.
+// checkMount ignores the access mode, which is taken from each pod's PV.
 func checkMount(capability *csi.VolumeCapability, volume string, paths ...string) error {
 	if capability.GetMount() == nil {
 		return status.Error(codes.InvalidArgument, "the volume can only be mounted as a filesystem")
@@ -61,12 +59,12 @@ func (s *service) NodeStageVolume(ctx context.Context, request *csi.NodeStageVol
 	if err := checkMount(request.GetVolumeCapability(), request.GetVolumeId(), request.GetStagingTargetPath()); err != nil {
 		return nil, err
 	}
-	return &csi.NodeStageVolumeResponse{}, s.stage(ctx, request.GetVolumeId(), request.GetStagingTargetPath(), request.GetVolumeCapability())
+	return &csi.NodeStageVolumeResponse{}, s.stage(ctx, request.GetVolumeId(), request.GetStagingTargetPath())
 }
 
-func (s *service) stage(ctx context.Context, volume, staging string, capability *csi.VolumeCapability) error {
+func (s *service) stage(ctx context.Context, volume, staging string) error {
 	return s.calls.run(ctx, staging, func(ctx context.Context) error {
-		mount, err := s.ensureMounted(ctx, volume, staging, capability.GetMount().GetMountFlags())
+		mount, err := s.ensureMounted(ctx, volume, staging)
 		if err != nil {
 			return err
 		}
@@ -78,16 +76,14 @@ func (s *service) stage(ctx context.Context, volume, staging string, capability 
 	})
 }
 
-// ensureMounted checks the address of a mount that no pod has, since the daemon may then give the volume another.
-func (s *service) ensureMounted(ctx context.Context, volume, staging string, options []string) (*mounts.Staged, error) {
+func (s *service) ensureMounted(ctx context.Context, volume, staging string) (*mounts.Staged, error) {
 	found, err := mounts.Find(staging, volume)
-	if err != nil {
-		return nil, err
-	}
+	var binds []string
 	if found != nil {
-		if binds, err := found.Binds(); len(binds) > 0 || err != nil {
-			return found, err
-		}
+		binds, err = found.Binds()
+	}
+	if err != nil || toStage(found, len(binds) > 0, netip.Addr{}) == keepMount {
+		return found, err
 	}
 	export, err := s.cluster.Locate(ctx, volume)
 	if errors.Is(err, cluster.ErrNoVolume) {
@@ -95,18 +91,19 @@ func (s *service) ensureMounted(ctx context.Context, volume, staging string, opt
 	} else if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
-	if found != nil {
-		if found.Server.Addr() == export.Server.Addr() {
-			return found, nil
-		}
+	next := toStage(found, false, export.Server.Addr())
+	if next == keepMount {
+		return found, nil
+	}
+	if next == replaceMount {
 		if err := mounts.Unstage(staging, volume, true); err != nil {
 			return nil, err
 		}
 	}
-	return s.mount(ctx, volume, staging, export, options)
+	return s.mount(ctx, volume, staging, export)
 }
 
-func (s *service) mount(ctx context.Context, volume, staging string, export cluster.Export, options []string) (*mounts.Staged, error) {
+func (s *service) mount(ctx context.Context, volume, staging string, export cluster.Export) (*mounts.Staged, error) {
 	// Waiting here spares the pod of a parked volume the kubelet's back-off, and unlike mount(2) it can be cut short.
 	waiting, cancel := context.WithTimeout(ctx, serverPatience)
 	defer cancel()
@@ -128,11 +125,8 @@ func (s *service) mount(ctx context.Context, volume, staging string, export clus
 			return false, nil
 		})
 	}()
-	if export.ReadOnly {
-		options = slices.Concat(options, []string{"ro"})
-	}
 	klog.InfoS("Mounting", "volume", volume, "server", export.Server)
-	return mounts.Stage(staging, volume, export.Server, export.Path, options)
+	return mounts.Stage(staging, volume, export.Server, export.Path, export.Options)
 }
 
 func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
@@ -141,63 +135,15 @@ func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstag
 		return nil, err
 	}
 	return &csi.NodeUnstageVolumeResponse{}, s.calls.run(ctx, staging, func(ctx context.Context) error {
-		// An unmount that waits for a server has already left the mount table, and nothing could end it.
-		health := s.watcher.Health(volume)
-		if health == watch.Silent {
+		next := toUnstage(s.watcher.Health(volume))
+		if next == awaitServer {
 			return status.Error(codes.Unavailable, "the volume stays mounted while its server may come back")
 		}
-		klog.InfoS("Unmounting", "volume", volume, "force", health == watch.Gone)
-		err := mounts.Unstage(staging, volume, health == watch.Gone)
+		klog.InfoS("Unmounting", "volume", volume, "force", next == discardWrites)
+		err := mounts.Unstage(staging, volume, next == discardWrites)
 		if err == nil {
 			s.watcher.Remove(ctx, volume)
 		}
 		return err
 	})
-}
-
-func (s *service) NodePublishVolume(ctx context.Context, request *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	volume, staging, target, capability := request.GetVolumeId(), request.GetStagingTargetPath(), request.GetTargetPath(), request.GetVolumeCapability()
-	if err := checkMount(capability, volume, staging, target); err != nil {
-		return nil, err
-	}
-	// The kubelet does not stage again what someone has unmounted, or what has a new address.
-	if err := s.stage(ctx, volume, staging, capability); err != nil {
-		return nil, err
-	}
-	mount, staged := s.watcher.Mount(volume)
-	if !staged || s.watcher.Health(volume) != watch.Answers {
-		// The runtime would hang on it, and the pod could then not be deleted.
-		return nil, status.Error(codes.Unavailable, "the volume's server does not answer; see the claim's events")
-	}
-	if group := capability.GetMount().GetVolumeMountGroup(); group != "" && !request.GetReadonly() && !mount.ReadOnly() {
-		if err := s.applyGroup(ctx, mount, group); err != nil {
-			return nil, err
-		}
-	}
-	return &csi.NodePublishVolumeResponse{}, s.calls.run(ctx, target, func(context.Context) error { return mount.Publish(target, request.GetReadonly()) })
-}
-
-// applyGroup has a key of its own: it needs the server, and must not keep a pod from ending.
-func (s *service) applyGroup(ctx context.Context, mount mounts.Staged, text string) error {
-	group, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return status.Errorf(codes.InvalidArgument, "fsGroup is %q; give a group's number", text)
-	}
-	return s.calls.run(ctx, "group of "+mount.Volume, func(ctx context.Context) error {
-		err := mounts.ShareWithGroup(mount.Path, int(group))
-		if errors.Is(err, mounts.ErrGroupKept) {
-			// The pod may be able to write as it is.
-			s.cluster.Warn(ctx, mount.Volume, naming.EventFSGroupIgnored, "a pod has fsGroup "+text+", but "+err.Error())
-			return nil
-		}
-		return err
-	})
-}
-
-func (s *service) NodeUnpublishVolume(ctx context.Context, request *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
-	target := request.GetTargetPath()
-	if err := checkNames(request.GetVolumeId(), target); err != nil {
-		return nil, err
-	}
-	return &csi.NodeUnpublishVolumeResponse{}, s.calls.run(ctx, target, func(context.Context) error { return mounts.Unpublish(target) })
 }

@@ -85,12 +85,18 @@ func (s *session) serverNamed(ctx context.Context, args []string) (*survey.Volum
 		return nil, err
 	}
 	switch state := v.State(); {
+	case v.IsGuest:
+		return nil, guestError(v)
 	case (v.Objects == nil && v.Claim.Status.Phase == corev1.ClaimBound) || (v.PV == nil && len(s.reader.Missing) > 0) || (v.PV != nil && v.Objects == nil):
 		return nil, errors.Errorf("this takes an administrator's rights. %s", strings.Join(s.reader.Missing, ". "))
 	case v.PV == nil || v.Objects.Backend == nil || v.Objects.Deployment == nil:
 		return nil, errors.Errorf("claim %s has no server to act on: %s", volume.NameOf(v.Claim), state.Message)
 	}
 	return v, nil
+}
+
+func guestError(v *survey.Volume) error {
+	return errors.Errorf("claim %s is a guest; name the volume's own claim, which kubectl nfsrwx describe shows", volume.NameOf(v.Claim))
 }
 
 // dryRun also takes kubectl's values.

@@ -26,7 +26,7 @@ type convertOptions struct {
 func (s *session) convertCommand() *cobra.Command {
 	var o convertOptions
 	command := &cobra.Command{
-		Use: "convert (CLAIM | --all | -A)", Short: "Turn volumes that no pod uses from nfs to csi, or back, with no copy",
+		Use: "convert (CLAIM | --all | -A)", Short: "Turn volumes from nfs to csi, or back while no pod uses them, with no copy",
 		Args: takes(0, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.convert(ctx, args, o) }),
 	}
@@ -84,12 +84,14 @@ func (s *session) volumesToConvert(ctx context.Context, args []string, o convert
 		namespace = metav1.NamespaceAll
 	}
 	volumes, err := s.reader.Volumes(ctx, namespace)
-	return slices.DeleteFunc(volumes, func(v *survey.Volume) bool { return v.Claim.Status.Phase == corev1.ClaimPending }), err
+	return slices.DeleteFunc(volumes, func(v *survey.Volume) bool { return v.Claim.Status.Phase == corev1.ClaimPending || v.IsGuest }), err
 }
 
 // convertOne only gives the order. The daemon carries it out, also if this command is interrupted.
 func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {
 	switch {
+	case v.IsGuest:
+		return guestError(v)
 	case v.Objects == nil && len(s.reader.Missing) > 0:
 		return errors.Errorf("this takes an administrator's rights. %s", strings.Join(s.reader.Missing, ". "))
 	case v.Objects == nil || v.Objects.Backend == nil || !volume.IsRecorded(v.Objects.Backend) || v.Claim.Status.Phase == corev1.ClaimPending:
@@ -100,16 +102,11 @@ func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.
 	// The PV is missing for a moment in every conversion.
 	begun := ordered || v.PV == nil || (volume.KindOf(v.PV) == kind && v.Objects.Deployment != nil && volume.KindServedBy(v.Objects.Deployment) != kind)
 	if !begun && volume.KindOf(v.PV) == kind {
-		s.Printf("The volume of %s is of kind %s already.", claim, kind)
-		return nil
+		return s.keepKind(ctx, v, o)
 	}
 	if !begun {
-		pods, err := s.reader.PodsUsing(ctx, claim)
-		if err != nil {
+		if err := s.checkPods(ctx, v, kind); err != nil {
 			return err
-		}
-		if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" && !volume.Ended(pod) }); i >= 0 {
-			return errors.Errorf("pod %s uses it; stop that pod first", pods[i].Name)
 		}
 	}
 	if o.dryRun {
@@ -123,6 +120,36 @@ func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.
 		}
 	}
 	return s.awaitConversion(ctx, v, kind, o)
+}
+
+// keepKind also keeps the daemon from converting an nfs volume.
+func (s *session) keepKind(ctx context.Context, v *survey.Volume, o convertOptions) error {
+	backend := v.Objects.Backend
+	if !volume.IsCSI(v.PV) && !bool(o.dryRun) {
+		if _, err := patch.Send(ctx, s.reader.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), patch.OfVersion(backend).Annotate(naming.AnnotationAutoConvert, "false")); err != nil {
+			return errors.Wrapf(err, "annotate PVC %s", v.Objects.Server)
+		}
+	}
+	s.Printf("The volume of %s is of kind %s already.", volume.NameOf(v.Claim), volume.KindOf(v.PV))
+	return nil
+}
+
+// checkPods gives at once what the daemon would refuse.
+func (s *session) checkPods(ctx context.Context, v *survey.Volume, kind volume.Kind) error {
+	users, err := s.reader.Users(ctx, v)
+	if err != nil {
+		return err
+	}
+	for _, pod := range slices.DeleteFunc(users, func(pod survey.Pod) bool { return pod.Node == "" }) {
+		node, err := s.reader.Client.CoreV1().Nodes().Get(ctx, pod.Node, metav1.GetOptions{})
+		if err != nil {
+			return errors.Wrapf(err, "read the node of pod %s", pod.FullName())
+		}
+		if why := v.Objects.PodsObjection(kind, pod.FullName(), node); why != "" {
+			return errors.New(why)
+		}
+	}
+	return nil
 }
 
 func (s *session) awaitConversion(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {

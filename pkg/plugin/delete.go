@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/deletion"
 )
@@ -21,7 +22,7 @@ func (s *session) deleteCommand() *cobra.Command {
 	var o deleteOptions
 	command := &cobra.Command{
 		Use: "delete (pv/NAME | BACKEND_CLAIM)", Short: "Delete a volume that no claim has, with its server, its disk and all its data",
-		Long: "Delete a retained or orphaned volume, with its server, its disk and all its data.\n" +
+		Long: "Delete a kept, retained or orphaned volume, with its server, its disk and all its data.\n" +
 			"It first shows what the volume holds, and asks. It refuses a volume that a claim has or waits for.",
 		Example: "  kubectl nfsrwx delete pv/disk-17",
 		Args:    takes(1, 1), ValidArgsFunction: s.completeOrphan(),
@@ -91,10 +92,17 @@ func factsOf(t *deletion.Target) [][]string {
 		facts = append(facts, "class "+class)
 	}
 	add("Disk", "%s (%s)", disk.Name, strings.Join(facts, ", "))
-	if t.Usage != nil {
+	switch {
+	case t.Usage != nil && t.Usage.SharedFilesystem:
+		add("Holds", "not known, as the disk is a directory among others")
+	case t.Usage != nil:
 		add("Holds", "%s in %d inodes", console.Bytes(t.Usage.UsedBytes), t.Usage.UsedInodes)
-	} else {
-		add("Holds", "not known, nor whether it is mounted, as no server runs for it. To look at its files: kubectl nfsrwx import pv/%s", disk.Name)
+	default:
+		verb := "import"
+		if t.PV != nil && volume.IsReleasedForDeletion(t.PV) {
+			verb = "undelete"
+		}
+		add("Holds", "not known, nor whether it is mounted, as no server runs for it. To look at its files: kubectl nfsrwx %s pv/%s", verb, disk.Name)
 	}
 	return rows
 }

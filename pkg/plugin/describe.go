@@ -45,7 +45,12 @@ func (s *session) describe(r survey.Report) {
 	if r.Message != "" {
 		s.Printf("Cause:   %s", r.Message)
 	}
-	if u := r.Usage; u != nil {
+	if r.GuestOf != "" {
+		s.Printf("Guest:   of claim %s", r.GuestOf)
+	}
+	if u := r.Usage; u != nil && u.SharedFilesystem {
+		s.Printf("Usage:   not known, as the disk is a directory among others; %s free there; clients: %d", console.Bytes(u.FreeBytes), u.Clients)
+	} else if u != nil {
 		s.Printf("Usage:   %s used, %s free; %d inodes used, %d free; clients: %d", console.Bytes(u.UsedBytes), console.Bytes(u.FreeBytes), u.UsedInodes, u.FreeInodes, u.Clients)
 	}
 	s.Printf("")
@@ -55,10 +60,17 @@ func (s *session) describe(r survey.Report) {
 		}
 		s.Printf("%s", link)
 	}
+	if len(r.Guests) > 0 {
+		var rows [][]string
+		for _, guest := range r.Guests {
+			rows = append(rows, []string{"  " + guest})
+		}
+		s.section("Guests", rows)
+	}
 	if r.Pods != nil {
 		var rows [][]string
 		for _, pod := range r.Pods {
-			rows = append(rows, []string{"  " + pod.Name, cmp.Or(pod.Node, unknownCell), pod.Phase})
+			rows = append(rows, []string{"  " + pod.FullName(), cmp.Or(pod.Node, unknownCell), pod.Phase})
 		}
 		s.section("Mounted by", rows)
 	}
@@ -84,7 +96,11 @@ func (s *session) describeAccess(r survey.Report) {
 		add("nodes", "while a pod there uses the claim")
 	}
 	for _, admitted := range r.Access.Nodes {
-		add("node "+admitted.Node, "from "+admitted.Address.String())
+		how := "from " + admitted.Address.String()
+		if admitted.OldWay {
+			how += ", also on port 2049 for a mount from before the conversion"
+		}
+		add("node "+admitted.Node, how)
 	}
 	if more := r.Access.MoreNodes; more > 0 {
 		add(fmt.Sprint(more, " more nodes"), "")

@@ -77,6 +77,14 @@ func (s *session) importDisk(ctx context.Context, source string, o importOptions
 			return err
 		}
 	}
+	if err := s.carryOut(ctx, plan, o.change); err != nil || o.dryRun {
+		return err
+	}
+	s.Printf("Claim %s is shared, with the disk's files in place.", plan.Claim())
+	return nil
+}
+
+func (s *session) carryOut(ctx context.Context, plan *importer.Import, o change) error {
 	for _, step := range plan.Steps(s.Console, o.patience()) {
 		if o.dryRun {
 			if step.Title != "" {
@@ -90,9 +98,6 @@ func (s *session) importDisk(ctx context.Context, source string, o importOptions
 		if err := step.Do(ctx); err != nil {
 			return errors.Errorf("%v. The import is not finished; run the same command again to go on", err)
 		}
-	}
-	if !o.dryRun {
-		s.Printf("Claim %s is shared, with the disk's files in place.", plan.Claim())
 	}
 	return nil
 }

@@ -85,7 +85,9 @@ func volumeRows(volumes []*survey.Volume) (reports []survey.Report, rows [][]str
 func rowOf(r survey.Report) []string {
 	used, clients, node := unknownCell, unknownCell, unknownCell
 	if r.Usage != nil {
-		used, clients = console.Bytes(r.Usage.UsedBytes), strconv.Itoa(r.Usage.Clients)
+		if clients = strconv.Itoa(r.Usage.Clients); !r.Usage.SharedFilesystem {
+			used = console.Bytes(r.Usage.UsedBytes)
+		}
 	}
 	if r.Server != nil && r.Server.Pod != nil {
 		node = cmp.Or(r.Server.Pod.Node, node)

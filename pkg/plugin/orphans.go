@@ -3,8 +3,11 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
@@ -28,20 +31,24 @@ func (s *session) orphansCommand() *cobra.Command {
 }
 
 func orphanRows(orphans []survey.Orphan, wide bool) [][]string {
-	rows := [][]string{{"SOURCE", "SIZE", "REASON", "FORMER CLAIM", "AGE", "BACKEND CLAIM"}}
+	rows := [][]string{{"SOURCE", "SIZE", "REASON", "FORMER CLAIM", "AGE", "BACKEND CLAIM", "LEFT"}}
 	for _, orphan := range orphans {
-		size, backend := unknownCell, unknownCell
+		size, backend, left := unknownCell, unknownCell, unknownCell
 		if orphan.Disk != nil {
 			size = console.Bytes(orphan.Disk.CapacityBytes)
 		}
 		if orphan.Backend != nil {
 			backend = orphan.Backend.Namespace + "/" + orphan.Backend.Name
 		}
-		rows = append(rows, []string{orphan.Source(), size, orphan.Reason, cmp.Or(orphan.FormerClaim, unknownCell), console.Age(orphan.Created), backend})
+		if !orphan.KeptUntil.IsZero() {
+			left = duration.HumanDuration(time.Until(orphan.KeptUntil))
+		}
+		rows = append(rows, []string{orphan.Source(), size, orphan.Reason, cmp.Or(orphan.FormerClaim, unknownCell), console.Age(orphan.Created), backend, left})
 	}
+	const backendColumn = 5
 	for i := range rows {
 		if !wide {
-			rows[i] = rows[i][:len(rows[i])-1]
+			rows[i] = slices.Delete(rows[i], backendColumn, backendColumn+1)
 		}
 	}
 	return rows

@@ -76,7 +76,7 @@ func (s *session) rootCommand() *cobra.Command {
 	})
 	s.flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(s.listCommand(), s.describeCommand(), s.doctorCommand(), s.orphansCommand(), s.reportCommand())
-	root.AddCommand(s.importCommand(), s.snapshotCommand(), s.restartCommand(), s.convertCommand(), s.deleteCommand())
+	root.AddCommand(s.importCommand(), s.snapshotCommand(), s.restartCommand(), s.convertCommand(), s.shareCommand(), s.deleteCommand(), s.undeleteCommand())
 	s.completeGlobalFlags(root)
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
@@ -19,6 +20,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/replicas"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/snapshots"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
@@ -96,7 +98,8 @@ func (d *daemon) lead(ctx context.Context) error {
 	var running sync.WaitGroup
 	publishNodes := func(ctx context.Context) { d.nodes.Publish(ctx, d.clients.custom, d.environment.PluginNamespace) }
 	warnUsers := func(ctx context.Context) { users.Run(ctx, d.cache, d.events) }
-	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishNodes, warnUsers, d.usage.Run, d.snapshots.Run} {
+	pulse := func(ctx context.Context) { election.Pulse(ctx, d.clients.lock, d.environment.LockNamespace) }
+	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishNodes, warnUsers, d.usage.Run, d.snapshots.Run, pulse, d.partReplicas} {
 		running.Go(func() { loop(ctx) })
 	}
 	d.nodes.Run(ctx, d.servers.Changed)
@@ -104,16 +107,22 @@ func (d *daemon) lead(ctx context.Context) error {
 	return nil
 }
 
+func (d *daemon) partReplicas(ctx context.Context) {
+	if pod, err := os.Hostname(); err == nil && d.environment.LeaderElection && d.environment.Node != "" {
+		replicas.Part(ctx, d.clients.work, d.cache, types.NamespacedName{Namespace: d.environment.LockNamespace, Name: pod}, d.environment.Node)
+	}
+}
+
 // wire builds the parts without starting them. It must come before the first request: see claims.New.
 func (d *daemon) wire(ctx context.Context) {
 	client, env := d.clients.work, d.environment
 	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
 	d.nodes = nodes.NewMonitor(client, d.cache)
-	d.usage = usage.New(d.cache, d.events, func(server types.NamespacedName) { d.servers.StaleNodeList(server) })
 	d.servers = servers.New(servers.Dependencies{
 		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
-		LastClient: d.usage.LastClient, Library: func(object cache.Object) { d.claims.Wake(object) },
+		LastClient: func(server types.NamespacedName) time.Time { return d.usage.LastClient(server) }, Library: func(object cache.Object) { d.claims.Wake(object) },
 	})
+	d.usage = usage.New(d.cache, d.nodes, d.events, d.servers)
 	d.claims = claims.New(ctx, claims.Dependencies{
 		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env,
 	})

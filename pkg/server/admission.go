@@ -33,18 +33,18 @@ func (a *admission) takeProofs(ctx context.Context, volume string) error {
 		return errors.Wrap(err, "open the port for nodes' proofs")
 	}
 	go func() {
-		if err := proof.Serve(crowd.Limit(listener), volume, a); err != nil {
+		if err := proof.Serve(crowd.Limit(listener), volume, proof.Answer{SharedFilesystem: sharesFilesystem()}, a); err != nil {
 			klog.ErrorS(err, "Cannot admit nodes")
 		}
 	}()
 	return nil
 }
 
-func (a *admission) Admit(node string, address netip.Addr) error {
-	if !a.MayStay(address, serverapi.ProvenPort) {
-		klog.InfoS("Admitting", "node", node, "address", address)
+func (a *admission) Admit(node serverapi.Admission) error {
+	if !a.MayStay(node.Address, serverapi.ProvenPort) {
+		klog.InfoS("Admitting", "node", node.Node, "address", node.Address, "oldWay", node.OldWay)
 	}
-	a.Invite(node, address)
+	a.Invite(node)
 	return a.enforce(context.Background())
 }
 

@@ -21,7 +21,10 @@ type engine interface {
 	Start(ctx context.Context, records *store.Records) error
 	// Readmit follows a change at the gate.
 	Readmit(ctx context.Context) error
+	Grace() time.Duration
 	InGrace() bool
+	// Restart begins the grace period anew. Wait must not run meanwhile.
+	Restart(ctx context.Context, records *store.Records) error
 	Wait(ctx context.Context) error
 	Stop() error
 }

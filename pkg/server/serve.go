@@ -15,6 +15,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 )
@@ -50,8 +51,11 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	}
 	defer func() { err = cmp.Or(volume.Close(), err) }()
 	status.flushWith(volume.Flush)
+	if err := refuseLax(config, volume); err != nil {
+		return err
+	}
 
-	gate, err := gate.New(config, serverapi.NodesDirectory)
+	gate, err := gate.New(config, serverapi.NodesDirectory, kernel.Living)
 	if err != nil {
 		return err
 	}
@@ -93,13 +97,17 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 		return cmp.Or(ctx.Err(), errors.Wrap(err, "the export does not answer; check that the backend's filesystem is healthy and can be exported over NFS"))
 	}
 	records.Keep()
+	// These must go on while the server lingers.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
 	if config.Allowed.Nodes || config.Proofs {
-		// Admissions must go on ending while the server lingers.
-		following, stop := context.WithCancel(context.WithoutCancel(ctx))
-		defer stop()
-		go admission.follow(following)
+		go admission.follow(serving)
 	}
-	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate, config.NodeAddress) })
+	if laxFilesystem(config, diskMount().FSType) != "" {
+		go flushOften(serving, volume)
+	}
+
+	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate, config) })
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)
 	klog.InfoS("Serving", "path", config.Path())
@@ -107,6 +115,9 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	debug.SetGCPercent(idleGCPercent)
 	debug.FreeOSMemory()
 
+	if err := holdGrace(ctx, engine, gate, records); err != nil {
+		return err
+	}
 	if err = engine.Wait(ctx); err == nil {
 		err = linger(engine, gate, config.NodeAddress, status)
 	}

@@ -38,7 +38,7 @@ func (c command) run(ctx context.Context, arguments []string) int {
 	guard := flags.Bool(serverapi.GuardFlag, false, "ready a neighbouring server of OpenEBS 0.11 for a clean stop, and exit")
 	sync := flags.Bool(serverapi.SyncFlag, false, "with -"+serverapi.GuardFlag+", also make its export sync")
 	surveyAfter := flags.Duration(serverapi.SurveyFlag, 0, "after this long, report the clients of a neighbouring server, and exit")
-	untilUnlocked := flags.Bool(serverapi.UnlockedFlag, false, "with -"+serverapi.SurveyFlag+", wait until no client has held a lock for that long")
+	successor := flags.String(serverapi.HandOverFlag, "", "with -"+serverapi.SurveyFlag+", record the clients of OpenEBS 0.11 for the volume name/identity")
 	device := flags.String(serverapi.UnmountFlag, "", "wait until this node has unmounted the block device major:minor, and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):
@@ -53,7 +53,7 @@ func (c command) run(ctx context.Context, arguments []string) int {
 		return c.end("", awaitUnmount(ctx, *device))
 	case *surveyAfter > 0:
 		node, _ := netip.ParseAddr(c.getenv(serverapi.NodeAddressVariable))
-		clients, err := survey(ctx, *surveyAfter, *untilUnlocked, node)
+		clients, err := survey(ctx, *surveyAfter, *successor, node)
 		return c.end(serverapi.FormatSurvey(clients), err)
 	case *showVersion:
 		if _, err := fmt.Fprintln(c.output, version.Version); err != nil {

@@ -5,29 +5,23 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/pkg/errors"
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
 
 // diskDevice returns the disk's block device as major:minor. It returns "" unless the disk is a whole filesystem of a type
 // that only one node may mount: a directory of the node's own filesystem is never unmounted.
-var diskDevice = sync.OnceValue(func() string {
-	mounts, _ := procfs.GetMounts() // Without them, no watcher is made.
-	for _, mount := range mounts {
-		if mount.MountPoint == serverapi.DiskPath && mount.Root == "/" && slices.Contains([]string{"ext3", "ext4", "xfs"}, mount.FSType) {
-			return mount.MajorMinorVer
-		}
+func diskDevice() string {
+	if mount := diskMount(); mount.Root == "/" && slices.Contains([]string{"ext3", "ext4", "xfs"}, mount.FSType) {
+		return mount.MajorMinorVer
 	}
 	return ""
-})
+}
 
 // awaitUnmount returns once this node's kernel has no filesystem on a block device, in any namespace, or has lost the device.
 // It runs in a pod of its own, since the kubelet unmounts a disk only after the server's pod has ended.

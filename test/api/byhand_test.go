@@ -49,7 +49,7 @@ func TestErasedPVReturnsAsItWas(t *testing.T) {
 	b := tn.newBackedUpVolume(shippedClass)
 	defer tn.explainOnFailure(b.claim)
 	current := func() *corev1.PersistentVolume { return find(tn, tn.volumes(), b.pv.Name) }
-	tn.kubectl("patch", "pv", b.pv.Name, "-p", `{"metadata":{"labels":{"team":"blue"}},"spec":{"mountOptions":["nfsvers=4.2","hard","noatime"]}}`)
+	tn.kubectl("patch", "pv", b.pv.Name, "-p", `{"metadata":{"labels":{"team":"blue"}},"spec":{"mountOptions":["nfsvers=4.2","hard","noatime","lookupcache=all"]}}`)
 	before := current()
 	// This also gives the daemon time to note them.
 	tn.holds("the edits stay", 5*time.Second, func() bool { return equality.Semantic.DeepEqual(before.Spec, current().Spec) })

@@ -75,7 +75,7 @@ func TestNoNodeForTheServer(t *testing.T) {
 
 func TestUnschedulableServer(t *testing.T) {
 	tn := onCommonPlane(t)
-	c := tn.newClaim(shippedClass, func(c *claim) {
+	c := tn.newClaim(tn.newClass(map[string]string{"claimSettings": "all"}), func(c *claim) {
 		c.Annotations = map[string]string{configAnnotation: "- {name: NFSServerResourceRequests, value: {cpu: 5000}}"}
 	})
 	tn.awaitWarning(c, "no node can run the server pod", "Insufficient cpu")

@@ -54,15 +54,15 @@ func TestClosingAVolumeKeepsItsClients(t *testing.T) {
 	tn.awaitAllowed(c, "nodes")
 }
 
-func TestAServerOfOpenEBSIsGuardedUntilItsLocksAreGone(t *testing.T) {
+func TestAServerOfOpenEBSIsGuardedUntilItHasHandedOver(t *testing.T) {
 	tn := onOwnPlane(t)
 	c := tn.newLegacyVolume(shippedClass)
 	tn.kubelet.Survey(tn.namespace, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
 	tn.startDaemon()
-	tn.await("its locks are watched", func() bool { return len(tn.podsOf(c)) == 1 && len(tn.podsOf(c)[0].Spec.EphemeralContainers) == 2 })
+	tn.await("it is asked to hand over", func() bool { return len(tn.podsOf(c)) == 1 && len(tn.podsOf(c)[0].Spec.EphemeralContainers) == 2 })
 	pod := tn.podsOf(c)[0].Spec
 	assert.Equal(t, []string{"--guard-openebs", "--sync"}, pod.EphemeralContainers[0].Args)
-	assert.Contains(t, pod.EphemeralContainers[1].Args, "--until-unlocked")
+	assert.Contains(t, pod.EphemeralContainers[1].Args[0], "--hand-over="+volumeName(c)+"/")
 	assert.Equal(t, corev1.Toleration{Key: corev1.TaintNodeUnreachable, Operator: "Exists", Effect: "NoExecute"}, pod.Tolerations[1])
 	tn.holds("it is left running", 5*time.Second, func() bool { return tn.imageOf(c) == legacy.Image })
 
@@ -107,4 +107,19 @@ func TestNodesAreAdmittedUnderEachNetworkPlugin(t *testing.T) {
 
 	tn.kubectl("annotate", "--overwrite", "node", "ovn-older", `k8s.ovn.org/node-subnets={"default":"100.64.0.0/23"}`)
 	awaitList("the default join subnet is not used where pods have it", "fd98::100", "10.130.0.2", "fd01:0:0:2::2", "100.66.0.4", "100.64.0.2")
+}
+
+func TestAKeptNodesAddressGoesWithItsNode(t *testing.T) {
+	tn := onOwnPlane(t)
+	require.NoError(t, tn.kubelet.AddNode(tn.ctx, "leaving", nil))
+	tn.kubectl("cordon", "leaving")
+	tn.kubectl("annotate", "node", "leaving", "nfsrwx.io/addresses=192.0.2.1")
+	tn.startDaemon(noElection)
+	c := tn.awaitKey(tn.newVolume(tn.newClass(nil, ofCSIDriver)))
+	// An earlier release kept the address alone.
+	tn.annotateBackend(c, "nfsrwx.io/admitted-clients=192.0.2.1,198.51.100.7")
+	tn.await("the node is known", func() bool { return tn.backendOf(c).Annotations["nfsrwx.io/admitted-pods"] == "192.0.2.1=leaving" })
+	tn.kubectl("delete", "node", "leaving")
+	tn.await("only the other stays", func() bool { return tn.backendOf(c).Annotations["nfsrwx.io/admitted-clients"] == "198.51.100.7" })
+	tn.awaitAllowed(c, "nodes,198.51.100.7/32")
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -101,4 +103,46 @@ func TestACopyIsCollectedIfItsClaimGoesWhileItIsOrdered(t *testing.T) {
 	tn.await("the copy is ordered", ordered.Load)
 	tn.awaitNothingLeft(clone)
 	assert.True(t, tn.hasServer(source))
+}
+
+func TestAPendingCloneKeepsItsSourceWhenItsClassIsCorrected(t *testing.T) {
+	tn := onCommonPlane(t)
+	parameters := map[string]string{"backendStorageClass": tn.newClass(nil, asBackend(storagev1.VolumeBindingWaitForFirstConsumer))}
+	source := tn.newVolume(tn.newClass(parameters))
+	class := tn.newClass(parameters, withConfig("[{name: serverNodeSelector, value: 'disk: absent'}]"))
+	clone := tn.newClaim(class, cloneOf(source.Name))
+	tn.await("the clone has a backend claim and a pod", func() bool { return tn.backendOf(clone) != nil && len(tn.podsOf(clone)) == 1 })
+	tn.kubectl("annotate", "storageclass", class, configAnnotation+"-")
+	tn.assertCopy(clone, source, serverName(source))
+}
+
+func TestACopyKeepsItsFilesystem(t *testing.T) {
+	tn := onCommonPlane(t)
+	on := func(filesystem string) string {
+		backend := tn.newClass(map[string]string{"csi.storage.k8s.io/fstype": filesystem}, asBackend(storagev1.VolumeBindingImmediate))
+		return tn.newClass(map[string]string{"backendStorageClass": backend})
+	}
+	source := tn.newVolume(on("ext4"))
+	refused := tn.newClaim(on("xfs"), cloneOf(source.Name))
+	tn.awaitWarning(refused, "holds ext4", "would mount it as xfs", "copy the files")
+	assert.Nil(t, tn.backendOf(refused))
+	tn.assertCopy(tn.newClaim(on("EXT4"), cloneOf(source.Name)), source, serverName(source))
+}
+
+func TestAClaimIsLeftToItsPopulator(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.newClaim(shippedClass, func(c *claim) {
+		c.Spec.DataSourceRef = &corev1.TypedObjectReference{APIGroup: new("volsync.backube"), Kind: "ReplicationDestination", Name: "nightly"}
+	})
+	// This is what the populators' library does.
+	prime := tn.awaitKey(tn.newVolume(shippedClass))
+	assert.Nil(t, tn.backendOf(c))
+	tn.kubectl("patch", "pv", volumeName(prime), "-p", fmt.Sprintf(`{"spec":{"claimRef":{"name":%q,"uid":%q,"resourceVersion":null}}}`, c.Name, c.UID))
+	assert.Equal(t, volumeName(prime), tn.awaitBound(c).Name)
+	remove(tn, tn.claims(), prime.Name)
+	tn.awaitKey(c)
+	tn.holds("it keeps the volume", pastAllowance, func() bool { return tn.hasServer(prime) })
+	assert.Empty(t, tn.warningsOf(c))
+	remove(tn, tn.claims(), c.Name)
+	tn.awaitNothingLeft(prime)
 }

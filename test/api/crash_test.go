@@ -52,6 +52,8 @@ var (
 		{"hide the PV", http.MethodPatch, "/persistentvolumes/pvc-", `/reclaim-policy":"Delete"`},
 		{"note that the PV is held", http.MethodPatch, "/persistentvolumeclaims/", `/phase":"Restored"`},
 	}
+	// This one comes before those of a delete, to a volume that is kept.
+	keepVolume = daemonWrite{"keep the volume", http.MethodPatch, "/persistentvolumes/pvc-", `/kept-until":"`}
 	// This one comes only to a volume whose state changes after it has its key.
 	writeState = daemonWrite{"write the state", http.MethodPatch, "/persistentvolumeclaims/", `/state":"`}
 	// This one comes once for all volumes.
@@ -64,7 +66,7 @@ func (w daemonWrite) matches(r request) bool {
 
 // identify fails the test for a write that is not listed.
 func (tn *tenant) identify(r request) daemonWrite {
-	known := append(slices.Concat(allWrites, abandonWrites), writeState, listNodes)
+	known := append(slices.Concat(allWrites, abandonWrites), keepVolume, writeState, listNodes)
 	i := slices.IndexFunc(known, func(w daemonWrite) bool { return w.matches(r) })
 	if i < 0 {
 		tn.t.Errorf("no fault is tried at the write %s %s %q; add it to the list", r.method, r.path, r.body)
@@ -95,7 +97,9 @@ type trial struct {
 
 func (tr *trial) kills() bool { return tr.fault == killBefore || tr.fault == killAfter }
 
-func (tr *trial) ofDelete() bool { return slices.Contains(deleteWrites, tr.write) }
+func (tr *trial) ofDelete() bool {
+	return tr.write == keepVolume || slices.Contains(deleteWrites, tr.write)
+}
 
 // name is the claim's, and tells which trial a failure is about.
 func (tr *trial) name() string {
@@ -105,7 +109,7 @@ func (tr *trial) name() string {
 // planTrials puts Delete's first, so that their allowance passes while the others run.
 func planTrials() []*trial {
 	var trials []*trial
-	for _, write := range slices.Concat(deleteWrites, provisionWrites) {
+	for _, write := range slices.Concat([]daemonWrite{keepVolume}, deleteWrites, provisionWrites) {
 		for _, fault := range []writeFault{killBefore, killAfter, errorReply, lostReply} {
 			trials = append(trials, &trial{write: write, fault: fault})
 			if slices.Contains(provisionWrites, write) {
@@ -162,7 +166,7 @@ func (tn *tenant) runToTheFaults(trials []*trial) *daemon {
 	// The daemon's first write may come before a claim's creation has returned.
 	var creating sync.RWMutex
 	var claims []*claim
-	classes := map[bool]string{false: shippedClass, true: tn.newClass(nil, ofCSIDriver)}
+	classes := map[bool]string{false: tn.newClass(keptFor("10s")), true: tn.newClass(keptFor("10s"), ofCSIDriver)}
 	made := func() []*claim {
 		creating.RLock()
 		defer creating.RUnlock()

@@ -91,7 +91,7 @@ func TestChartUpgradesAnOpenEBSRelease(t *testing.T) {
 	tn.startDeployed(home, name)
 	c := tn.newClaim("shared")
 	pv := tn.awaitBound(c)
-	assert.Equal(t, []string{"vers=4.2", "hard"}, pv.Spec.MountOptions)
+	assert.Equal(t, []string{"vers=4.2", "hard", "lookupcache=positive"}, pv.Spec.MountOptions)
 	assert.Equal(t, corev1.PersistentVolumeReclaimRetain, pv.Spec.PersistentVolumeReclaimPolicy)
 	assert.Equal(t, csiSourceOf(c), pv.Spec.PersistentVolumeSource)
 	server := tn.podsOf(c)[0].Spec

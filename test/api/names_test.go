@@ -249,7 +249,7 @@ func promisedParameters(tn *tenant) {
 }
 
 func promisedClaimSettings(tn *tenant) {
-	class := tn.newClass(nil)
+	class := tn.newClass(map[string]string{"claimSettings": "all"})
 	serverWith := func(config string) corev1.PodSpec {
 		c := tn.newClaim(class, func(c *claim) { c.Annotations = map[string]string{configAnnotation: config} })
 		tn.awaitBound(c)
@@ -330,8 +330,8 @@ func promisedTables(tn *tenant) {
 		"list":            "NAME SIZE USED STATE NODE AGE",
 		"list -A":         "NAMESPACE NAME SIZE USED STATE NODE AGE",
 		"list -o wide":    "NAME SIZE USED STATE NODE AGE CLIENTS CLASS VOLUME MESSAGE",
-		"orphans":         "SOURCE SIZE REASON FORMER CLAIM AGE",
-		"orphans -o wide": "SOURCE SIZE REASON FORMER CLAIM AGE BACKEND CLAIM",
+		"orphans":         "SOURCE SIZE REASON FORMER CLAIM AGE LEFT",
+		"orphans -o wide": "SOURCE SIZE REASON FORMER CLAIM AGE BACKEND CLAIM LEFT",
 		"doctor":          "RESULT CHECK SUBJECT MESSAGE",
 	} {
 		run := tn.plugin(append(strings.Fields(command), played)...)

@@ -63,7 +63,7 @@ func TestPluginListsAndDescribesVolumes(t *testing.T) {
 		}
 		return hangs
 	})
-	tn.plugin("list", silent).exits(0, "Serving", "deadline exceeded")
+	tn.plugin("list", silent).exits(0, "Serving", "does not answer through the API server")
 
 	disk := tn.backendOf(c).Spec.VolumeName
 	for _, name := range [][]string{{"uploads"}, {"pvc/uploads"}, {"PVC", "uploads"}, {tn.namespace + "/uploads", "-n", "default"}} {
@@ -203,4 +203,18 @@ func TestPluginRestartsAServer(t *testing.T) {
 	tn.kubelet.Linger(tn.namespace, true)
 	tn.plugin("restart", "uploads", "--timeout=20").exits(1, "gave up after 20s: the old server is stopping")
 	tn.kubelet.Linger(tn.namespace, false)
+}
+
+func TestATenantGetsNoStateThatNobodyKeepsUp(t *testing.T) {
+	tn := onOwnPlane(t)
+	d := tn.startDaemon(noElection)
+	tn.newVolumeCalled("uploads", shippedClass)
+	user := tn.asTenant()
+	tn.awaitStateAs(user, "Serving", "")
+	tn.terminate(d)
+	tn.kubectl("patch", "lease/nfsrwx-pulse", "-n", home, "--type=merge", "-p", `{"spec":{"renewTime":"2000-01-01T00:00:00.000000Z"}}`)
+	tn.plugin("list", user).exits(0, "Unknown")
+	// So it is when the namespace is deleted.
+	tn.kubectl("delete", "lease/nfsrwx-pulse", "-n", home)
+	assert.NotContains(t, tn.plugin("list", user).exits(0), "Serving")
 }

@@ -38,7 +38,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 
 	assert.Equal(t, csiSourceOf(c), pv.Spec.PersistentVolumeSource)
 	assert.Equal(t, standin.MinimumSize, pv.Spec.Capacity.Storage().String(), "the backend's real size")
-	assert.Equal(t, []string{"nfsvers=4.2", "hard", "noresvport"}, pv.Spec.MountOptions)
+	assert.Equal(t, []string{"nfsvers=4.2", "hard", "noresvport", "lookupcache=positive"}, pv.Spec.MountOptions)
 	assert.Equal(t, c.Spec.AccessModes, pv.Spec.AccessModes)
 	assert.Equal(t, "nfs-kernel", pv.Labels["openebs.io/cas-type"])
 
@@ -135,7 +135,7 @@ func TestSettingsReachTheServer(t *testing.T) {
 	c := tn.newClaim(class, func(c *claim) {
 		c.Annotations = map[string]string{configAnnotation: "- {name: GraceTime, value: 99}\n- {name: FilePermissions, data: {UID: 5, GID: 2000, mode: 0770}}"}
 	})
-	assert.Equal(t, []string{"vers=4.2", "noatime", "hard", "noresvport"}, tn.awaitBound(c).Spec.MountOptions)
+	assert.Equal(t, []string{"vers=4.2", "noatime", "hard", "noresvport", "lookupcache=positive"}, tn.awaitBound(c).Spec.MountOptions)
 
 	pod := tn.podsOf(c)[0]
 	assert.Subset(t, environmentOf(pod.Spec), map[string]string{
@@ -211,8 +211,8 @@ func TestRefusalsCreateNothing(t *testing.T) {
 		"selector": {edit: func(c *claim) { c.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"a": "b"}} },
 			says: []string{"spec.selector"}},
 		"data source": {edit: func(c *claim) {
-			c.Spec.DataSourceRef = &corev1.TypedObjectReference{APIGroup: new("example.com"), Kind: "Populator", Name: "other"}
-		}, says: []string{`a data source of kind "Populator" is not supported`}},
+			c.Spec.DataSourceRef = &corev1.TypedObjectReference{APIGroup: new("example.com"), Kind: "VolumeSnapshot", Name: "other"}
+		}, says: []string{`a data source of kind "VolumeSnapshot"`}},
 		"backend is ours":   {parameters: map[string]string{"backendStorageClass": shippedClass}, says: []string{shippedClass, "is also served by"}},
 		"invalid value":     {parameters: map[string]string{"leaseTime": "soon"}, says: []string{`leaseTime is "soon"`, "seconds"}},
 		"unknown parameter": {parameters: map[string]string{"backendClass": "disk"}, says: []string{`"backendClass"`, "backendStorageClass"}},
@@ -231,4 +231,37 @@ func TestRefusalsCreateNothing(t *testing.T) {
 			assert.True(t, tn.hasNothing(c))
 		})
 	}
+}
+
+func TestAClassOfAnotherNFSProvisionerBindsOrHearsOfEveryFault(t *testing.T) {
+	tn := onCommonPlane(t)
+	tn.newVolume(tn.newClass(map[string]string{"csi.storage.k8s.io/fstype": "nfs"}))
+	refused := tn.newClaim(tn.newClass(map[string]string{"fsType": "nfs"}, func(class *storagev1.StorageClass) { class.MountOptions = []string{"nfsvers=3"} }))
+	tn.awaitWarning(refused, "fsType", "nfsvers=3")
+	assert.NotContains(t, strings.Join(tn.warningsOf(refused), "\n"), "nearest")
+}
+
+func TestAClaimChoosesItsBackendOnlyWhereItsClassAllowsAll(t *testing.T) {
+	tn := onCommonPlane(t)
+	backend := tn.newClass(nil, asBackend(storagev1.VolumeBindingImmediate))
+	choosing := func(c *claim) {
+		c.Annotations = map[string]string{configAnnotation: "[{name: BackendStorageClass, value: " + backend + "}]"}
+	}
+	class := tn.newClass(nil)
+	c := tn.newClaim(class, choosing)
+	tn.awaitWarning(c, "cannot choose its backend", "claimSettings", "nfsServer.claimSettings", "OPENEBS_IO_NFS_SERVER_CLAIM_SETTINGS")
+	require.Nil(t, tn.backendOf(c))
+	tn.kubectl("annotate", "storageclass", class, configAnnotation+"=[{name: claimSettings, value: all}]")
+	tn.awaitBound(c)
+	assert.Equal(t, backend, *tn.backendOf(c).Spec.StorageClassName)
+}
+
+func TestAClaimIsToldThatAttributesDoNotApply(t *testing.T) {
+	tn := onCommonPlane(t)
+	c := tn.newVolume(shippedClass)
+	tn.kubectl("patch", "pvc", c.Name, "-n", tn.namespace, "-p", `{"spec":{"volumeAttributesClassName":"gold"}}`)
+	// Before 1.34, Kubernetes drops the field.
+	tn.await("the claim is told, if it has the field", func() bool {
+		return (find(tn, tn.claims(), c.Name).Spec.VolumeAttributesClassName != nil) == strings.Contains(strings.Join(tn.warningsOf(c), "\n"), "volumeAttributesClassName gold does not apply")
+	})
 }

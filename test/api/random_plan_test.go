@@ -25,6 +25,9 @@ const (
 	stripDisk        operationKind = "take the disk's annotations off"
 	editService      operationKind = "edit the Service"
 	convertVolume    operationKind = "convert"
+	convertUnderPod  operationKind = "convert under a pod"
+	shareVolume      operationKind = "share"
+	undeleteClaim    operationKind = "delete and undelete"
 	lastingSnapshot  operationKind = "take a snapshot"
 	passingSnapshot  operationKind = "take a snapshot and delete it"
 
@@ -53,9 +56,9 @@ var operationShares = []struct {
 	kind    operationKind
 	percent int
 }{
-	{createClaim, 15}, {createRetained, 2}, {deleteClaim, 15}, {restoreObjects, 5}, {restoreStale, 4}, {applySaved, 4},
-	{removeService, 6}, {removeDeployment, 5}, {removePod, 4}, {removeBackend, 7}, {removePV, 3},
-	{stripLabels, 4}, {stripDisk, 2}, {editService, 4}, {convertVolume, 5}, {lastingSnapshot, 4}, {passingSnapshot, 3},
+	{createClaim, 14}, {createRetained, 2}, {deleteClaim, 13}, {undeleteClaim, 3}, {shareVolume, 3}, {convertUnderPod, 2}, {restoreObjects, 4}, {restoreStale, 4}, {applySaved, 4},
+	{removeService, 5}, {removeDeployment, 4}, {removePod, 4}, {removeBackend, 6}, {removePV, 3},
+	{stripLabels, 4}, {stripDisk, 2}, {editService, 4}, {convertVolume, 4}, {lastingSnapshot, 4}, {passingSnapshot, 3},
 	{killLeader, 4}, {rejectWrites, 1}, {pauseControllers, 1}, {stallWatch, 2},
 }
 

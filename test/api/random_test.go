@@ -54,9 +54,11 @@ func TestRandomOperations(t *testing.T) {
 	require.NoError(t, err)
 	run.audit = tn.startAudit()
 	backend, onCSI := tn.serveSnapshots(&standin.Snapshotter{}), map[string]string{"backendStorageClass": standin.CSIClass}
-	run.classes = []string{snapshotClass, tn.newClass(onCSI)}
+	keeping := map[string]string{"backendStorageClass": standin.CSIClass, "keepDeleted": "15s"}
+	run.classes = []string{snapshotClass, tn.newClass(onCSI), tn.newClass(keeping), tn.newClass(keeping, ofCSIDriver)}
 	run.retainedClasses = []string{tn.newClass(onCSI, underRetain, ofCSIDriver), tn.newClass(onCSI, underRetain)}
 	tn.kubelet.StopSlowly(2 * time.Second)
+	tn.registerNodePlugin()
 	run.api = tn.makeAPIUnreliable()
 	run.daemons = tn.startReplicas()
 	run.daemons.awaitLeader(tn)
@@ -122,6 +124,8 @@ type lane struct {
 	first *claim
 	// saved holds copies of the volume's objects from earlier in the run.
 	saved [][]backedUp
+	// guest is the name of a claim that shares the volume, or "".
+	guest string
 }
 
 func (l *lane) note(op operation, detail string) {
@@ -165,6 +169,13 @@ func (l *lane) perform(op operation) {
 			l.explainOrphan()
 		}
 		remove(l.tenant, l.claims(), l.first.Name)
+		l.outliveAsGuest(op)
+	case undeleteClaim:
+		l.undelete()
+	case shareVolume:
+		l.share()
+	case convertUnderPod:
+		l.convertUnderPod(op)
 	case removeService:
 		removeOnceThere(l.tenant, core.Services(home), serverName(l.first))
 	case removeDeployment:

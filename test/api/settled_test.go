@@ -20,15 +20,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// serverOfObject returns the name of the server that any of a volume's objects belongs to.
+// serverOfObject returns the name of the server that any of a volume's objects belongs to, or "" for a guest's.
 func serverOfObject(object metav1.Object) string {
 	switch object := object.(type) {
 	case *corev1.PersistentVolume:
 		if isDisk(object) {
 			return object.Spec.ClaimRef.Name
 		}
+		if strings.HasPrefix(object.Name, "guest-") {
+			return ""
+		}
 		return "nfs-" + object.Name
 	case *claim:
+		if strings.HasPrefix(object.Spec.VolumeName, "guest-") {
+			return ""
+		}
 		if object.Namespace != home {
 			return "nfs-" + cmp.Or(object.Spec.VolumeName, volumeName(object))
 		}

@@ -3,11 +3,13 @@ package api
 import (
 	"strings"
 	"testing"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/standin"
@@ -150,8 +152,13 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	again := tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain)
 	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, taken.Name)
 	// This is what deleting the servers' namespace does.
-	tn.kubectl("delete", "volumesnapshots", "--all", "-n", home)
-	tn.assertCopy(tn.newClaim(snapshotClass, restoreOf(again.Name)), source, "nfsrwx-import-"+string(tn.awaitReady(again).UID))
+	for range 2 {
+		tn.kubectl("delete", "volumesnapshots", "--all", "-n", home)
+		c := tn.newClaim(snapshotClass, restoreOf(again.Name))
+		imported := "nfsrwx-import-" + string(tn.awaitReady(again).UID)
+		tn.assertCopy(c, source, imported)
+		tn.kubectl("wait", "volumesnapshot", imported, "-n", home, "--for=jsonpath={.status.readyToUse}=true")
+	}
 	tn.deleteSnapshot(again)
 	require.Len(t, backend.Sources(), 1)
 	// Velero deletes a backup's snapshot through a copy of its content that nothing binds.
@@ -160,4 +167,27 @@ func TestAHandleAloneRestoresASnapshotInAnyCluster(t *testing.T) {
 	remove(tn, tn.contents(), create(tn, tn.contents(), expired).Name)
 	tn.await("the backend has deleted it", func() bool { return len(backend.Sources()) == 0 })
 	tn.awaitSnapshotError(tn.bindHandle(handle, snapshotv1.VolumeSnapshotContentRetain), "can not find snapshot")
+}
+
+func TestASnapshotHasTheSizeThatItsVolumeHadAndOutlastsItsRestore(t *testing.T) {
+	tn := onOwnPlane(t)
+	backend := tn.serveSnapshots(&standin.Snapshotter{})
+	tn.startDaemon(noElection)
+	onCSI := map[string]string{"backendStorageClass": standin.CSIClass}
+	source := tn.awaitKey(tn.newVolume(tn.newClass(onCSI, ofCSIDriver, func(class *storagev1.StorageClass) { class.AllowVolumeExpansion = new(true) })))
+	tn.request(source, "640Gi")
+	s := tn.newSnapshot(source, nil)
+	taken := tn.awaitReady(s)
+	assert.Equal(t, standin.MinimumSize, find(tn, tn.snapshots(), s.Name).Status.RestoreSize.String())
+	tn.assertCopy(tn.newClaim(snapshotClass, cloneOf(source.Name), asking(standin.MinimumSize)), source, serverName(source))
+
+	waiting := tn.newClaim(tn.newClass(onCSI, ofCSIDriver, func(class *storagev1.StorageClass) {
+		class.VolumeBindingMode = new(storagev1.VolumeBindingWaitForFirstConsumer)
+	}), restoreOf(s.Name), asking(standin.MinimumSize))
+	tn.holds("the claim waits for a pod", 2*time.Second, func() bool { return tn.backendOf(waiting) == nil })
+	remove(tn, tn.snapshots(), s.Name)
+	tn.newPodThat(waiting, func(*corev1.Pod) {})
+	tn.assertCopy(waiting, source, taken.Name)
+	tn.awaitNoSnapshotObjects()
+	assert.Empty(t, backend.Sources())
 }

@@ -45,6 +45,7 @@ var tasks = []task{
 	{"quota", withVolume, hasVolume},
 	{"access", withVolume, hasVolume},
 	{"snapshot", withVolume, hasVolume},
+	{"share", withVolume, hasVolume},
 	{"import", withPrivateVolume, hasVolume},
 	{"convert", withNFSVolume, hasVolume},
 	{"park", withVolume, hasVolume},
@@ -54,7 +55,7 @@ var tasks = []task{
 	{"grow", withVolume, installed},
 	{"move", withVolume, installed},
 	{"gitops", withReplacedClaim, installed},
-	{"delete", withVolume, installed},
+	{"delete", withVolume, unknown},
 	{"uninstall", withVolume, unknown},
 	{"upgrade", withFirstRelease, unknown},
 	{"migrate", withOpenEBS, unknown},
@@ -109,16 +110,17 @@ EOF
 		kubectl wait pod/first --for=jsonpath='{.status.phase}'=Succeeded --timeout=5m; kubectl delete pod/first`)
 }
 
-// withReplacedClaim does what a forced sync does.
+// withReplacedClaim does what a forced sync does, to a volume that is kept as an old one would be.
 func withReplacedClaim(t *testing.T, r *reader) {
 	t.Helper()
 	r.reach(t, hasVolume)
-	r.Run(t, `kubectl patch pv $(kubectl get pvc shared -o jsonpath='{.spec.volumeName}') -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'
+	r.Run(t, `kubectl annotate --overwrite storageclass openebs-kernel-nfs cas.openebs.io/config='[{name: keepDeleted, value: 24h}]'
 		kubectl scale deployment/writers --replicas=0
 		kubectl replace --force -f - <<EOF
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec: {accessModes: [ReadWriteMany], storageClassName: openebs-kernel-nfs, resources: {requests: {storage: 1Gi}}}}
 EOF
-		kubectl scale deployment/writers --replicas=2; kubectl rollout status deployment/writers --timeout=5m`)
+		kubectl scale deployment/writers --replicas=2; kubectl rollout status deployment/writers --timeout=5m
+		kubectl annotate storageclass openebs-kernel-nfs cas.openebs.io/config-`)
 	assert.Empty(t, r.Run(t, `kubectl exec deployment/writers -- ls /shared`), "the page says that such a claim is empty")
 }
 

@@ -45,12 +45,15 @@ type Kubelet struct {
 	surveys     map[string]corev1.ContainerState
 	stopTime    time.Duration
 	address     string
+	// ages holds how much earlier than its pod a container seems to have started.
+	ages  map[types.UID]time.Duration
+	named bool
 }
 
 // StartKubelet plays the kubelet until ctx ends.
 func StartKubelet(ctx context.Context, client kubernetes.Interface) (*Kubelet, error) {
 	k := &Kubelet{
-		client: client, faults: map[string]Fault{}, lacking: map[string]string{}, backingOff: map[types.UID]Fault{},
+		client: client, faults: map[string]Fault{}, lacking: map[string]string{}, backingOff: map[types.UID]Fault{}, ages: map[types.UID]time.Duration{},
 		lingering: map[string]bool{}, cutOff: map[string]bool{}, initialised: map[string]bool{}, surveys: map[string]corev1.ContainerState{},
 	}
 	factory := informers.NewSharedInformerFactory(client, 0)
@@ -113,6 +116,16 @@ func (k *Kubelet) GiveAddress(loopbackAddress string) {
 	k.change(func() { k.address = loopbackAddress })
 }
 
+// Backdate makes a pod's container seem to have run for longer.
+func (k *Kubelet) Backdate(pod types.UID, age time.Duration) {
+	k.change(func() { k.ages[pod] = age })
+}
+
+// NameContainers gives containers an ID. Only then does the daemon look for a disk's attachment.
+func (k *Kubelet) NameContainers() {
+	k.change(func() { k.named = true })
+}
+
 func (k *Kubelet) change(apply func()) {
 	k.mutex.Lock()
 	apply()
@@ -153,14 +166,17 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 	container := pod.Spec.Containers[0]
 	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: !faulty}
 	status.State.Waiting, status.LastTerminationState.Terminated = fault.Waiting, fault.LastEnd
-	if fault.Waiting == nil {
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: pod.CreationTimestamp}
-	}
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp}
 	if faulty {
 		ready.Status = corev1.ConditionFalse
 	}
 	k.mutex.Lock()
+	if fault.Waiting == nil {
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(pod.CreationTimestamp.Add(-k.ages[pod.UID]))}
+	}
+	if k.named {
+		status.ContainerID = "played://" + string(pod.UID)
+	}
 	if k.address != "" && pod.Status.PodIP == "" {
 		pod.Status.PodIP, pod.Status.PodIPs = k.address, []corev1.PodIP{{IP: k.address}}
 	}

@@ -71,6 +71,12 @@ nfsServer:
   allowedClients: ""
   # The failover of a volume whose class does not say: auto, safe or fast. Empty means auto.
   failover: ""
+  # How long a deleted volume can be had back, such as 12h or 7d, if its class does not say. 0 deletes at once; empty means 24h.
+  keepDeleted: ""
+  # What a claim's annotation may set, if its class does not say: all, safe, permissions or none. Empty means safe.
+  claimSettings: ""
+  # Turn nfs volumes, which any pod can reach, into csi volumes. Empty means true.
+  autoConvert: ""
   # false puts the Service's DNS name in PVs, which nodes can rarely resolve.
   useClusterIP: true
   # The name of a Secret in the servers' namespace.

@@ -41,7 +41,9 @@ const (
 	// Nodes is the ConfigMap by which servers know nodes, and its volume in a server pod.
 	Nodes = "nfsrwx-nodes"
 	// NodeKey is the Secret with which the node plugin proves its node.
-	NodeKey    = "nfsrwx-node-key"
+	NodeKey = "nfsrwx-node-key"
+	// Pulse is the Lease that shows that a daemon works.
+	Pulse      = "nfsrwx-pulse"
 	StatusPort = "status"
 	ProvenPort = "nfs-nodes"
 	ProofPort  = "proof"
@@ -98,7 +100,7 @@ const (
 	AnnotationWasDown = prefix + "was-down"
 	// AnnotationAdmitted, on a backend claim, lists clients that may mount besides those that the class admits.
 	AnnotationAdmitted = prefix + "admitted-clients"
-	// AnnotationAdmittedPods, beside it, names the pod that each of some of those addresses belongs to.
+	// AnnotationAdmittedPods, beside it, names the pod or the node that each of some of those addresses belongs to.
 	AnnotationAdmittedPods = prefix + "admitted-pods"
 	// AnnotationNodeList, on a server pod, is the version of the list of nodes that the kubelet was last prompted to pass on.
 	AnnotationNodeList = prefix + "node-list"
@@ -174,6 +176,18 @@ const (
 	AnnotationConvertTo = prefix + "convert-to"
 	// FinalizerConverting keeps the backend claim, and so the record, while a conversion leaves the volume without a PV.
 	FinalizerConverting = prefix + "converting"
+	// AnnotationAutoConvert is "false" on the backend claim of an nfs volume that is to stay one.
+	AnnotationAutoConvert = prefix + "autoConvert"
+	// LabelPlugin is on a node whose plugin can keep an nfs mount admitted. The kubelet sets it as the plugin registers.
+	LabelPlugin = prefix + "node-plugin"
+	// AnnotationKeepDeleted, on a PV, is for how long it is kept without its claim, where that is not the default. AnnotationKeptUntil is when that ends.
+	AnnotationKeepDeleted = prefix + "keep-deleted"
+	AnnotationKeptUntil   = prefix + "kept-until"
+	// Gate is the scheduling gate of a server whose disk has no attachment, and AnnotationGating marks a Deployment that we have paused to add it.
+	Gate             = prefix + "last-node-has-let-go"
+	AnnotationGating = prefix + "gating"
+	// AnnotationMountedOn, on the backend claim of such a disk, is that claim's UID, the UID of the pod that may have the disk mounted, and its node.
+	AnnotationMountedOn = prefix + "mounted-on"
 	// AnnotationStartEmpty is "true" on a restored claim that gets a new volume.
 	AnnotationStartEmpty = prefix + "start-empty"
 	// AnnotationFilledFrom, on a bound claim, is the source that Velero gave it. That source is stale in any copy of the claim.
@@ -193,8 +207,9 @@ const (
 	LabelExcludeFromBackup = "velero.io/exclude-from-backup"
 	// LabelSnapshotClass marks the VolumeSnapshotClass that Velero takes for a driver.
 	LabelSnapshotClass = "velero.io/csi-volumesnapshot-class"
-	// DataDownload is the kind that owns the claim which the data mover fills.
+	// DataDownload is the kind that owns the claim which the data mover fills, and DataUpload the one that it reads.
 	DataDownload = "DataDownload"
+	DataUpload   = "DataUpload"
 	// FileRestoreContainer is the init container that holds a pod until its volumes' files are back.
 	FileRestoreContainer = "restore-wait"
 )
@@ -219,6 +234,7 @@ const (
 // Names that the snapshot controller defines.
 const (
 	ContentProtection              = "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection"
+	SourceProtection               = "snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection"
 	AnnotationSnapshotDeleted      = "snapshot.storage.kubernetes.io/volumesnapshot-being-deleted"
 	AnnotationDefaultSnapshotClass = "snapshot.storage.kubernetes.io/is-default-class"
 )
@@ -306,7 +322,7 @@ func HasOwnKey(annotations map[string]string) bool {
 // and so would be lost if the object were made again without it.
 func SetByOthers(key string) bool {
 	switch key {
-	case AnnotationAdmitted, AnnotationAdmittedPods, AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield:
+	case AnnotationAdmitted, AnnotationAdmittedPods, AnnotationPauseRepair, AnnotationRollout, AnnotationFailedRevision, AnnotationFailover, AnnotationIdleAfter, AnnotationShield, AnnotationAutoConvert:
 		return true
 	case LabelCASType, LabelVolume, LabelRestore, LabelBackup:
 		return false

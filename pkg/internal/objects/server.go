@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -147,7 +146,7 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 			{Name: naming.NFSPort, ContainerPort: serverapi.NFSPort},
 			{Name: naming.StatusPort, ContainerPort: serverapi.StatusPort},
 		},
-		Resources:       resources(r.Settings, defaultRequests),
+		Resources:       resources(r.Settings, settings.DefaultRequests),
 		SecurityContext: privileges(r.Settings.ServerType),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: naming.DiskVolume, MountPath: serverapi.DiskPath},
@@ -191,13 +190,6 @@ func probe(path string, period, failures int32) *corev1.Probe {
 		TimeoutSeconds:   30,
 		FailureThreshold: failures,
 	}
-}
-
-// defaultRequests give a server its share of a busy node. The kernel engine's memory includes a mebibyte for each of nfsd's threads.
-var defaultRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel: requestsOf("50m", "64Mi"), settings.Ganesha: requestsOf("100m", "96Mi")}
-
-func requestsOf(cpu, memory string) corev1.ResourceList {
-	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
 }
 
 func resources(s settings.Settings, defaults map[settings.ServerType]corev1.ResourceList) corev1.ResourceRequirements {

@@ -18,7 +18,7 @@ import (
 )
 
 // firstRequests were the first release's defaults, and so are no edits by hand.
-var firstRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel: requestsOf("10m", "32Mi"), settings.Ganesha: requestsOf("10m", "96Mi")}
+var firstRequests = map[settings.ServerType]corev1.ResourceList{settings.Kernel: settings.Requests("10m", "32Mi"), settings.Ganesha: settings.Requests("10m", "96Mi")}
 
 // formerOffSpot was the default of the first two formats, and so is no edit by hand either.
 var formerOffSpot = []corev1.PreferredSchedulingTerm{prefer(100, notSpot...)}

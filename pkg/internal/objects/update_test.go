@@ -87,12 +87,12 @@ func TestUpdate(t *testing.T) {
 			server := &p.Spec.Containers[0]
 			server.Env, server.Ports, server.VolumeMounts = server.Env[:7], server.Ports[:1], server.VolumeMounts[:1]
 			p.Spec.Volumes[1].DownwardAPI.Items, p.Spec.TopologySpreadConstraints = nil, nil
-			server.Resources.Requests, server.SecurityContext.SELinuxOptions = requestsOf("10m", "32Mi"), nil
+			server.Resources.Requests, server.SecurityContext.SELinuxOptions = settings.Requests("10m", "32Mi"), nil
 			p.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"openebs.io/nfs-server": "nfs-pvc-1"}}
 		}},
 		"to Ganesha's too": {from: `"serverType":"ganesha"`, to: `"serverType":"ganesha"`, undone: func(p *pod) {
 			server := &p.Spec.Containers[0]
-			server.Env, server.Resources.Requests, p.Spec.TopologySpreadConstraints = server.Env[:7], requestsOf("10m", "96Mi"), nil
+			server.Env, server.Resources.Requests, p.Spec.TopologySpreadConstraints = server.Env[:7], settings.Requests("10m", "96Mi"), nil
 			server.SecurityContext.Capabilities.Add = server.SecurityContext.Capabilities.Add[:7]
 		}},
 		"rules that we have added since are no edit": {from: `"nodeRules":[{"key":"old","operator":"Exists"}]`, to: `"nodeRules":[{"key":"new","operator":"Exists"}]`, undone: func(p *pod) {
@@ -119,7 +119,7 @@ func TestUpdate(t *testing.T) {
 		}},
 		"a level that was edited in stays": {stays: func(p *pod) { p.Spec.Containers[0].SecurityContext.SELinuxOptions.Level = "s0:c1,c2" }},
 		"a request that is the first release's default stays if it was edited in": {stays: func(p *pod) {
-			p.Spec.Containers[0].Resources.Requests = requestsOf("10m", "32Mi")
+			p.Spec.Containers[0].Resources.Requests = settings.Requests("10m", "32Mi")
 		}},
 		"a server of 0.11 gains all that ours has": {
 			from: `"leaseTime":90,"serverLimits":{"memory":"100Mi"}`, to: `"leaseTime":15,"serverLimits":{"memory":"200Mi"},"allowedClients":"nodes"`,

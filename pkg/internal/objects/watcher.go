@@ -9,6 +9,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
 
 // watcherLabel has a dot, so no server's Service selects it.
@@ -35,7 +36,7 @@ func UnmountWatcher(server types.NamespacedName, stopping *corev1.Pod, device st
 				Name: "unmount", Image: container.Image, ImagePullPolicy: corev1.PullIfNotPresent,
 				Args: []string{"-" + serverapi.UnmountFlag + "=" + device},
 				// It must fit on a node that is full, and a quota may demand the limits.
-				Resources:                corev1.ResourceRequirements{Requests: requestsOf("0", "0"), Limits: container.Resources.Limits},
+				Resources:                corev1.ResourceRequirements{Requests: settings.Requests("0", "0"), Limits: container.Resources.Limits},
 				TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 				SecurityContext: &corev1.SecurityContext{
 					RunAsUser: new(int64(0)), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),

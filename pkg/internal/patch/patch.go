@@ -42,12 +42,21 @@ type Spec struct {
 	MountOptions             []string                             `json:"mountOptions,omitempty"`
 	Tolerations              []corev1.Toleration                  `json:"tolerations,omitempty"`
 	Replicas                 *int32                               `json:"replicas,omitempty"`
+	Paused                   *bool                                `json:"paused,omitempty"`
+	Gates                    []Gate                               `json:"schedulingGates,omitempty"`
 	PublishNotReadyAddresses bool                                 `json:"publishNotReadyAddresses,omitempty"`
 }
 
 // Template is merged into a Deployment's pod template.
 type Template struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
+	Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
+	Spec     Spec              `json:"spec,omitzero"`
+}
+
+// Gate is merged into a pod's scheduling gates.
+type Gate struct {
+	Name      string `json:"name"`
+	Directive string `json:"$patch,omitempty"`
 }
 
 // Of starts a patch of an object.

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/pkg/errors"
@@ -26,44 +28,55 @@ var ErrRefused = errors.New("the server refuses this node's proof")
 type Claim struct {
 	Key          ed25519.PrivateKey
 	Node, Volume string
+	// OldWay asks for port 2049 too.
+	OldWay bool
+	// Control is the dialer's, or nil.
+	Control func(network, address string, socket syscall.RawConn) error
+}
+
+// Answer is what a server tells the nodes that it admits.
+type Answer struct {
+	// SharedFilesystem says that statfs counts others' files too.
+	SharedFilesystem bool
 }
 
 // Send has the server admit the address from which it sees this node.
-func (c Claim) Send(ctx context.Context, server netip.AddrPort) error {
+func (c Claim) Send(ctx context.Context, server netip.AddrPort) (Answer, error) {
 	return c.request(ctx, http.MethodPut, server)
 }
 
 // Withdraw ends the node's admission.
-func (c Claim) Withdraw(ctx context.Context, server netip.AddrPort) error {
+func (c Claim) Withdraw(ctx context.Context, server netip.AddrPort) (Answer, error) {
 	return c.request(ctx, http.MethodDelete, server)
 }
 
-func (c Claim) request(ctx context.Context, method string, server netip.AddrPort) error {
+func (c Claim) request(ctx context.Context, method string, server netip.AddrPort) (Answer, error) {
 	certificate, err := certify(c.Key, c.Node, c.Volume)
 	if err != nil {
-		return err
+		return Answer{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, "https://"+server.String()+path, http.NoBody)
 	if err != nil {
-		return errors.WithStack(err)
+		return Answer{}, errors.WithStack(err)
 	}
+	request.Header.Set(oldWayHeader, strconv.FormatBool(c.OldWay))
 	transport := &http.Transport{
-		DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableKeepAlives: true, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBytes,
+		DialContext: (&net.Dialer{Timeout: dialTimeout, Control: c.Control}).DialContext, DisableKeepAlives: true, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBytes,
 		// The node tells the server no secret, and NFS itself does not know who the server is.
 		TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS13, InsecureSkipVerify: true, Certificates: []tls.Certificate{certificate}},
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return errors.WithStack(err)
+		return Answer{}, errors.WithStack(err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusNoContent:
-		return nil
+		return Answer{SharedFilesystem: response.Header.Get(sharedHeader) == "true"}, nil
 	case http.StatusForbidden:
-		return ErrRefused
+		return Answer{}, ErrRefused
 	}
-	return errors.Errorf("the server answers with status %d; see its log", response.StatusCode)
+	return Answer{}, errors.Errorf("the server answers with status %d; see its log", response.StatusCode)
 }

@@ -18,7 +18,7 @@ import (
 // KeyFile is the entry of the Secret that holds the private key.
 const KeyFile = "key.pem"
 
-const path = "/admission"
+const path, oldWayHeader, sharedHeader = "/admission", "Nfsrwx-Old-Way", "Nfsrwx-Shared-Filesystem"
 
 // NewKey returns a private key in the form that ParseKey reads.
 func NewKey() []byte {

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"crypto/tls"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 const volume = "pvc-1"
@@ -42,7 +45,7 @@ func startCourt(tb testing.TB) *court {
 	require.NoError(tb, err)
 	listener, address := listen(tb)
 	c := &court{key: key, address: address}
-	go func() { assert.NoError(tb, Serve(listener, volume, c)) }()
+	go func() { assert.NoError(tb, Serve(listener, volume, Answer{}, c)) }()
 	return c
 }
 
@@ -52,7 +55,8 @@ func (c *court) Trusts(node string, key PublicKey) bool {
 func (c *court) Dismiss(node string)       { c.rule("dismiss ", node) }
 func (c *court) Refuse(address netip.Addr) { c.rule("refuse ", address.String()) }
 
-func (c *court) Admit(node string, address netip.Addr) error {
+func (c *court) Admit(admission serverapi.Admission) error {
+	node, address := admission.Node, admission.Address
 	c.rule("admit ", fmt.Sprint(node, " ", address))
 	return nil
 }
@@ -100,7 +104,7 @@ func (c *court) record(tb testing.TB) []byte {
 			_, _ = io.Copy(io.MultiWriter(&recording, server), node)
 		}
 	})
-	require.NoError(tb, Claim{c.key, "node1", volume}.Send(tb.Context(), address))
+	require.NoError(tb, Claim{Key: c.key, Node: "node1", Volume: volume}.sendTo(tb.Context(), address))
 	passing.Wait()
 	require.Equal(tb, "admit node1 127.0.0.1", c.takeRulings())
 	return recording.Bytes()
@@ -108,16 +112,18 @@ func (c *court) record(tb testing.TB) []byte {
 
 func TestOnlyATrustedKeyAdmitsANodeToItsVolume(t *testing.T) {
 	c := startCourt(t)
-	own := Claim{c.key, strings.Repeat("n", 253), volume}
-	require.NoError(t, own.Send(t.Context(), c.address))
-	require.NoError(t, own.Withdraw(t.Context(), c.address))
+	own := Claim{Key: c.key, Node: strings.Repeat("n", 253), Volume: volume}
+	require.NoError(t, own.sendTo(t.Context(), c.address))
+	_, err := own.Withdraw(t.Context(), c.address)
+	require.NoError(t, err)
 	assert.Equal(t, "admit "+own.Node+" 127.0.0.1; dismiss "+own.Node, c.takeRulings())
 
 	for name, claim := range map[string]Claim{
-		"another key": {randomKey(), "node1", volume}, "another volume": {c.key, "node1", "pvc-2"}, "a node that has left": {c.key, "departed", volume},
+		"another key": {Key: randomKey(), Node: "node1", Volume: volume}, "another volume": {Key: c.key, Node: "node1", Volume: "pvc-2"}, "a node that has left": {Key: c.key, Node: "departed", Volume: volume},
 	} {
-		assert.ErrorIs(t, claim.Send(t.Context(), c.address), ErrRefused, name)
-		assert.ErrorIs(t, claim.Withdraw(t.Context(), c.address), ErrRefused, name)
+		assert.ErrorIs(t, claim.sendTo(t.Context(), c.address), ErrRefused, name)
+		_, err := claim.Withdraw(t.Context(), c.address)
+		assert.ErrorIs(t, err, ErrRefused, name)
 		assert.Equal(t, "refuse 127.0.0.1; refuse 127.0.0.1", c.takeRulings(), name)
 	}
 }
@@ -151,7 +157,7 @@ func TestARecordedProofIsRefused(t *testing.T) {
 func TestALongProofIsCutOff(t *testing.T) {
 	c := startCourt(t)
 	start := time.Now()
-	assert.Error(t, Claim{c.key, strings.Repeat("n", maxBytes), volume}.Send(t.Context(), c.address))
+	assert.Error(t, Claim{Key: c.key, Node: strings.Repeat("n", maxBytes), Volume: volume}.sendTo(t.Context(), c.address))
 	assert.Less(t, time.Since(start), timeout)
 	assert.Empty(t, c.takeRulings())
 }
@@ -185,7 +191,12 @@ func FuzzProofs(f *testing.F) {
 			connection.Close()
 		}
 		require.NotContains(t, c.takeRulings(), "admit")
-		require.NoError(t, Claim{c.key, "node1", volume}.Send(t.Context(), c.address))
+		require.NoError(t, Claim{Key: c.key, Node: "node1", Volume: volume}.sendTo(t.Context(), c.address))
 		require.Contains(t, c.takeRulings(), "admit")
 	})
+}
+
+func (c Claim) sendTo(ctx context.Context, server netip.AddrPort) error {
+	_, err := c.Send(ctx, server)
+	return err
 }

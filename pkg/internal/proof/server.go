@@ -9,8 +9,11 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strconv"
 
 	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 // maxBytes is several times what a proof takes. TLS alone would buffer 256 KiB for a stranger's certificate.
@@ -20,21 +23,21 @@ const maxBytes = 8 << 10
 type Judge interface {
 	// Trusts reports whether a node may prove itself with a key.
 	Trusts(node string, key PublicKey) bool
-	Admit(node string, address netip.Addr) error
+	Admit(node serverapi.Admission) error
 	Dismiss(node string)
 	Refuse(address netip.Addr)
 }
 
 // Serve takes proofs for a volume until the listener is closed.
-func Serve(listener net.Listener, volume string, judge Judge) error {
+func Serve(listener net.Listener, volume string, answer Answer, judge Judge) error {
 	certificate, err := certify(randomKey(), "", volume)
 	if err != nil {
 		return err
 	}
 	routes := http.NewServeMux()
-	routes.HandleFunc("PUT "+path, requireProof(volume, judge, judge.Admit))
-	routes.HandleFunc("DELETE "+path, requireProof(volume, judge, func(node string, _ netip.Addr) error {
-		judge.Dismiss(node)
+	routes.HandleFunc("PUT "+path, requireProof(volume, answer, judge, judge.Admit))
+	routes.HandleFunc("DELETE "+path, requireProof(volume, answer, judge, func(admission serverapi.Admission) error {
+		judge.Dismiss(admission.Node)
 		return nil
 	}))
 	// Strangers must not be able to fill the log.
@@ -52,7 +55,7 @@ func Serve(listener net.Listener, volume string, judge Judge) error {
 }
 
 // requireProof relies on the handshake, which has shown that the client holds the key of its certificate.
-func requireProof(volume string, judge Judge, act func(node string, address netip.Addr) error) http.HandlerFunc {
+func requireProof(volume string, answer Answer, judge Judge, act func(serverapi.Admission) error) http.HandlerFunc {
 	return func(response http.ResponseWriter, request *http.Request) {
 		remote, _ := netip.ParseAddrPort(request.RemoteAddr) // It is a TCP connection's.
 		address, certificate := remote.Addr().Unmap().WithZone(""), request.TLS.PeerCertificates[0]
@@ -62,9 +65,10 @@ func requireProof(volume string, judge Judge, act func(node string, address neti
 		case key == nil || !slices.Equal(certificate.DNSNames, []string{volume}) || !judge.Trusts(node, textOf(key)):
 			judge.Refuse(address)
 			response.WriteHeader(http.StatusForbidden)
-		case act(node, address) != nil:
+		case act(serverapi.Admission{Node: node, Address: address, OldWay: request.Header.Get(oldWayHeader) == "true"}) != nil:
 			response.WriteHeader(http.StatusServiceUnavailable)
 		default:
+			response.Header().Set(sharedHeader, strconv.FormatBool(answer.SharedFilesystem))
 			response.WriteHeader(http.StatusNoContent)
 		}
 	}

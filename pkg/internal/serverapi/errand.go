@@ -15,8 +15,8 @@ const (
 	SyncFlag = "sync"
 	// SurveyFlag watches the server's clients for a duration, and leaves a survey as its termination message.
 	SurveyFlag = "survey-clients"
-	// UnlockedFlag has the survey go on until no client has held a lock for that long.
-	UnlockedFlag = "until-unlocked"
+	// HandOverFlag has the survey record the clients of such a server for its successor.
+	HandOverFlag = "hand-over"
 )
 
 // UnmountFlag has the server's binary, in a pod of its own, wait until its node has unmounted a block device.

@@ -11,6 +11,12 @@ type Status struct {
 	BytesFree  uint64 `json:"bytesFree"`
 	InodesUsed uint64 `json:"inodesUsed"`
 	InodesFree uint64 `json:"inodesFree"`
+	// SharedFilesystem says that the volume is one directory among others, so that its own use is not known, and is given as 0.
+	SharedFilesystem bool `json:"sharedFilesystem,omitempty"`
+	// LaxFilesystem names the disk's filesystem, if nfsd cannot make it commit names.
+	LaxFilesystem string `json:"laxFilesystem,omitempty"`
+	// Waiting holds the addresses of nodes whose mounts try to connect, and that have sent no proof.
+	Waiting []netip.Addr `json:"waiting,omitempty"`
 	// Clients counts the addresses that are connected. The pods of one node share one.
 	Clients int `json:"clients"`
 	// Addresses are those of the clients, up to MaxAddresses.
@@ -34,4 +40,12 @@ type Status struct {
 type Admission struct {
 	Node    string     `json:"node"`
 	Address netip.Addr `json:"address"`
+	// OldWay says that it has a mount from before the volume's conversion, and so may use NFSPort.
+	OldWay bool `json:"oldWay,omitempty"`
+}
+
+// AdviseLax is for a volume that exists on such a filesystem.
+func AdviseLax(filesystem string) string {
+	return "the disk has " + filesystem + ", which Linux's NFS server cannot make commit names. The server flushes it several times a second, but a power cut can still undo the last renames and removals. " +
+		"Clone the claim into a class with serverType ganesha, or copy its files to one on ext4 or XFS"
 }

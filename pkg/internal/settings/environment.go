@@ -24,6 +24,8 @@ const (
 	VariablePullSecret     = "OPENEBS_IO_NFS_SERVER_IMAGE_PULL_SECRET"
 )
 
+const variableClaimSettings = "OPENEBS_IO_NFS_SERVER_CLAIM_SETTINGS"
+
 // Image says where a server's image comes from.
 type Image struct {
 	Name       string
@@ -47,6 +49,10 @@ type Environment struct {
 	AttemptTimeout    time.Duration
 	GarbageCollection bool
 	AutoRollout       bool
+	// AutoConvert has the daemon make csi volumes of nfs volumes.
+	AutoConvert bool
+	// KeepDeleted applies where a class does not say, and passes some volumes over.
+	KeepDeleted time.Duration
 	// NodePlugin says that the nodes run our CSI plugin, so that classes of OpenEBS's name give csi volumes too.
 	NodePlugin bool
 	// PluginNamespace is where that plugin runs, or empty without one.
@@ -81,12 +87,15 @@ func ReadEnvironment(getenv func(string) string, accountNamespace string) (Envir
 		AttemptTimeout:    cmp.Or(read(r, "OPENEBS_IO_NFS_SERVER_BACKEND_PVC_TIMEOUT", 0, parseTimeout), time.Minute),
 		GarbageCollection: read(r, "OPENEBS_IO_NFS_SERVER_GARBAGE_COLLECTION_ENABLED", true, parseSwitch),
 		AutoRollout:       read(r, VariableRollout, true, ParseRollout),
+		AutoConvert:       read(r, "OPENEBS_IO_NFS_SERVER_AUTO_CONVERT", true, parseSwitch),
+		KeepDeleted:       read(r, "OPENEBS_IO_NFS_SERVER_KEEP_DELETED", 24*time.Hour, parseKeepDeleted),
 		FencingDrivers:    append(read(r, VariableFencingDrivers, nil, parseDrivers), fencingDrivers...),
 		Defaults: Settings{
 			BackendClass:   read(r, "OPENEBS_IO_EXPORTS_SC", "", parseObjectName),
 			ServerType:     read(r, "OPENEBS_IO_NFS_SERVER_TYPE", Kernel, parseServerType),
 			NodeRules:      read(r, "OPENEBS_IO_NFS_SERVER_NODE_AFFINITY", nil, parseNodeRules),
 			PriorityClass:  read(r, "OPENEBS_IO_NFS_SERVER_PRIORITY_CLASS", "", parseObjectName),
+			ClaimSettings:  read(r, variableClaimSettings, SafeClaimSettings, parseClaimSettings),
 			Durability:     Sync,
 			Failover:       read(r, "OPENEBS_IO_NFS_SERVER_FAILOVER", Auto, parseFailover),
 			AllowedClients: read(r, "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS", serverapi.AllNodes, parseAllowedClients),

@@ -22,6 +22,7 @@ func TestEnvironmentDefaults(t *testing.T) {
 		LeaderElection: true, LegacyLock: true, LockNamespace: "account", ServerNamespace: "account",
 		Image:        Image{Name: "nfsrwx/nfs-server:" + version.Version},
 		UseClusterIP: true, AttemptTimeout: time.Minute, GarbageCollection: true, AutoRollout: true, FencingDrivers: fencingDrivers,
+		AutoConvert: true, KeepDeleted: 24 * time.Hour,
 		Defaults: Settings{ServerType: Kernel, Durability: Sync, AllowedClients: "nodes"},
 	}, env)
 

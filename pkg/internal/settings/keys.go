@@ -31,6 +31,7 @@ const (
 	keyFailover       key = "failover"
 	keyShield         key = "autoscalerShield"
 	keyIdleAfter      key = "idleAfter"
+	keyKeepDeleted    key = "keepDeleted"
 	keyAllowedClients key = "allowedClients"
 	keyRootSquash     key = "rootSquash"
 	keyClaimSettings  key = "claimSettings"
@@ -67,6 +68,7 @@ var names = []name{
 	{"failover", []key{keyFailover}, false},
 	{"autoscalerShield", []key{keyShield}, false},
 	{"idleAfter", []key{keyIdleAfter}, false},
+	{"keepDeleted", []key{keyKeepDeleted}, false},
 	{"allowedClients", []key{keyAllowedClients}, false},
 	{"rootSquash", []key{keyRootSquash}, false},
 	{"claimSettings", []key{keyClaimSettings}, false},
@@ -104,6 +106,7 @@ var setters = map[key]setter{
 	keyFailover:       scalar(parseFailover, func(s *Settings, v Failover) { s.Failover = v }),
 	keyShield:         scalar(parseSwitch, func(s *Settings, v bool) { s.Shield = v }),
 	keyIdleAfter:      scalar(parseIdleAfter, func(s *Settings, v int) { s.IdleSeconds = v }),
+	keyKeepDeleted:    scalar(parseKeepDeleted, func(s *Settings, v time.Duration) { s.KeepDeleted = &v }),
 	keyAllowedClients: list(parseAllowedClients, func(s *Settings, v string) { s.AllowedClients = v }),
 	keyRootSquash:     scalar(parseSwitch, func(s *Settings, v bool) { s.RootSquash = v }),
 	keyClaimSettings:  scalar(parseClaimSettings, func(s *Settings, v ClaimSettings) { s.ClaimSettings = v }),

@@ -43,10 +43,7 @@ func (s *Settings) pin(k key, why pin) {
 // Refresh returns the settings that an existing volume should have under its class as that is now.
 // The claim is not read again, so a tenant cannot break a rollout.
 func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settings, error) {
-	r, err := resolveClass(defaults, class)
-	if err != nil {
-		return Settings{}, err
-	}
+	r := resolveClass(defaults, class)
 	s := &r.settings
 	if s.OwnBackend = recorded.OwnBackend; s.OwnBackend || (s.BackendClass != "" && s.BackendClass != recorded.BackendClass) {
 		*s = s.OnOtherBackend()
@@ -67,7 +64,8 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 		s.admitListed()
 	}
 	r.defaultPeriods()
-	return r.settings, r.check()
+	r.checkTogether()
+	return r.settings, r.err()
 }
 
 // HasLostClaimsLine reports whether the claim gave an exports line, and the volume has none.
@@ -88,14 +86,9 @@ func WithoutClass(recorded, defaults Settings) Settings {
 	return recorded
 }
 
-// PolicyOf returns a class's policy, or the default if the class is gone or cannot be read.
+// PolicyOf returns as much of a class's policy as can be read.
 func PolicyOf(class *storagev1.StorageClass) Policy {
-	if class != nil && naming.IsProvisioner(class.Provisioner) {
-		if r, err := resolveClass(Settings{}, class); err == nil {
-			return r.settings.Policy
-		}
-	}
-	return Policy{}
+	return resolveClass(Settings{}, class).settings.Policy
 }
 
 // Overrule returns the settings with those that annotations of the volume's backend claim give in their place.
@@ -126,7 +119,7 @@ func Adopt(running Settings, class *storagev1.StorageClass) Settings {
 	ofClass := &resolution{}
 	if class != nil {
 		// A class that cannot be read decides nothing.
-		if r, err := resolveClass(Settings{}, class); err == nil {
+		if r := resolveClass(Settings{}, class); r.err() == nil {
 			ofClass = r
 		}
 	}

@@ -50,7 +50,7 @@ func TestAnAdoptedVolumeKeepsItsOwnAccessRules(t *testing.T) {
 }
 
 func TestFastFailoverIsOnlyForTheClasssOwnBackend(t *testing.T) {
-	fast := &storagev1.StorageClass{Parameters: map[string]string{"failover": "fast"}}
+	fast := &storagev1.StorageClass{Parameters: map[string]string{"failover": "fast", "claimSettings": "all"}}
 	for claim, want := range map[string]Failover{"": Fast, "- {name: BackendStorageClass, value: iscsi}": ""} {
 		made, _, err := Resolve(Settings{}, fast, map[string]string{naming.AnnotationConfig: claim})
 		require.NoError(t, err)

@@ -23,68 +23,49 @@ import (
 // maxWarnings keeps an annotation full of foreign names from flooding a claim's events.
 const maxWarnings = 5
 
-// Resolve returns a volume's settings, and warnings about what was ignored.
+// maxFaults is as many as fit in an event.
+const maxFaults = 5
+
+// Resolve returns a new volume's settings, and warnings about what was ignored. Its error has every fault, those of the mount options too.
 // Precedence: the class's parameters, its annotation, the claim's annotation, the defaults.
 func Resolve(defaults Settings, class *storagev1.StorageClass, claimAnnotations map[string]string) (Settings, []string, error) {
-	r, err := resolveClass(defaults, class)
-	if err != nil {
-		return Settings{}, nil, err
-	}
+	r := resolveClass(defaults, class)
+	var err error
 	if r.ofClaim, err = readAnnotation("annotation "+naming.AnnotationConfig+" of the claim", claimAnnotations[naming.AnnotationConfig]); err != nil {
-		return Settings{}, nil, err
+		r.faults = append(r.faults, err.Error())
+	} else {
+		r.applyClaim(defaults)
 	}
-	for _, item := range r.ofClaim.items {
-		if !r.settings.letsClaimSet(item.name) {
-			return Settings{}, nil, errors.Errorf("%s: %sa claim cannot set %s; remove it. Under this class a claim can set %s",
-				r.ofClaim.origin, item.field.Where(), item.name.text, r.settings.tenantNames())
-		}
-	}
-	r.ofClaim.items = slices.DeleteFunc(r.ofClaim.items, func(i item) bool { return r.ofClass.has(i.name) })
-	if err := r.apply(r.ofClaim); err != nil {
-		return Settings{}, nil, errors.Wrap(err, r.ofClaim.origin)
-	}
-	if r.decidedBy[keyServerType] == r.ofClaim && defaults.ServerType == Ganesha && r.settings.ServerType == Kernel {
-		return Settings{}, nil, errors.Errorf("%s: NFSServerType is kernel, and a claim cannot raise its server's privilege; remove it", r.ofClaim.origin)
-	}
-	if r.decidedBy[keyBackendClass] == r.ofClaim && r.settings.BackendClass != defaults.BackendClass {
-		r.settings = r.settings.OnOtherBackend()
-		r.settings.OwnBackend = true
-	}
-	for k := range pinnable {
-		if r.decidedBy[k] == r.ofClaim {
-			r.settings.pin(k, byClaim)
-		}
-	}
-	if r.decidedBy[keyAllowedClients] == nil && r.decidedBy[keyExportsLine] != r.ofClaim {
+	if r.decidedBy[keyAllowedClients] == nil && (r.ofClaim == nil || r.decidedBy[keyExportsLine] != r.ofClaim) {
 		r.settings.admitListed()
 	}
 	r.defaultPeriods()
-	if err := r.check(); err != nil {
+	r.checkTogether()
+	for _, fault := range MountFaults(class.MountOptions, r.settings) {
+		r.faults = append(r.faults, "StorageClass "+class.Name+": "+fault)
+	}
+	if err := r.err(); err != nil {
 		return Settings{}, nil, err
 	}
 	return r.settings, r.warnings[:min(len(r.warnings), maxWarnings)], nil
 }
 
-func resolveClass(defaults Settings, class *storagev1.StorageClass) (*resolution, error) {
+func resolveClass(defaults Settings, class *storagev1.StorageClass) *resolution {
+	r := &resolution{settings: defaults, decidedBy: map[key]*source{}}
+	r.settings.Topologies = class.AllowedTopologies
 	parameters := readParameters("parameters of StorageClass "+class.Name, class.Parameters)
 	classText, fromOpenEBS := class.Annotations[naming.AnnotationConfig]
 	// 0.11 ignored parameters, so its classes may carry any, and they cannot be edited.
-	if len(parameters.unknown) > 0 && !fromOpenEBS {
-		return nil, errors.Errorf("%s: %s. Parameters cannot be edited, so delete the class and create it again",
-			parameters.origin, parameters.unknown[0])
+	if unknown := parameters.unknown; len(unknown) > 0 && !fromOpenEBS {
+		r.faultf(parameters, "%s. Parameters cannot be edited, so delete the class and create it again", strings.Join(unknown[:min(len(unknown), maxFaults)], ". "))
 	}
-	ofClass, err := readClassAnnotation(class.Name, classText)
-	if err != nil {
-		return nil, err
+	r.apply(parameters)
+	var err error
+	if r.ofClass, err = readClassAnnotation(class.Name, classText); err != nil {
+		r.ofClass, r.faults = &source{}, append(r.faults, err.Error())
 	}
-	r := &resolution{settings: defaults, decidedBy: map[key]*source{}, ofClass: ofClass}
-	r.settings.Topologies = class.AllowedTopologies
-	for _, s := range []*source{parameters, ofClass} {
-		if err := r.apply(s); err != nil {
-			return nil, errors.Wrap(err, s.origin)
-		}
-	}
-	return r, nil
+	r.apply(r.ofClass)
+	return r
 }
 
 // classAnnotations spares the YAML parser, as every look at a volume reads its class. What it holds is never changed.
@@ -103,16 +84,6 @@ func readClassAnnotation(class, text string) (*source, error) {
 	return read, err
 }
 
-func (s Settings) letsClaimSet(n name) bool {
-	switch {
-	case !n.tenant, s.ClaimSettings == NoClaimSettings:
-		return false
-	case s.ClaimSettings == OnlyPermissions:
-		return n.keys[0] == keyUID || n.keys[0] == keyFSGroup
-	}
-	return true
-}
-
 // admitListed admits the networks that the class's own exports line names. One that holds every address stands for *.
 func (s *Settings) admitListed() {
 	line, _ := s.ParsedExportsLine()
@@ -121,26 +92,27 @@ func (s *Settings) admitListed() {
 	}
 }
 
-func (s Settings) tenantNames() string {
-	var allowed []string
-	for _, n := range names {
-		if s.letsClaimSet(n) {
-			allowed = append(allowed, n.text)
-		}
-	}
-	return cmp.Or(strings.Join(allowed, ", "), "nothing")
-}
-
 type resolution struct {
-	settings  Settings
-	decidedBy map[key]*source
-	warnings  []string
+	settings         Settings
+	decidedBy        map[key]*source
+	warnings, faults []string
 
 	ofClass, ofClaim *source
 }
 
+func (r *resolution) faultf(s *source, format string, args ...any) {
+	r.faults = append(r.faults, s.origin+": "+fmt.Sprintf(format, args...))
+}
+
+func (r *resolution) err() error {
+	if len(r.faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(r.faults[:min(len(r.faults), maxFaults)], ". Also, "))
+}
+
 // apply sets each key that no earlier source has decided. An empty value decides for the default.
-func (r *resolution) apply(s *source) error {
+func (r *resolution) apply(s *source) {
 	for _, unknown := range s.unknown {
 		r.warnings = append(r.warnings, s.origin+": "+unknown)
 	}
@@ -148,7 +120,7 @@ func (r *resolution) apply(s *source) error {
 	for _, item := range s.items {
 		parts, err := item.parts()
 		if err != nil {
-			return errors.Wrap(err, item.name.text)
+			r.faultf(s, "%s: %v", item.name.text, err)
 		}
 		for _, k := range slices.Sorted(maps.Keys(parts)) {
 			if decider := r.decidedBy[k]; decider != nil && decider != s {
@@ -157,19 +129,20 @@ func (r *resolution) apply(s *source) error {
 			field, next := parts[k], r.settings
 			if field.Value.Kind != yamltext.Empty {
 				if err := setters[k](&next, field.Value); err != nil {
-					return errors.Wrapf(err, "%s%s is %s", field.Where(), strings.TrimSpace(field.Name), field.Value)
+					r.faultf(s, "%s%s is %s: %v", field.Where(), strings.TrimSpace(field.Name), field.Value, err)
+					continue
 				}
 			}
 			if first, repeated := seen[k]; repeated {
 				oneIsEmpty := (first.Value.Kind == yamltext.Empty) != (field.Value.Kind == yamltext.Empty)
 				if oneIsEmpty || !equality.Semantic.DeepEqual(next, r.settings) {
-					return yamltext.Conflict(first, field)
+					r.faultf(s, "%v", yamltext.Conflict(first, field))
+					continue
 				}
 			}
 			seen[k], r.decidedBy[k], r.settings = field, s, next
 		}
 	}
-	return nil
 }
 
 // defaultPeriods keeps grace at least as long as the lease, or a client could miss its chance to reclaim its locks.
@@ -182,6 +155,12 @@ func (r *resolution) defaultPeriods() {
 		r.warnings = append(r.warnings, fmt.Sprintf(
 			"graceTime (%d) is shorter than leaseTime (%d), so an idle client can lose its locks in a restart; raise graceTime",
 			s.GraceSeconds, s.LeaseSeconds))
+	}
+}
+
+func (r *resolution) checkTogether() {
+	if err := r.check(); err != nil {
+		r.faults = append(r.faults, err.Error())
 	}
 }
 

@@ -53,7 +53,7 @@ func TestResolve(t *testing.T) {
 		want string
 	}{
 		"nothing":                     {typed{}, ``},
-		"claim beats environment":     {typed{claim: backend("c")}, `"backendStorageClass":"c","ownBackend":true`},
+		"claim beats environment":     {typed{parameters: map[string]string{"claimSettings": "all"}, claim: backend("c")}, `"backendStorageClass":"c","ownBackend":true`},
 		"class beats claim":           {typed{class: backend("b"), claim: backend("c")}, `"backendStorageClass":"b"`},
 		"parameters beat annotations": {typed{map[string]string{"backendStorageClass": "a"}, backend("b"), backend("c")}, `"backendStorageClass":"a"`},
 		"empty still beats claim":     {typed{class: backend(`""`), claim: backend("c")}, ``},
@@ -70,8 +70,8 @@ func TestResolve(t *testing.T) {
 		"parameters in annotation": {typed{class: "- {name: durability, value: Async}"}, `"durability":"async"`},
 		"same value twice":         {typed{class: "- {name: LeaseTime, value: 20}\n- {name: leasetime, value: 20s}"}, `"leaseTime":20`},
 		"resources from two places": {typed{parameters: map[string]string{"serverResources": "limits: {cpu: 1}"},
-			claim: "- name: NFSServerResourceRequests\n  value: |-\n    memory: 50Mi\n    cpu: 0.5"},
-			`"serverRequests":{"cpu":"500m","memory":"50Mi"},"serverLimits":{"cpu":"1"},"pinned":{"requests":"claim"}`},
+			claim: "- name: NFSServerResourceRequests\n  value: |-\n    memory: 50Mi\n    cpu: 0.05"},
+			`"serverRequests":{"cpu":"50m","memory":"50Mi"},"serverLimits":{"cpu":"1"},"pinned":{"requests":"claim"}`},
 		"indented YAML in a string": {typed{parameters: map[string]string{"serverLabels": "  a: on\n  b: 010\n"}}, `"serverLabels":{"a":"on","b":"010"}`},
 		"a toleration as typed": {typed{parameters: map[string]string{"serverTolerations": "- {Key: 007, value: true, tolerationSeconds: '010'}"}},
 			`"serverTolerations":[{"key":"007","value":"true","tolerationSeconds":10}]`},
@@ -102,10 +102,15 @@ func TestResolveRefuses(t *testing.T) {
 		`"10.0.0/8" is not a client`:                                            parameter("allowedClients", "nodes, 10.0.0/8"),
 		`it names no client`:                                                    parameter("allowedClients", "[]"),
 		`write never, or a time from 10s to 365d`:                               parameter("idleAfter", "5"),
-		`write all, permissions or none`:                                        parameter("claimSettings", "some"),
+		`write all, safe, permissions or none`:                                  parameter("claimSettings", "some"),
 		`gives "openebs.io/nfs-server" a meaning of its own`:                    parameter("copyLabels", "team,openebs.io/nfs-server"),
 		`a claim can set nothing`:                                               {parameters: map[string]string{"claimSettings": "None"}, claim: "- {name: FSGID, value: 5}"},
 		`a claim can set FilePermissions, FSGID`:                                {parameters: map[string]string{"claimSettings": "permissions"}, claim: "- {name: LeaseTime, value: 20}"},
+		`a claim cannot choose its backend ("host-path")`:                       {claim: "- {name: BackendStorageClass, value: host-path}"},
+		`raise its server's cpu request from 50m to 2`:                          {claim: "- {name: NFSServerResourceRequests, value: 'cpu: 2'}"},
+		`raise its server's ephemeral-storage request from 0 to 1Ti`:            {claim: "- {name: NFSServerResourceLimits, value: 'ephemeral-storage: 1Ti'}"},
+		`keepDeleted is "24"`:                                                   parameter("keepDeleted", "24"),
+		`keepDeleted is "-1h"`:                                                  parameter("keepDeleted", "-1h"),
 		`uid is "root"`:                                                         parameter("uid", "root"),
 		`mode is "0999"`:                                                        parameter("mode", "0999"),
 		`backendStorageClass is "Fast SSD"`:                                     parameter("backendStorageClass", "Fast SSD"),
@@ -157,17 +162,18 @@ func TestMountOptions(t *testing.T) {
 	for _, test := range []struct{ given, exports, want string }{
 		{"", "", "nfsvers=4.2 hard noresvport"},
 		{"vers=4.2|soft|resvport", "", "vers=4.2 soft resvport"},
+		{`context="u:r:t:s0:c1|c2",ro`, "", `context="u:r:t:s0:c1,c2" ro nfsvers=4.2 hard noresvport`},
 		{"v4.0, noatime", "", "v4.0 noatime hard noresvport"},
 		{"", "/nfsshare *(rw)", "nfsvers=4.2 hard"},
 		{"", "/nfsshare *(rw,insecure)", "nfsvers=4.2 hard noresvport"},
 	} {
-		options, err := MountOptions(strings.Split(test.given, "|"), Settings{ExportsLine: test.exports})
-		require.NoError(t, err)
+		given, s := strings.Split(test.given, "|"), Settings{ExportsLine: test.exports}
+		options := MountOptions(given, s)
+		assert.Empty(t, MountFaults(given, s))
 		assert.Equal(t, test.want, strings.Join(options, " "))
 	}
 	for _, option := range []string{"nfsvers=3", "v3", "proto=udp", "noresvport"} {
-		_, err := MountOptions([]string{option}, Settings{ExportsLine: "/nfsshare *(rw)"})
-		assert.ErrorContains(t, err, `"`+option+`" cannot work`)
+		assert.Contains(t, strings.Join(MountFaults([]string{option}, Settings{ExportsLine: "/nfsshare *(rw)"}), ""), `"`+option+`" cannot work`)
 	}
 }
 

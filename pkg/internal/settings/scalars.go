@@ -59,16 +59,16 @@ func parseFailover(text string) (Failover, error) {
 
 func parseClaimSettings(text string) (ClaimSettings, error) {
 	switch choice := ClaimSettings(strings.ToLower(text)); choice {
-	case "all":
-		return "", nil
-	case OnlyPermissions, NoClaimSettings:
+	case "safe", SafeClaimSettings:
+		return SafeClaimSettings, nil
+	case AllClaimSettings, OnlyPermissions, NoClaimSettings:
 		return choice, nil
 	}
-	return "", errors.New("write all, permissions or none")
+	return "", errors.New("write all, safe, permissions or none")
 }
 
-func parseIdleAfter(text string) (int, error) {
-	const day = 24 * time.Hour
+// parseLongTime also knows days and weeks.
+func parseLongTime(text string) (time.Duration, error) {
 	text = strings.ToLower(text)
 	if number, unit, spaced := strings.Cut(text, " "); spaced && len(unit) == 1 {
 		text = number + unit
@@ -76,14 +76,24 @@ func parseIdleAfter(text string) (int, error) {
 	if withDays, err := model.ParseDuration(text); err == nil {
 		text = time.Duration(withDays).String()
 	}
-	if text == "never" {
-		return 0, nil
-	}
-	duration, err := parseSeconds(text, 10*time.Second, 365*day)
-	if err != nil {
+	return parseSeconds(text, 10*time.Second, 365*24*time.Hour)
+}
+
+func parseIdleAfter(text string) (int, error) {
+	duration, err := parseLongTime(text)
+	if err != nil && !strings.EqualFold(text, "never") {
 		return 0, errors.New("write never, or a time from 10s to 365d, such as 30m or 12h")
 	}
 	return int(duration / time.Second), nil
+}
+
+// parseKeepDeleted takes no bare number: whoever writes 24 hardly means seconds.
+func parseKeepDeleted(text string) (time.Duration, error) {
+	duration, err := parseLongTime(text)
+	if _, notBare := strconv.ParseFloat(text, 64); err != nil || (notBare == nil && duration != 0) {
+		return 0, errors.New("write 0 to delete at once, or a time with its unit from 10s to 365d, such as 24h or 7d")
+	}
+	return duration, nil
 }
 
 // SaysNo reports whether a switch is plainly off.

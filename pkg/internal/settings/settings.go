@@ -4,6 +4,7 @@ package settings
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -39,21 +40,14 @@ const (
 	Fast Failover = "fast"
 )
 
-// ClaimSettings says what a claim's annotation may set. The default, which is no value, is all that 0.11 let it.
-type ClaimSettings string
-
-// OnlyPermissions allows FilePermissions and FSGID.
-const (
-	OnlyPermissions ClaimSettings = "permissions"
-	NoClaimSettings ClaimSettings = "none"
-)
-
 // Policy holds the settings that the daemon acts on by itself. They are read from the class and never recorded, so a change needs no restart.
 type Policy struct {
 	// Shield keeps autoscalers from evicting the server while pods use the volume.
 	Shield bool
 	// IdleSeconds is how long a volume may be unused before its server is stopped, or 0.
 	IdleSeconds int
+	// KeepDeleted is how long a deleted volume can be had back, or nil if the class does not say.
+	KeepDeleted *time.Duration
 }
 
 // Settings are all that a volume is made with. Their JSON form is stored with the volume,

@@ -3,6 +3,7 @@ package settings
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pkg/errors"
 
@@ -38,10 +39,18 @@ func (s *source) has(n name) bool {
 	return slices.ContainsFunc(s.items, func(i item) bool { return i.name.text == n.text })
 }
 
+// FSTypeParameter is Kubernetes' own, which any CSI driver's class may have.
+const FSTypeParameter = "csi.storage.k8s.io/fstype"
+
 func readParameters(origin string, parameters map[string]string) *source {
 	s := &source{origin: origin}
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
-		s.add(yamltext.Field{Name: name, Value: yamltext.Text(parameters[name])})
+		switch value := yamltext.Text(parameters[name]); {
+		case strings.TrimSpace(name) != FSTypeParameter:
+			s.add(yamltext.Field{Name: name, Value: value})
+		case !slices.Contains([]string{"", "nfs", "nfs4"}, strings.ToLower(value.Text)):
+			s.unknown = append(s.unknown, FSTypeParameter+" is "+value.String()+", and pods always get nfs; to choose the disk's filesystem, set it on the backend's class")
+		}
 	}
 	return s
 }

@@ -38,8 +38,18 @@ type Source struct {
 }
 
 // SourceOf returns the source that a record describes.
-func SourceOf(record volume.Record, asked, size resource.Quantity) Source {
-	return Source{Layout: record.Layout, Identity: record.Identity, BackendClass: record.Settings.BackendClass, Asked: asked, Size: size}
+func SourceOf(record volume.Record, asked resource.Quantity) Source {
+	return Source{Layout: record.Layout, Identity: record.Identity, BackendClass: record.Settings.BackendClass, Asked: asked}
+}
+
+// OfSize returns the source with its disk's size, unless that is 0 for unknown. A claim may have asked for more than it ever got.
+func (s Source) OfSize(size resource.Quantity) Source {
+	if !size.IsZero() {
+		if s.Size = size; s.Asked.Cmp(size) > 0 {
+			s.Asked = size
+		}
+	}
+	return s
 }
 
 // ReadSource reads the record on a disk's snapshot.
@@ -56,7 +66,7 @@ func ReadSource(s *Snapshot) (Source, error) {
 	if err != nil {
 		asked = size
 	}
-	return SourceOf(record, asked, size), nil
+	return SourceOf(record, asked).OfSize(size), nil
 }
 
 // ParseHandle reads the stored form.
@@ -68,6 +78,7 @@ func ParseHandle(text string) (Handle, error) {
 	case err != nil || h.UID == "" || h.Driver == "" || h.ID == "" || h.Identity == "" || h.Layout == "":
 		return Handle{}, errors.Errorf("%s is not the handle of a snapshot of nfsrwx; copy the whole status.snapshotHandle of the VolumeSnapshotContent that took it", yamltext.Quote(text))
 	}
+	h.Source = h.OfSize(h.Size)
 	return h, nil
 }
 

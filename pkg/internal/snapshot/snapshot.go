@@ -82,7 +82,8 @@ func OfDisk(name, class string, claim, backend *corev1.PersistentVolumeClaim) *S
 	for _, key := range []string{naming.AnnotationFormat, naming.AnnotationLayout, naming.AnnotationIdentity, naming.AnnotationSettings} {
 		s.Annotations[key] = backend.Annotations[key]
 	}
-	s.Annotations[naming.AnnotationClaimName], s.Annotations[naming.AnnotationSize] = claim.Name, claim.Spec.Resources.Requests.Storage().String()
+	size := Source{Asked: *claim.Spec.Resources.Requests.Storage()}.OfSize(*backend.Status.Capacity.Storage()).Asked
+	s.Annotations[naming.AnnotationClaimName], s.Annotations[naming.AnnotationSize] = claim.Name, size.String()
 	s.Spec.Source.PersistentVolumeClaimName = &backend.Name
 	if class != "" {
 		s.Spec.VolumeSnapshotClassName = &class

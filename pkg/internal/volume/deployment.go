@@ -74,3 +74,8 @@ func ParkedFor(deployment *appsv1.Deployment) Purpose {
 	}
 	return Purpose(deployment.Annotations[naming.AnnotationParked])
 }
+
+// IsGated reports whether a server's pod needs the daemon's word to be scheduled.
+func IsGated(pod corev1.PodSpec) bool {
+	return slices.Contains(pod.SchedulingGates, corev1.PodSchedulingGate{Name: naming.Gate})
+}

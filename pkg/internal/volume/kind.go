@@ -39,3 +39,22 @@ func ConversionOf(backend *corev1.PersistentVolumeClaim) (Conversion, bool) {
 
 // String returns the stored form.
 func (c Conversion) String() string { return string(c.To) + "/" + string(c.PV) }
+
+// KeepsItsKind reports whether someone has chosen nfs for a volume. Only a plain yes takes that back.
+func KeepsItsKind(backend *corev1.PersistentVolumeClaim) bool {
+	text, chosen := backend.Annotations[naming.AnnotationAutoConvert]
+	return chosen && !strings.EqualFold(strings.TrimSpace(text), "true")
+}
+
+// PodsObjection says why a pod would lose its mount in a conversion, or returns "". Its node may be nil.
+func (o Objects) PodsObjection(to Kind, pod string, node *corev1.Node) string {
+	switch {
+	case to == NFS:
+		return "pod " + pod + " uses it; stop that pod, and convert it again"
+	case !HasPlugin(node):
+		return "pod " + pod + " uses it on a node that lacks this release's node plugin; install that or stop the pod, and convert it again"
+	case o.Deployment != nil && RunsLegacyServer(o.Deployment):
+		return "pod " + pod + " uses it, and its server is still OpenEBS's; convert it again once that has been replaced"
+	}
+	return ""
+}

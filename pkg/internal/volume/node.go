@@ -38,3 +38,6 @@ func LacksModule(node *corev1.Node) bool {
 	_, labelled := node.Labels[naming.LabelLacksModule]
 	return labelled
 }
+
+// HasPlugin reports whether a node, which may be nil, can follow a volume through its conversion.
+func HasPlugin(node *corev1.Node) bool { return node != nil && node.Labels[naming.LabelPlugin] != "" }

@@ -16,7 +16,9 @@ type Objects struct {
 	// Claim is the one that has the volume, or that it is being made for.
 	Claim *corev1.PersistentVolumeClaim
 	// Others are further claims that name the volume, or that its objects name.
-	Others  []*corev1.PersistentVolumeClaim
+	Others []*corev1.PersistentVolumeClaim
+	// Guests are the claims that are bound to other PVs of this volume.
+	Guests  []*corev1.PersistentVolumeClaim
 	PV      *corev1.PersistentVolume
 	Backend *corev1.PersistentVolumeClaim
 	// Disks are the PVs whose claimRef has the backend claim's name.

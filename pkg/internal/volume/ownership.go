@@ -34,9 +34,9 @@ func Holds(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) boo
 	return claim != nil && pv != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == claim.UID
 }
 
-// IsOurs reports whether nfsrwx answers for a PV.
+// IsOurs reports whether nfsrwx answers for a PV and its server. A guest has none, though it may be a copy with all our annotations.
 func IsOurs(pv *corev1.PersistentVolume) bool {
-	return naming.IsProvisioner(pv.Annotations[naming.AnnotationProvisionedBy])
+	return naming.IsProvisioner(pv.Annotations[naming.AnnotationProvisionedBy]) && HostOf(pv) == ""
 }
 
 // ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.

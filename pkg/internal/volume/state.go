@@ -40,6 +40,8 @@ const (
 	Damaged             Reason = "Damaged"
 	Stopped             Reason = "Stopped"
 	NodeLost            Reason = "NodeLost"
+	ClaimDeleting       Reason = "ClaimDeleting"
+	PluginMissing       Reason = "PluginMissing"
 )
 
 // State says how a volume is, and for a fault gives the cause and the fix.
@@ -111,7 +113,7 @@ func (o Objects) stateBeforeBinding() State {
 	case reported != "":
 		return State{Blocked, reported}
 	case o.Backend == nil, state.Reason == Serving:
-		return State{Starting, "the claim is not bound yet"}
+		return State{Starting, cmp.Or(AwaitedPopulator(o.Claim), "the claim is not bound yet")}
 	}
 	return state
 }
@@ -159,6 +161,9 @@ func (o Objects) serverState() State {
 	if ready := PodCondition(pod, corev1.PodReady); ready.Status != corev1.ConditionTrue {
 		if message := LatestMessage(o.ClaimWarnings, ready.LastTransitionTime.Time, naming.EventNodeLost); message != "" {
 			return State{NodeLost, message}
+		}
+		if IsGated(pod.Spec) {
+			return State{Starting, "the next server waits for the nfsrwx daemon's word that the last one's node has let go of the disk"}
 		}
 		return State{Starting, fmt.Sprintf("server pod %s/%s is starting", pod.Namespace, pod.Name)}
 	}
@@ -221,6 +226,9 @@ func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
 	if warning := o.latestWarning(pod.UID, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"); warning != nil &&
 		!stillWorking(warning) && PodCondition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue &&
 		PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
+		if o.Backend != nil && o.Backend.Spec.DataSourceRef != nil && strings.Contains(warning.Message, "wrong fs type") {
+			return State{ServerStuck, "the disk cannot be mounted, most likely as its backend class names another filesystem than the data source has. Create the claim again in the data source's class, or copy the files"}, true
+		}
 		return State{ServerStuck, fmt.Sprintf("the server pod cannot start on node %s: %s", pod.Spec.NodeName, warning.Message)}, true
 	}
 	return State{}, false
@@ -272,3 +280,6 @@ func PodCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondi
 	}
 	return corev1.PodCondition{}
 }
+
+// PulseLife is for how long after a daemon's last sign the states on claims count. It allows for a change of leader, and for clocks that differ.
+const PulseLife = 3 * time.Minute

@@ -3,14 +3,13 @@ package volume
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/mountoptions"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
@@ -95,28 +94,32 @@ func unlessOpenEBS(provisioner string) string {
 }
 
 // NewTerms returns the terms that a claim gets under a class.
-func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, env *settings.Environment) (Terms, error) {
+func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, env *settings.Environment) Terms {
 	kind := NFS
 	if env.NodePlugin || class.Provisioner == naming.Driver {
 		kind = CSI
 	}
-	terms := Terms{
+	return Terms{
 		Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy, Provisioner: unlessOpenEBS(class.Provisioner),
+		MountOptions: settings.MountOptions(class.MountOptions, r.Settings),
 	}.OfKind(kind, r.Server, env.UseClusterIP)
-	var err error
-	terms.MountOptions, err = settings.MountOptions(class.MountOptions, r.Settings)
-	terms.MountOptions = terms.EnforcedOptions()
-	return terms, errors.Wrapf(err, "StorageClass %s", class.Name)
 }
 
-// EnforcedOptions returns mount options that are read-only if the access modes are. The kubelet itself ignores the modes, and a PV's readOnly.
-// Our node plugin needs no such option.
+// EnforcedOptions returns the mount options with those that every PV gets, however old it is.
 func (t Terms) EnforcedOptions() []string {
-	if t.CSI || len(t.AccessModes) == 0 || slices.ContainsFunc(t.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }) {
-		return t.MountOptions
+	options := mountoptions.Split(t.MountOptions)
+	// Otherwise a node goes on saying that a file is missing, for up to a minute after another has made it.
+	if !mountoptions.Has(options, "lookupcache") {
+		options = append(options, "lookupcache=positive")
 	}
-	options := slices.DeleteFunc(strings.Split(strings.Join(t.MountOptions, ","), ","), func(option string) bool {
-		return slices.Contains([]string{"", "rw", "ro"}, strings.TrimSpace(option))
-	})
-	return append(options, "ro")
+	// The kubelet ignores the access modes, and a PV's readOnly. Our node plugin does not.
+	if !t.CSI && OnlyReads(t.AccessModes) {
+		return append(slices.DeleteFunc(options, func(option string) bool { return option == "rw" || option == "ro" }), "ro")
+	}
+	return options
+}
+
+// OnlyReads reports whether access modes allow nothing else.
+func OnlyReads(modes []corev1.PersistentVolumeAccessMode) bool {
+	return len(modes) > 0 && !slices.ContainsFunc(modes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany })
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-const maxQuoted = 80
+const maxQuoted, maxListed = 80, 6
 
 // Quote makes a user's text safe and short enough for a message.
 func Quote(text string) string {
@@ -55,7 +55,7 @@ func Match(name string, known []string) (string, bool) {
 	return "", false
 }
 
-// Unknown says that a name is not known, and which known one is nearest.
+// Unknown says that a name is not known, and which known one is nearest, unless that has too little in common with it.
 func Unknown(name string, known []string) string {
 	typed := strings.ToLower(name[:min(len(name), maxQuoted)])
 	nearest, least := "", 0
@@ -63,6 +63,13 @@ func Unknown(name string, known []string) string {
 		if distance := levenshtein.ComputeDistance(typed, strings.ToLower(candidate)); nearest == "" || distance < least {
 			nearest, least = candidate, distance
 		}
+	}
+	// A name with a word left out, such as backendClass, needs nothing but insertions.
+	if 3*least > max(len(typed), len(nearest))+1 && (least != len(nearest)-len(typed) || least > len(typed)) {
+		if len(known) <= maxListed {
+			return Quote(name) + " is unknown; the known names are " + strings.Join(known, ", ")
+		}
+		return Quote(name) + " is unknown; remove it"
 	}
 	return fmt.Sprintf("%s is unknown; the nearest known name is %s", Quote(name), nearest)
 }

@@ -77,6 +77,9 @@ spec:
               "OPENEBS_IO_FENCING_DRIVERS" (join "," $daemon.fencingDrivers)
               "OPENEBS_IO_NFS_SERVER_ALLOWED_CLIENTS" (join "," .Values.nfsServer.allowedClients)
               "OPENEBS_IO_NFS_SERVER_FAILOVER" .Values.nfsServer.failover
+              "OPENEBS_IO_NFS_SERVER_CLAIM_SETTINGS" .Values.nfsServer.claimSettings
+              "OPENEBS_IO_NFS_SERVER_KEEP_DELETED" (toString .Values.nfsServer.keepDeleted | replace "<nil>" "")
+              "OPENEBS_IO_NFS_SERVER_AUTO_CONVERT" .Values.nfsServer.autoConvert
               "OPENEBS_IO_NODE_PLUGIN_ENABLED" (include "nfsrwx.hasNodePlugin" .)
               "OPENEBS_IO_NODE_PLUGIN_NS" (without (list (include "nfsrwx.pluginNamespace" .)) (include "nfsrwx.serverNamespace" .) | join "")
               "OPENEBS_IO_LEGACY_LOCK_ENABLED" $daemon.legacyLock

@@ -121,6 +121,16 @@ rules:
     resources: [leases]
     resourceNames: [openebs.io-nfsrwx]
     verbs: [get, update]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [nfsrwx-pulse]
+    verbs: [patch]
+  {{- if gt (int (dig "replicas" 2 .Values.nfsProvisioner)) 1 }}
+  # To move a standby off the leader's node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  {{- end }}
   # To wait at start-up while OpenEBS 0.11 renews its lock.
   - apiGroups: [""]
     resources: [endpoints]
@@ -128,6 +138,32 @@ rules:
     verbs: [get]
 ---
 {{ include "nfsrwx.binding" (list . "Role" (printf "%s-election" $name) .Release.Namespace) }}
+---
+# So that kubectl nfsrwx can tell any tenant whether a daemon keeps the states on claims up. The Lease holds only a time.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ printf "%s-pulse" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . "") | trim | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [nfsrwx-pulse]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ printf "%s-pulse" $name | quote }}
+  {{- include "nfsrwx.metadata" (list . "") | trim | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ printf "%s-pulse" $name | quote }}
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -176,10 +212,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch, create, patch, delete]
-  # To cut Kubernetes' back-off short while a new server cannot start.
+  # To cut Kubernetes' back-off short while a new server cannot start, and to add a scheduling gate with no restart.
   - apiGroups: [apps]
     resources: [replicasets]
-    verbs: [deletecollection]
+    verbs: [list, patch, deletecollection]
   # To let a new server initialise its disk, to stop or move one, and to watch for its disk's unmount.
   - apiGroups: [""]
     resources: [pods]

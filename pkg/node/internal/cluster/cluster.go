@@ -27,6 +27,9 @@ const requestTimeout = 30 * time.Second
 // ErrNoVolume means that a volume's PV does not exist.
 var ErrNoVolume = errors.New("there is no such PV")
 
+// ErrNotOurs means that a PV has no record.
+var ErrNotOurs = errors.New("it lacks the annotations that say where its server is. The nfsrwx daemon writes them; see the PV's events")
+
 // Client reads PVs and Services, and sends events.
 type Client struct {
 	api  rest.Interface
@@ -62,8 +65,8 @@ func (c *Client) volume(ctx context.Context, name string) (*corev1.PersistentVol
 type Export struct {
 	Server netip.AddrPort
 	Path   string
-	// ReadOnly says that the PV allows no other access. The kubelet passes on only its first mode.
-	ReadOnly bool
+	// Options are those of the volume's own PV, also if a guest's pod comes first.
+	Options []string
 }
 
 // Locate gives an address only if the record and the Service agree on it. After a restore the one may name
@@ -75,7 +78,7 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 	}
 	server, layout := naming.Server(pv.Annotations[naming.AnnotationServerNamespace], volume), pv.Annotations[naming.AnnotationLayout]
 	if server.Namespace == "" || layout == "" {
-		return Export{}, errors.Errorf("PV %s lacks the annotations that say where its server is. The nfsrwx daemon writes them; see the PV's events", volume)
+		return Export{}, errors.Wrapf(ErrNotOurs, "PV %s", volume)
 	}
 	service := &corev1.Service{}
 	if err := c.api.Get().Namespace(server.Namespace).Resource("services").Name(server.Name).Do(ctx).Into(service); err != nil {
@@ -87,8 +90,15 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 	}
 	return Export{
 		Server: netip.AddrPortFrom(address, serverapi.ProvenPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path(),
-		ReadOnly: !slices.ContainsFunc(pv.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany }),
+		Options: pv.Spec.MountOptions,
 	}, nil
+}
+
+// OnlyReads reports whether a PV allows no writes. The kubelet passes on only its first access mode, and not its readOnly.
+func (c *Client) OnlyReads(ctx context.Context, name string) (bool, error) {
+	pv, err := c.volume(ctx, name)
+	writes := slices.ContainsFunc(pv.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return mode != corev1.ReadOnlyMany })
+	return !writes || (pv.Spec.CSI != nil && pv.Spec.CSI.ReadOnly), err
 }
 
 // EndingPods returns the UIDs of the pods that the daemon has found stuck on a volume that does not serve.
@@ -97,7 +107,7 @@ func (c *Client) EndingPods(ctx context.Context, volume string) ([]string, error
 	return strings.Fields(pv.Annotations[naming.AnnotationEndingPods]), err
 }
 
-// Warn logs a message, and sends it to the volume's claim.
+// Warn logs a message, and sends it to a PV's claim.
 func (c *Client) Warn(ctx context.Context, volume, reason, message string) {
 	klog.InfoS(reason, "volume", volume, "message", message)
 	pv, err := c.volume(ctx, volume)

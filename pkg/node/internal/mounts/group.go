@@ -41,6 +41,26 @@ func ShareWithGroup(path string, group int) error {
 	return nil
 }
 
+// sampleSize keeps a pod's start quick, however many files there are.
+const sampleSize = 32
+
+// ClosedTo looks at a few entries of a directory, and returns one that a group neither has nor may write to, with its owner. The name is "" for none.
+func ClosedTo(path string, group uint32) (name string, owner uint32) {
+	directory, err := os.Open(path)
+	if err != nil {
+		return "", 0
+	}
+	defer directory.Close()
+	entries, _ := directory.Readdir(sampleSize) // Those that could be read will do.
+	for _, entry := range entries {
+		// A disk that is exported whole shows the last two.
+		if stat, _ := entry.Sys().(*syscall.Stat_t); stat.Gid != group && entry.Mode()&0o002 == 0 && entry.Name() != "lost+found" && entry.Name() != ".nfsrwx" {
+			return entry.Name(), stat.Uid
+		}
+	}
+	return "", 0
+}
+
 func unlessDenied(err error) error {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		return fmt.Errorf("%w, because the server does not let nodes change them. Under rootSquash, set the class's gid and mode instead", ErrGroupKept)

@@ -1,10 +1,12 @@
 package mounts
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,13 +19,13 @@ import (
 // readAheadKiB keeps several requests of 1 MiB in flight. With Linux's default of 128 a sequential read waits out every round trip.
 const readAheadKiB = 4096
 
-// Stage mounts a volume.
+// Stage mounts a volume for writing, as each pod gets its own flags.
 func Stage(staging, volume string, server netip.AddrPort, export string, options []string) (*Staged, error) {
 	path, source := stagedPath(staging, volume), net.JoinHostPort(server.Addr().String(), export)
 	if err := makeMountPoint(path); err != nil {
 		return nil, err
 	}
-	switch err := mount.Mount(source, path, fsType, forKernel(options, server)); {
+	switch err := mount.Mount(source, path, fsType, forKernel(options, server, runsSELinux())); {
 	case errors.Is(err, unix.EINVAL):
 		// The kubelet removes the staging directory after a failure, which must be empty for that.
 		return nil, errors.Errorf("the kernel finds an incorrect mount option among %q%s", strings.Join(options, ","), cleanUp(path))
@@ -55,8 +57,11 @@ func makeMountPoint(path string) error {
 
 // SetReadAhead applies to every pod's mount of the volume.
 func (s Staged) SetReadAhead() error {
-	file := fmt.Sprintf("/sys/class/bdi/%d:%d/read_ahead_kb", s.major, s.minor)
-	return errors.Wrap(os.WriteFile(file, []byte(strconv.Itoa(readAheadKiB)), 0), "set the read-ahead")
+	all, err := s.withTwin()
+	for _, one := range all {
+		err = cmp.Or(err, os.WriteFile(fmt.Sprintf("/sys/class/bdi/%d:%d/read_ahead_kb", one.major, one.minor), []byte(strconv.Itoa(readAheadKiB)), 0))
+	}
+	return errors.Wrap(err, "set the read-ahead")
 }
 
 // scratch is a directory that only the plugin's container sees.
@@ -66,35 +71,63 @@ var scratch = struct {
 }{path: "/mnt"}
 
 // Publish binds the volume into a pod. It needs no server.
-func (s Staged) Publish(target string, readOnly bool) error {
-	if published, err := s.IsAt(target); published || err != nil {
-		return err
-	}
+func (s Staged) Publish(target string, flags Flags) error {
 	if err := makeMountPoint(target); err != nil {
 		return err
 	}
-	if !readOnly {
-		return mount.Mount(s.Path, target, "", "bind")
-	}
-	// A remount does not propagate to the host, so the bind must be read-only from its start.
 	scratch.Lock()
 	defer scratch.Unlock()
 	defer unix.Unmount(scratch.path, unix.MNT_DETACH) //nolint:errcheck // It fails only if nothing was mounted.
-	if err := mount.Mount(s.Path, scratch.path, "", s.flags+",bind,ro"); err != nil {
-		return err
+	for _, step := range []struct {
+		source, target string
+		flags          uintptr
+	}{
+		{s.Path, scratch.path, unix.MS_BIND},
+		// Otherwise what one pod mounts below the volume would appear in every other, and keep them all from ending.
+		{"", scratch.path, unix.MS_PRIVATE},
+		// A remount does not propagate to the host, so the pod's bind must have its flags from the start.
+		{"", scratch.path, unix.MS_BIND | unix.MS_REMOUNT | uintptr(flags)},
+		{scratch.path, target, unix.MS_BIND},
+	} {
+		if err := unix.Mount(step.source, step.target, "", step.flags, ""); err != nil {
+			return errors.Wrapf(err, "bind the volume to %s", target)
+		}
 	}
-	return mount.Mount(scratch.path, target, "", "bind")
+	return nil
 }
 
-// Unpublish needs no server, as the staged mount remains.
-func Unpublish(target string) error { return remove(target, 0) }
+// Unpublish needs no server, as the staged mount remains. A pod with Bidirectional propagation may have left mounts below the target.
+func Unpublish(target string) error {
+	if left, err := below(target); err != nil {
+		return err
+	} else if len(left) > 0 {
+		return remove(target, unix.MNT_DETACH)
+	}
+	return remove(target, 0)
+}
 
 // Unstage writes out what is left, or with force discards it.
 func Unstage(staging, volume string, force bool) error {
-	if force {
-		return remove(stagedPath(staging, volume), unix.MNT_FORCE)
+	path := stagedPath(staging, volume)
+	if err := unstage(path+twinSuffix, force); err != nil {
+		return err
 	}
-	return remove(stagedPath(staging, volume), 0)
+	return unstage(path, force)
+}
+
+func unstage(path string, force bool) error {
+	// The binds of an earlier release passed their pods' mounts on.
+	left, err := below(path)
+	if err != nil {
+		return err
+	}
+	for _, other := range slices.Backward(left) {
+		_ = unix.Unmount(other.Mountpoint, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW) // The next unmount reports what is left.
+	}
+	if force {
+		return remove(path, unix.MNT_FORCE)
+	}
+	return remove(path, 0)
 }
 
 // remove unmounts a path if it is mounted, and removes the directory, which fails unless that is empty.
@@ -110,6 +143,14 @@ func remove(path string, flags int) error {
 
 // Abort fails every request that this node has under way for the volume, and so discards the writes among them. The volume stays mounted.
 func (s Staged) Abort() error {
+	all, err := s.withTwin()
+	for _, one := range all {
+		err = cmp.Or(err, one.abort())
+	}
+	return err
+}
+
+func (s Staged) abort() error {
 	// A forced unmount aborts the requests first, and then fails on a mount that is busy. O_PATH asks the server nothing.
 	held, err := unix.Open(s.Path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -26,6 +26,8 @@ type Staged struct {
 	major, minor int
 	// flags are those that each bind has for itself, such as nosuid.
 	flags string
+	// source and options are as the kernel lists them.
+	source, options string
 }
 
 // stagedPath is below the staging directory, because the kubelet calls stat on that, which hangs on a dead server's mount.
@@ -36,6 +38,21 @@ func stagedPath(staging, volume string) string { return filepath.Join(staging, v
 func table(wanted func(*mountinfo.Info) bool) ([]*mountinfo.Info, error) {
 	found, err := mountinfo.GetMounts(func(info *mountinfo.Info) (skip, stop bool) { return info.FSType != fsType || !wanted(info), false })
 	return found, errors.Wrap(err, "read the mount table")
+}
+
+func below(path string) ([]*mountinfo.Info, error) {
+	found, err := mountinfo.GetMounts(func(info *mountinfo.Info) (skip, stop bool) {
+		return !strings.HasPrefix(info.Mountpoint, filepath.Clean(path)+"/"), false
+	})
+	return found, errors.Wrap(err, "read the mount table")
+}
+
+// runsSELinux goes by the option that it adds to the filesystems that it labels. A container need not see its own files.
+func runsSELinux() bool {
+	labelled, _ := mountinfo.GetMounts(func(info *mountinfo.Info) (skip, stop bool) {
+		return !strings.Contains(info.VFSOptions, "seclabel"), false
+	})
+	return len(labelled) > 0
 }
 
 // Find returns nil for a volume that is not staged.
@@ -50,7 +67,7 @@ func Find(staging, volume string) (*Staged, error) {
 // AllStaged returns what earlier runs of the plugin have mounted.
 func AllStaged() ([]Staged, error) {
 	found, err := table(func(info *mountinfo.Info) bool {
-		return strings.Contains(info.Mountpoint, "/plugins/kubernetes.io/csi/"+naming.Driver+"/")
+		return strings.Contains(info.Mountpoint, "/plugins/kubernetes.io/csi/"+naming.Driver+"/") && !strings.HasSuffix(info.Mountpoint, twinSuffix)
 	})
 	var all []Staged
 	for _, info := range found {
@@ -73,17 +90,23 @@ func stagedOf(info *mountinfo.Info) Staged {
 	}
 	return Staged{
 		Volume: filepath.Base(info.Mountpoint), Path: info.Mountpoint, Server: netip.AddrPortFrom(address, uint16(cmp.Or(port, serverapi.NFSPort))),
-		major: info.Major, minor: info.Minor, flags: info.Options,
+		major: info.Major, minor: info.Minor, flags: info.Options, source: info.Source, options: info.VFSOptions,
 	}
 }
 
-// ReadOnly reports whether the volume's mount options say so.
+// ReadOnly is true of a twin, and of a mount that an earlier release has made for a PV that only reads.
 func (s Staged) ReadOnly() bool { return slices.Contains(strings.Split(s.flags, ","), "ro") }
 
 // Binds returns the other paths at which the volume is mounted, a pod's subPath among them.
 func (s Staged) Binds() ([]string, error) {
+	all, err := s.withTwin()
+	if err != nil {
+		return nil, err
+	}
 	found, err := table(func(info *mountinfo.Info) bool {
-		return info.Major == s.major && info.Minor == s.minor && info.Mountpoint != s.Path
+		return slices.ContainsFunc(all, func(one Staged) bool {
+			return info.Major == one.major && info.Minor == one.minor && info.Mountpoint != one.Path
+		})
 	})
 	var paths []string
 	for _, info := range found {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/guard"
 )
 
 const keyInterval = 10 * time.Second
@@ -59,23 +60,30 @@ func (p *Prover) readKeys() ([]ed25519.PrivateKey, error) {
 	return p.keys, nil
 }
 
-// Prove has a volume's server admit the node.
-func (p *Prover) Prove(ctx context.Context, volume string, server netip.AddrPort) error {
-	return p.withEachKey(ctx, proof.Claim.Send, volume, server.Addr())
+// Prove has a volume's server admit the node, and with oldWay on port 2049 too.
+func (p *Prover) Prove(ctx context.Context, volume string, server netip.Addr, oldWay bool) (proof.Answer, error) {
+	tag := guard.Proof
+	if oldWay {
+		tag = guard.OldWayProof
+	}
+	return p.withEachKey(ctx, proof.Claim.Send, proof.Claim{Volume: volume, OldWay: oldWay, Control: tag.Apply}, server)
 }
 
 // Withdraw ends the node's admission.
-func (p *Prover) Withdraw(ctx context.Context, volume string, server netip.AddrPort) error {
-	return p.withEachKey(ctx, proof.Claim.Withdraw, volume, server.Addr())
+func (p *Prover) Withdraw(ctx context.Context, volume string, server netip.Addr) error {
+	_, err := p.withEachKey(ctx, proof.Claim.Withdraw, proof.Claim{Volume: volume}, server)
+	return err
 }
 
-func (p *Prover) withEachKey(ctx context.Context, send func(proof.Claim, context.Context, netip.AddrPort) error, volume string, server netip.Addr) error {
+type sender func(proof.Claim, context.Context, netip.AddrPort) (proof.Answer, error)
+
+func (p *Prover) withEachKey(ctx context.Context, send sender, claim proof.Claim, server netip.Addr) (answer proof.Answer, err error) {
 	keys, err := p.readKeys()
 	for _, key := range keys {
-		err = send(proof.Claim{Key: key, Node: p.node, Volume: volume}, ctx, netip.AddrPortFrom(server, serverapi.ProofPort))
-		if !errors.Is(err, proof.ErrRefused) {
+		claim.Key, claim.Node = key, p.node
+		if answer, err = send(claim, ctx, netip.AddrPortFrom(server, serverapi.ProofPort)); !errors.Is(err, proof.ErrRefused) {
 			break
 		}
 	}
-	return err
+	return answer, err
 }

@@ -20,7 +20,7 @@ type judge struct {
 }
 
 func (j *judge) Trusts(_ string, key proof.PublicKey) bool { return key == *j.trusted.Load() }
-func (*judge) Admit(string, netip.Addr) error              { return nil }
+func (*judge) Admit(serverapi.Admission) error             { return nil }
 func (*judge) Dismiss(string)                              {}
 func (*judge) Refuse(netip.Addr)                           {}
 
@@ -29,9 +29,9 @@ func TestANodeIsAdmittedWhicheverSideGetsANewKeyFirst(t *testing.T) {
 	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(server))
 	require.NoError(t, err)
 	defer listener.Close()
-	go func() { assert.NoError(t, proof.Serve(listener, "pvc-1", j)) }()
+	go func() { assert.NoError(t, proof.Serve(listener, "pvc-1", proof.Answer{}, j)) }()
 	p := New("node1", filepath.Join(t.TempDir(), proof.KeyFile))
-	prove := func() error { return p.Prove(t.Context(), "pvc-1", server) }
+	prove := func() error { _, err := p.Prove(t.Context(), "pvc-1", server.Addr(), false); return err }
 	require.ErrorContains(t, prove(), "which the daemon keeps in a Secret")
 
 	var publics []proof.PublicKey

@@ -12,6 +12,8 @@ import (
 	"github.com/mdlayher/netlink"
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/guard"
 )
 
 const (
@@ -112,7 +114,10 @@ func exchange(kind netlink.HeaderType, flags netlink.HeaderFlags, query request)
 // Dial makes a new connection to a server, and closes it. It returns the connection's Peer, or the server if that cannot be seen.
 func Dial(ctx context.Context, server netip.AddrPort) (netip.AddrPort, error) {
 	var cookie uint64
-	conn, err := (&net.Dialer{Timeout: dialTimeout, Control: func(_, _ string, socket syscall.RawConn) error {
+	conn, err := (&net.Dialer{Timeout: dialTimeout, Control: func(network, address string, socket syscall.RawConn) error {
+		if err := guard.Admitted.Apply(network, address, socket); err != nil {
+			return err
+		}
 		return socket.Control(func(fd uintptr) { cookie, _ = unix.GetsockoptUint64(int(fd), unix.SOL_SOCKET, unix.SO_COOKIE) }) // No socket has 0.
 	}}).DialContext(ctx, "tcp", server.String())
 	if err != nil {

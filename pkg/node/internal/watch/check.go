@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/node/internal/mounts"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/sockets"
 )
 
@@ -29,7 +31,9 @@ type history struct {
 // link sums up the node's connections to one server.
 type link struct{ works, unproved, unanswered bool }
 
-func (v *volume) survey(connections []sockets.Connection, now time.Time) (l link) {
+// survey finds that the link works only if it does at each of the ports.
+func (v *volume) survey(connections []sockets.Connection, ports []uint16, now time.Time) (l link) {
+	lacking := sets.New(ports...)
 	known := v.connections
 	v.connections = map[sockets.ID]history{}
 	for _, c := range connections {
@@ -38,27 +42,31 @@ func (v *volume) survey(connections []sockets.Connection, now time.Time) (l link
 			h.seen = now
 		}
 		v.connections[c.ID()] = h
-		l.works = l.works || (c.Works() && (h.proved || now.Sub(h.seen) > trialPeriod))
+		if c.Works() && (h.proved || now.Sub(h.seen) > trialPeriod) {
+			lacking.Delete(c.Peer().Port())
+		}
 		l.unproved, l.unanswered = l.unproved || !h.proved, l.unanswered || c.Unanswered()
 	}
+	l.works = len(lacking) == 0
 	return l
 }
 
 // check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
-func (w *Watcher) check(ctx context.Context, v *volume, connections []sockets.Connection) {
-	l := v.survey(w.peers.connectionsOf(v.Volume, v.Server, connections), time.Now())
-	needsProof := l.unproved || l.unanswered
+func (w *Watcher) check(ctx context.Context, v *volume, ports []uint16, connections []sockets.Connection) {
+	l := v.survey(w.peers.connectionsOf(v.Volume, v.Server.Addr(), connections), ports, time.Now())
+	// Until its conversion, the server of an inherited mount takes no proof.
+	needsProof := (l.unproved && !v.inherited()) || l.unanswered
 	if l.works && !needsProof {
 		w.heard(v, true)
 		return
 	}
-	if urgent := needsProof || w.Health(v.Volume) == Silent; (!urgent || v.refused) && time.Since(v.dialled) < quietInterval {
+	if urgent := (needsProof && !v.inherited()) || w.Health(v.Volume) == Silent; (!urgent || v.refused) && time.Since(v.dialled) < quietInterval {
 		return
 	}
 	v.dialled = time.Now()
 	err := w.Reach(ctx, v.Volume, v.Server)
 	refused := errors.Is(err, proof.ErrRefused)
-	if err != nil && ((refused && !v.refused) || (!l.works && w.Health(v.Volume) == Answers)) {
+	if err != nil && !v.inherited() && ((refused && !v.refused) || (!l.works && w.Health(v.Volume) == Answers)) {
 		klog.InfoS("Cannot reach the server", "volume", v.Volume, "cause", err.Error())
 	}
 	v.refused = refused
@@ -80,22 +88,34 @@ func (w *Watcher) check(ctx context.Context, v *volume, connections []sockets.Co
 
 // Reach proves the node to a volume's server, and checks that its NFS port then takes a connection.
 func (w *Watcher) Reach(ctx context.Context, volume string, server netip.AddrPort) error {
-	if err := w.prover.Prove(ctx, volume, server); err != nil {
+	answer, err := w.prover.Prove(ctx, volume, server.Addr(), hasOldWay(server.Addr(), mounts.ReadClients()))
+	if err != nil {
 		return err
 	}
+	w.answers.Store(volume, answer)
 	peer, err := sockets.Dial(ctx, server)
 	if err == nil {
-		w.peers.learn(volume, peer)
+		w.peers.learn(volume, peer.Addr())
 	}
 	return err
+}
+
+// SharesFilesystem reports whether a volume's server has said that the mount's figures are not the volume's own.
+func (w *Watcher) SharesFilesystem(volume string) bool {
+	answer, _ := w.answers.Load(volume)
+	return answer == proof.Answer{SharedFilesystem: true}
 }
 
 // EndDeadConnections is for a server that has just taken a new connection. An unanswered one leads to a pod that is gone,
 // or its admission has ended, and nothing would reset it before the client's lease runs out.
 func (w *Watcher) EndDeadConnections(volume string, server netip.AddrPort) {
 	// A connection that has recovered meanwhile is left alone.
-	connections, _ := sockets.ToPort(server.Port()) // The next look reports an error.
-	for _, c := range w.peers.connectionsOf(volume, server, connections) {
+	var connections []sockets.Connection
+	for _, port := range portsOf(server, mounts.ReadClients()) {
+		found, _ := sockets.ToPort(port) // The next look reports an error.
+		connections = append(connections, found...)
+	}
+	for _, c := range w.peers.connectionsOf(volume, server.Addr(), connections) {
 		if !c.Unanswered() {
 			continue
 		}

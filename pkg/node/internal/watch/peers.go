@@ -13,14 +13,14 @@ import (
 type peers struct {
 	mutex sync.Mutex
 	// volumeAt keeps a volume's earlier pods too, as dead connections lead there, until another volume's server has the address.
-	volumeAt map[netip.AddrPort]string
+	volumeAt map[netip.Addr]string
 }
 
-func (p *peers) learn(volume string, peer netip.AddrPort) {
+func (p *peers) learn(volume string, peer netip.Addr) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.volumeAt == nil {
-		p.volumeAt = map[netip.AddrPort]string{}
+		p.volumeAt = map[netip.Addr]string{}
 	}
 	p.volumeAt[peer] = volume
 }
@@ -28,15 +28,15 @@ func (p *peers) learn(volume string, peer netip.AddrPort) {
 func (p *peers) forget(volume string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	maps.DeleteFunc(p.volumeAt, func(_ netip.AddrPort, other string) bool { return other == volume })
+	maps.DeleteFunc(p.volumeAt, func(_ netip.Addr, other string) bool { return other == volume })
 }
 
 // connectionsOf picks those that lead to a volume's Service or its pods.
-func (p *peers) connectionsOf(volume string, server netip.AddrPort, all []sockets.Connection) (own []sockets.Connection) {
+func (p *peers) connectionsOf(volume string, server netip.Addr, all []sockets.Connection) (own []sockets.Connection) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, c := range all {
-		if c.Peer() == server || p.volumeAt[c.Peer()] == volume {
+		if peer := c.Peer().Addr(); peer == server || p.volumeAt[peer] == volume {
 			own = append(own, c)
 		}
 	}

@@ -44,13 +44,21 @@ func (w *Watcher) isAbandoned(ctx context.Context, v *volume) (bool, error) {
 		return false, err
 	}
 	ending, err := w.cluster.EndingPods(ctx, v.Volume)
-	if errors.Is(err, cluster.ErrNoVolume) {
-		// A PV is missing for a moment while it is repaired.
+	switch {
+	case errors.Is(err, cluster.ErrNoVolume):
 		v.missingSince = cmp.Or(v.missingSince, time.Now())
-		return time.Since(v.missingSince) >= w.patience, nil
+		return mayDiscard(binds, nil, time.Since(v.missingSince), w.patience), nil
+	case err != nil:
+		v.missingSince = time.Time{}
+		return false, err
 	}
 	v.missingSince = time.Time{}
-	return err == nil && allBelongTo(ending, binds), err
+	return mayDiscard(binds, ending, 0, w.patience), nil
+}
+
+// mayDiscard takes for how long the PV has been missing, which it is for a moment while it is repaired.
+func mayDiscard(binds, ending []string, missing, patience time.Duration) bool {
+	return len(binds) > 0 && (missing >= patience || allBelongTo(ending, binds))
 }
 
 // allBelongTo goes by the kubelet's layout, which has a directory for each pod's UID.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
@@ -41,6 +42,9 @@ type Watcher struct {
 	prover   *prover.Prover
 	patience time.Duration
 	peers    peers
+	// answers holds each volume's last proof.Answer, and foreign the kubelet's mounts that are not to be looked up again yet.
+	answers sync.Map
+	foreign *utilcache.Expiring
 
 	mutex   sync.Mutex
 	volumes map[string]*volume
@@ -65,7 +69,7 @@ type volume struct {
 
 // New returns a Watcher that does nothing until Run.
 func New(api *cluster.Client, prover *prover.Prover, patience time.Duration) *Watcher {
-	return &Watcher{cluster: api, prover: prover, patience: patience, volumes: map[string]*volume{}}
+	return &Watcher{cluster: api, prover: prover, patience: patience, foreign: utilcache.NewExpiring(), volumes: map[string]*volume{}}
 }
 
 // Add starts to watch a mount, unless it is known.
@@ -77,21 +81,37 @@ func (w *Watcher) Add(mount mounts.Staged) {
 	}
 }
 
-// Remove forgets a volume that has been unmounted, and withdraws the node from its server.
+// Remove forgets a volume that has been unmounted, and withdraws the node from its server, unless the kubelet's own mount is left.
 func (w *Watcher) Remove(ctx context.Context, name string) {
 	w.mutex.Lock()
 	v := w.volumes[name]
-	delete(w.volumes, name)
 	w.mutex.Unlock()
-	if v == nil {
+	if v != nil {
+		w.remove(ctx, v)
+	}
+}
+
+func (w *Watcher) remove(ctx context.Context, v *volume) {
+	w.mutex.Lock()
+	name, current := v.Volume, w.volumes[v.Volume] == v
+	if current {
+		delete(w.volumes, name)
+	}
+	w.mutex.Unlock()
+	if !current {
 		return
 	}
 	// It stays locked, so that no proof follows the withdrawal.
 	v.checking.Lock()
+	if hasOldWay(v.Server.Addr(), mounts.ReadClients()) {
+		w.keepOldWay(name, v.Server)
+		return
+	}
 	w.peers.forget(name)
+	w.answers.Delete(name)
 	ctx, cancel := context.WithTimeout(ctx, withdrawalTimeout)
 	defer cancel()
-	if err := w.prover.Withdraw(ctx, name, v.Server); err != nil {
+	if err := w.prover.Withdraw(ctx, name, v.Server.Addr()); err != nil {
 		klog.V(1).InfoS("Cannot withdraw", "volume", name, "cause", err.Error())
 	}
 }
@@ -100,7 +120,7 @@ func (w *Watcher) Remove(ctx context.Context, name string) {
 func (w *Watcher) Mount(name string) (mounts.Staged, bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if v := w.volumes[name]; v != nil {
+	if v := w.volumes[name]; v != nil && !v.inherited() {
 		return v.Staged, true
 	}
 	return mounts.Staged{}, false
@@ -120,30 +140,48 @@ func (w *Watcher) Health(name string) Health {
 }
 
 // Run watches until ctx ends.
-func (w *Watcher) Run(ctx context.Context) { wait.UntilWithContext(ctx, w.look, interval) }
+func (w *Watcher) Run(ctx context.Context) {
+	go wait.UntilWithContext(ctx, w.inherit, inheritInterval)
+	wait.UntilWithContext(ctx, w.look, interval)
+}
+
+func (w *Watcher) all() []*volume {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return slices.Collect(maps.Values(w.volumes))
+}
 
 func (w *Watcher) look(ctx context.Context) {
-	w.mutex.Lock()
-	volumes := slices.Collect(maps.Values(w.volumes))
-	w.mutex.Unlock()
-	byPort := map[uint16][]sockets.Connection{}
+	volumes := w.all()
+	if len(volumes) == 0 {
+		return
+	}
+	clients, byPort := mounts.ReadClients(), map[uint16][]sockets.Connection{}
 	for _, v := range volumes {
+		if v.inherited() && !hasOldWay(v.Server.Addr(), clients) {
+			go w.remove(ctx, v)
+			continue
+		}
 		// A rule of nfs-utils has udev set a new mount's read-ahead, a moment after we have.
 		if time.Since(v.added) < udevPatience {
 			_ = v.SetReadAhead() // The first try has reported the error.
 		}
-		port := v.Server.Port()
-		if _, listed := byPort[port]; !listed {
-			var err error
-			// Without the list, dials still show whether a server is gone.
-			if byPort[port], err = sockets.ToPort(port); err != nil {
-				klog.V(1).InfoS("Cannot see dead connections", "cause", err)
+		var connections []sockets.Connection
+		ports := portsOf(v.Server, clients)
+		for _, port := range ports {
+			if _, listed := byPort[port]; !listed {
+				var err error
+				// Without the list, dials still show whether a server is gone.
+				if byPort[port], err = sockets.ToPort(port); err != nil {
+					klog.V(1).InfoS("Cannot see dead connections", "cause", err)
+				}
 			}
+			connections = append(connections, byPort[port]...)
 		}
-		if connections := byPort[port]; v.checking.TryLock() {
+		if v.checking.TryLock() {
 			go func() {
 				defer v.checking.Unlock()
-				w.check(ctx, v, connections)
+				w.check(ctx, v, ports, connections)
 			}()
 		}
 	}
@@ -152,7 +190,7 @@ func (w *Watcher) look(ctx context.Context) {
 func (w *Watcher) heard(v *volume, answers bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if answers == v.silentSince.IsZero() {
+	if answers == v.silentSince.IsZero() || v.inherited() {
 		return
 	}
 	klog.InfoS("The server's state has changed", "volume", v.Volume, "answers", answers)

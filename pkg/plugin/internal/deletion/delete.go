@@ -111,6 +111,7 @@ func (t *Target) orderDeletion(ctx context.Context) error {
 	pv.Spec.ClaimRef = change.Spec.ClaimRef
 	// If a claim takes the volume after all, the daemon gives the PV its present policy back.
 	change.Annotate(naming.AnnotationBound, volume.Binding(pv)).Annotate(naming.AnnotationReclaimPolicy, string(volume.TermsOf(t.PV).ReclaimPolicy))
+	change.Annotate(naming.AnnotationKeptUntil, volume.LongAgo)
 	if disk != nil {
 		change.Annotate(naming.AnnotationDisk, volume.IDOf(disk).String())
 	}
@@ -148,6 +149,9 @@ func (t *Target) pendingServer(ctx context.Context) (string, error) {
 	}
 	if t.Backend != nil {
 		if backend, err := core.PersistentVolumeClaims(t.Server.Namespace).Get(ctx, t.Server.Name, metav1.GetOptions{}); err == nil && backend.UID == t.Backend.UID {
+			if t.PV == nil && backend.DeletionTimestamp == nil && !volume.HasDeletionOrder(backend) {
+				return "", errors.Wrap(errTaken, "a claim that the disk was attached to")
+			}
 			return t.cause(ctx, backend, "the server is stopping"), nil
 		} else if err != nil && !apierrors.IsNotFound(err) {
 			return "", err

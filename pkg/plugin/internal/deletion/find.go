@@ -156,6 +156,11 @@ func (t *Target) checkUnclaimed() error {
 	if user := t.storage.UserOf(name); user != nil {
 		return errors.Errorf("claim %s has volume %s, so it is not deleted. Delete the claim first, with kubectl delete pvc", volume.NameOf(user), name)
 	}
+	for _, pv := range t.storage.PVs {
+		if volume.HostOf(pv) == name && volume.Holds(t.storage.Claims[volume.HolderOf(pv)], pv) {
+			return errors.Errorf("claim %s is a guest of volume %s, so it is not deleted. Delete that claim first, with kubectl delete pvc", volume.HolderOf(pv), name)
+		}
+	}
 	former := formerClaimOf(whole)
 	for _, key := range slices.SortedFunc(maps.Keys(t.storage.Claims), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
 		claim := t.storage.Claims[key]

@@ -47,9 +47,6 @@ func (d *Doctor) checkClass(ctx context.Context, class *storagev1.StorageClass, 
 	for _, warning := range warnings {
 		t.addf(Warning, "%s", warning)
 	}
-	if _, err := settings.MountOptions(class.MountOptions, resolved); t.failed(err) {
-		return
-	}
 	if name := resolved.PriorityClass; name != "" && name != d.defaults().PriorityClass && !d.hasPriorityClass(ctx, t, name) {
 		return
 	}

@@ -45,7 +45,7 @@ func (s *smokeRun) reportClosure(ctx context.Context, allowed serverapi.Allowed)
 	}
 	if hidden := s.hidingAddress(ctx); hidden.IsValid() {
 		s.about("closure", "").addf(Warning, "the server saw a pod's request come from %s, which is not the pod's address. "+
-			"With such source NAT, any pod on an admitted node can get in; turn it off for traffic from pods to Services", hidden)
+			"If the node plugin's log says that it could not add its rules, any pod on an admitted node can get in; turn source NAT off for traffic from pods to Services", hidden)
 	}
 }
 

@@ -2,12 +2,15 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
 )
@@ -115,16 +118,49 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 			t.addf(Warning, "%s: %s", report.State, report.Message)
 		case usage != nil && (almostFull(usage.UsedBytes, usage.FreeBytes) || almostFull(usage.UsedInodes, usage.FreeInodes)):
 			t.addf(Warning, "over 90%% of its bytes or inodes are used; delete files, or raise the claim's request")
+		case v.Status != nil && v.Status.LaxFilesystem != "":
+			t.addf(Warning, "%s", serverapi.AdviseLax(v.Status.LaxFilesystem))
+		case !v.IsGuest && len(nodesOnOldWay(v)) > 0:
+			d.reportOldWay(ctx, t, v)
 		case v.Objects != nil && v.Objects.Deployment != nil && volume.RunsLegacyServer(v.Objects.Deployment):
 			t.addf(Warning, "%s", survey.AdviseRollout(v.Claim))
 		case v.PV != nil && !volume.IsCSI(v.PV) && d.install != nil && d.install.NodePlugin:
-			t.addf(Warning, "it is an nfs volume, which ignores fsGroup and is not in a backup by snapshots. While no pod uses it: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
+			t.addf(Warning, "it is an nfs volume, which any pod can reach, and which is not in a backup by snapshots. To convert it now: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
 		default:
 			well++
 		}
 	}
 	if well > 0 || len(volumes) == 0 {
 		d.about("volume", "").addf(OK, "%d of %d are serving or parked, with nothing to report", well, len(volumes))
+	}
+}
+
+func nodesOnOldWay(v *survey.Volume) (nodes []string) {
+	if v.Status != nil {
+		for _, admitted := range v.Status.Admitted {
+			if admitted.OldWay {
+				nodes = append(nodes, admitted.Node)
+			}
+		}
+	}
+	return nodes
+}
+
+// reportOldWay names every pod on those nodes: a later one rides on the first one's connection, and keeps it open too.
+func (d *Doctor) reportOldWay(ctx context.Context, t topic, v *survey.Volume) {
+	users, err := d.Reader.Users(ctx, v)
+	if t.failed(err) {
+		return
+	}
+	for _, node := range nodesOnOldWay(v) {
+		var pods []string
+		for _, pod := range users {
+			if pod.Node == node {
+				pods = append(pods, pod.FullName())
+			}
+		}
+		t.addf(Warning, "node %s has a mount from before the conversion, through which an inline nfs volume there can still reach it. That ends once none of these is on that node: %s",
+			node, cmp.Or(strings.Join(pods, ", "), "the pods that mount it without the claim"))
 	}
 }
 
@@ -136,6 +172,10 @@ func (d *Doctor) checkOrphans(ctx context.Context) {
 		return
 	}
 	for _, orphan := range orphans {
+		if orphan.Reason == survey.Deleted {
+			d.about("orphan", orphan.Source()).addf(OK, "claim %s was deleted, and its disk is still kept. To bring it back: kubectl nfsrwx undelete %s", orphan.FormerClaim, orphan.Source())
+			continue
+		}
 		d.about("orphan", orphan.Source()).addf(Warning, "%s: the disk is kept, as it may hold data. To use it: kubectl nfsrwx import %s. To delete it: kubectl nfsrwx delete %[2]s", orphan.Reason, orphan.Source())
 	}
 	if len(orphans) == 0 {

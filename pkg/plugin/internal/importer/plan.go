@@ -33,6 +33,8 @@ type Request struct {
 	Target types.NamespacedName
 	Class  string
 	Layout serverapi.Layout
+	// Undelete takes a volume that is to be deleted, and no disk that has lost its server.
+	Undelete bool
 }
 
 // Import is one disk's way to a shared claim.
@@ -65,6 +67,9 @@ func Plan(ctx context.Context, reader *survey.Reader, request Request) (*Import,
 		return nil, nil
 	} else if err != nil {
 		return nil, err
+	}
+	if request.Undelete && im.disk != nil {
+		return nil, errors.Errorf("PV %s is not the disk of a volume that is kept whole; to share it, run kubectl nfsrwx import pv/%[1]s", im.disk.Name)
 	}
 	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkDaemon, im.checkPlacement} {
 		if err := step(ctx); err != nil {
@@ -111,8 +116,10 @@ func (im *Import) chooseTarget(context.Context) error {
 		return errors.Errorf("this disk is the backend of the shared claim %s, so it is left alone", volume.NameOf(user))
 	}
 	switch {
-	case pv != nil && (pv.DeletionTimestamp != nil || volume.IsReleasedForDeletion(pv)), im.backend != nil && im.backend.DeletionTimestamp != nil:
+	case im.backend != nil && im.backend.DeletionTimestamp != nil:
 		return errors.Errorf("volume %s is being deleted, so its disk cannot be imported", name)
+	case pv != nil && (pv.DeletionTimestamp != nil || volume.IsReleasedForDeletion(pv)) && !im.request.Undelete:
+		return errors.Errorf("volume %s is being deleted, so its disk cannot be imported. While it is kept: kubectl nfsrwx undelete pv/%[1]s", name)
 	case im.backend != nil && (volume.Objects{Backend: im.backend}).IsUnused():
 		return errors.Errorf("backend claim %s was never handed to a user, so it holds no data; create a new claim instead", im.Server)
 	case im.asksForVolume(existing):
@@ -157,20 +164,9 @@ func (im *Import) draftClaims(ctx context.Context) error {
 	if asked := im.request.Class; asked != "" && im.Class != "" && asked != im.Class {
 		return errors.Errorf("this volume has the class %s, which cannot be changed to %s; leave out --class", im.Class, asked)
 	}
-	class, err := im.reader.Class(ctx, cmp.Or(im.Class, im.request.Class))
-	if err != nil {
-		return err
-	}
-	im.Class = class.Name
-	resolved, _, err := settings.Resolve(im.install.Defaults, class, nil)
-	if err != nil {
-		return err
-	}
-	if _, err := settings.MountOptions(class.MountOptions, resolved); err != nil {
-		return errors.Wrapf(err, "StorageClass %s", class.Name)
-	}
-	if im.disk != nil {
-		if err := im.draftBackend(resolved); err != nil {
+	// A class is often deleted along with its claims, and a PV that exists needs only its name.
+	if !im.request.Undelete || im.storage.PVs[im.volumeName()] == nil {
+		if err := im.applyClass(ctx); err != nil {
 			return err
 		}
 	}
@@ -179,7 +175,7 @@ func (im *Import) draftClaims(ctx context.Context) error {
 			ObjectMeta: metav1.ObjectMeta{Namespace: im.Target.Namespace, Name: im.Target.Name, Labels: im.Labels},
 			Spec: corev1.PersistentVolumeClaimSpec{
 				// With a volume's name the claim waits, instead of getting an empty one.
-				VolumeName: im.volumeName(), StorageClassName: &class.Name,
+				VolumeName: im.volumeName(), StorageClassName: &im.Class,
 				AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany},
 				Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: im.size()}},
 			},
@@ -189,6 +185,19 @@ func (im *Import) draftClaims(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (im *Import) applyClass(ctx context.Context) error {
+	class, err := im.reader.Class(ctx, cmp.Or(im.Class, im.request.Class))
+	if err != nil {
+		return err
+	}
+	im.Class = class.Name
+	resolved, _, err := settings.Resolve(im.install.Defaults, class, nil)
+	if err != nil || im.disk == nil {
+		return err
+	}
+	return im.draftBackend(resolved)
 }
 
 func (im *Import) draftBackend(settings settings.Settings) error {

@@ -169,7 +169,7 @@ func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim)
 		return errors.Errorf("PV %s has volumeMode Block, and NFS can share only a filesystem", pv.Name)
 	case s.HostPath != nil && s.NodeAffinity == nil:
 		return errors.Errorf("PV %s is a hostPath with no nodeAffinity, so its server could land on a node that lacks the files; give it one that names its node", pv.Name)
-	case s.NFS != nil:
+	case s.NFS != nil, volume.HostOf(pv) != "":
 		return errors.Errorf("PV %s is an NFS mount itself, which cannot be exported again; copy its files instead", pv.Name)
 	case !slices.Contains(s.AccessModes, corev1.ReadWriteOnce) && !slices.Contains(s.AccessModes, corev1.ReadWriteOncePod):
 		return errors.Errorf("PV %s has the access modes %v, and a disk must be ReadWriteOnce; copy its files instead", pv.Name, s.AccessModes)

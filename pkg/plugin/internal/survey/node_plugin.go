@@ -28,11 +28,11 @@ func (r *Reader) NodesWithoutPlugin(ctx context.Context) (string, error) {
 	nodes = slices.DeleteFunc(nodes, func(node *corev1.Node) bool {
 		known := registered[node.Name]
 		return !IsReady(node) || node.Labels[corev1.LabelOSStable] != "linux" || volume.IsVirtual(node) ||
-			(known != nil && slices.ContainsFunc(known.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == naming.Driver }))
+			(volume.HasPlugin(node) && known != nil && slices.ContainsFunc(known.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == naming.Driver }))
 	})
 	if len(nodes) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("the node plugin has not registered on %d of the nodes, such as %s, so no pod there can mount a csi volume. If it has only just started, try again. Otherwise install it, or check the pods of DaemonSet nfsrwx-node and the chart's nodePlugin.kubeletDir",
+	return fmt.Sprintf("this release's node plugin has not registered on %d of the nodes, such as %s. Without a plugin no pod there can mount a csi volume, and with an older one no volume is converted. If it has only just started, try again. Otherwise install it, or check the pods of DaemonSet nfsrwx-node and the chart's nodePlugin.kubeletDir",
 		len(nodes), nodes[0].Name), nil
 }

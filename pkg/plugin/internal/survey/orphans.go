@@ -19,6 +19,8 @@ const (
 	VolumeGone       = "VolumeGone"
 	BackendGone      = "BackendGone"
 	ImportUnfinished = "ImportUnfinished"
+	// Deleted is for one that goes by itself when its time is up.
+	Deleted = "Deleted"
 )
 
 // Orphan is a disk that may hold data, and that no shared claim has.
@@ -26,6 +28,7 @@ type Orphan struct {
 	Reason      string    `json:"reason"`
 	FormerClaim string    `json:"formerClaim,omitempty"`
 	Created     time.Time `json:"created"`
+	KeptUntil   time.Time `json:"keptUntil,omitzero"`
 	Backend     *Backend  `json:"backend,omitempty"`
 	Disk        *Disk     `json:"disk,omitempty"`
 }
@@ -83,7 +86,7 @@ func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan
 	}
 	name := naming.Volume(volume.NameOf(backend))
 	pv, user, itsDisk := s.PVs[name], s.UserOf(name), s.PVs[backend.Spec.VolumeName]
-	if (user != nil && user.Status.Phase != corev1.ClaimLost) || (pv != nil && volume.IsReleasedForDeletion(pv)) {
+	if user != nil && user.Status.Phase != corev1.ClaimLost {
 		return Orphan{}, false
 	}
 	orphan := Orphan{Reason: VolumeGone, FormerClaim: volume.ClaimOf(backend).String(), Created: backend.CreationTimestamp.UTC(), Backend: backendOf(backend), Disk: diskOf(itsDisk)}
@@ -91,6 +94,14 @@ func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan
 		orphan.Reason, orphan.FormerClaim = ImportUnfinished, ""
 	} else if pv != nil {
 		orphan.Reason, orphan.FormerClaim = ClaimGone, volume.HolderOf(pv).String()
+	}
+	if pv != nil && volume.IsReleasedForDeletion(pv) {
+		// With no time ahead, something holds it, or it is about to go.
+		if until, _ := volume.KeptUntil(pv); until.After(time.Now()) {
+			orphan.KeptUntil = until.UTC()
+		}
+		orphan.Reason = Deleted
+		return orphan, !volume.HasDeletionOrder(pv)
 	}
 	return orphan, true
 }

@@ -2,9 +2,12 @@ package survey
 
 import (
 	"context"
+	"path"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -28,6 +31,9 @@ type Report struct {
 	Server         *Server       `json:"server,omitempty"`
 	Backend        *Backend      `json:"backend,omitempty"`
 	Disk           *Disk         `json:"disk,omitempty"`
+	// GuestOf is the claim whose volume this one uses, and Guests are those that use this one's.
+	GuestOf string   `json:"guestOf,omitempty"`
+	Guests  []string `json:"guests,omitempty"`
 	// Only a description has these.
 	Access *Access `json:"access,omitempty"`
 	Pods   []Pod   `json:"pods,omitzero"`
@@ -41,6 +47,8 @@ type Usage struct {
 	UsedInodes uint64 `json:"usedInodes"`
 	FreeInodes uint64 `json:"freeInodes"`
 	Clients    int    `json:"clients"`
+	// SharedFilesystem says that what is used is not known, and given as 0.
+	SharedFilesystem bool `json:"sharedFilesystem,omitempty"`
 }
 
 // Share is the volume's PV.
@@ -79,10 +87,15 @@ type Disk struct {
 
 // Pod is a server, or a user of the volume.
 type Pod struct {
-	Name  string `json:"name"`
-	Node  string `json:"node,omitempty"`
-	Phase string `json:"phase"`
+	// Namespace is set for a guest's pod.
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Node      string `json:"node,omitempty"`
+	Phase     string `json:"phase"`
 }
+
+// FullName has the namespace, if that is set.
+func (p Pod) FullName() string { return path.Join(p.Namespace, p.Name) }
 
 // Event is one of the claim's.
 type Event struct {
@@ -106,8 +119,14 @@ func (v *Volume) Report() Report {
 		report.Volume = &Share{Name: pv.Name, Kind: volume.NFS, Address: pv.Spec.NFS.Server, Path: pv.Spec.NFS.Path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
 	} else if volume.IsCSI(pv) {
 		record, _ := volume.ReadVolumeRecord(pv) // Without a record the address is left out.
-		path := serverapi.Config{Layout: record.Layout, Name: pv.Name}.Path()
-		report.Volume = &Share{Name: pv.Name, Kind: volume.CSI, Address: record.Address, Path: path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+		exported := serverapi.Config{Layout: record.Layout, Name: pv.Name}.Path()
+		report.Volume = &Share{Name: pv.Name, Kind: volume.CSI, Address: record.Address, Path: exported, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+	}
+	if v.IsGuest && v.PV != nil {
+		report.GuestOf = volume.HolderOf(v.PV).String()
+	}
+	for _, guest := range v.Guests {
+		report.Guests = append(report.Guests, guest.String())
 	}
 	if v.Objects != nil {
 		report.Server, report.Backend = serverOf(v.Objects), backendOf(v.Objects.Backend)
@@ -122,17 +141,30 @@ func (r *Reader) Describe(ctx context.Context, v *Volume) (Report, error) {
 	for _, event := range v.Events {
 		report.Events = append(report.Events, Event{Type: event.Type, Reason: event.Reason, Message: event.Message, LastSeen: volume.LastSeen(event).UTC()})
 	}
-	pods, err := r.PodsUsing(ctx, volume.NameOf(v.Claim))
-	if err != nil {
-		return report, r.tolerate(err, "You may not list pods, so those that mount the claim are not shown")
-	}
-	report.Pods = []Pod{}
-	for _, pod := range pods {
-		if !volume.Ended(pod) {
-			report.Pods = append(report.Pods, podOf(pod))
+	var err error
+	report.Pods, err = r.Users(ctx, v)
+	return report, r.tolerate(err, "You may not list pods, so not all that mount the volume are shown")
+}
+
+// Users returns the pods that have not ended of a claim, and then of its guests, as far as it gets.
+func (r *Reader) Users(ctx context.Context, v *Volume) (users []Pod, err error) {
+	for i, claim := range append([]types.NamespacedName{volume.NameOf(v.Claim)}, v.Guests...) {
+		pods, err := r.PodsUsing(ctx, claim)
+		if err != nil {
+			return users, err
+		}
+		if users == nil {
+			users = []Pod{}
+		}
+		for _, pod := range slices.DeleteFunc(pods, volume.Ended) {
+			user := podOf(pod)
+			if i > 0 {
+				user.Namespace = pod.Namespace
+			}
+			users = append(users, user)
 		}
 	}
-	return report, nil
+	return users, nil
 }
 
 func podOf(pod *corev1.Pod) Pod {

@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,17 +19,32 @@ func (v *Volume) State() volume.State {
 	if v.mountFault != "" && (state.Reason == volume.Serving || state.Reason == Unknown) {
 		return volume.State{Reason: MountFailed, Message: v.mountFault}
 	}
-	return state
+	// A tenant cannot tell a guest's claim from another, and has the daemon's word.
+	if v.IsGuest || v.Objects == nil {
+		return state
+	}
+	return state.OfClaim(v.Claim, v.PV)
+}
+
+// needsPublishedState is true if the user cannot see the server, or the daemon knows what its objects do not show.
+func (v *Volume) needsPublishedState() bool {
+	return v.Claim.Status.Phase == corev1.ClaimBound && (v.Objects == nil || volume.PublishedState(v.Claim).Reason == volume.PluginMissing)
 }
 
 // ownState returns the state that the daemon reports too, as far as the user may see.
 func (v *Volume) ownState() volume.State {
 	var o volume.Objects
-	if v.Objects != nil {
+	switch published := volume.PublishedState(v.Claim); {
+	case v.IsGuest && v.PV == nil:
+		return volume.State{Reason: volume.Damaged, Message: "the claim is a guest of a volume that has no PV; see kubectl nfsrwx orphans"}
+	case v.needsPublishedState() && v.daemonRuns && published.Reason != "":
+		return published
+	case v.Objects != nil:
 		o = *v.Objects
-	} else if v.Claim.Status.Phase == corev1.ClaimBound {
-		return cmp.Or(volume.PublishedState(v.Claim),
-			volume.State{Reason: Unknown, Message: "the claim is bound, but its server cannot be seen, and no nfsrwx daemon has written its state on the claim"})
+	case v.needsPublishedState() && published.Reason != "":
+		return volume.State{Reason: Unknown, Message: "the claim is bound, but its server cannot be seen, and no nfsrwx daemon is running to say how it is. Ask an administrator"}
+	case v.needsPublishedState():
+		return volume.State{Reason: Unknown, Message: "the claim is bound, but its server cannot be seen, and no nfsrwx daemon has written its state on the claim"}
 	}
 	o.Claim = v.Claim
 	o.ClaimWarnings = slices.DeleteFunc(slices.Clone(v.Events), func(event *corev1.Event) bool { return event.Type != corev1.EventTypeWarning })
@@ -39,6 +53,6 @@ func (v *Volume) ownState() volume.State {
 
 // AdviseRollout says how a server that is still OpenEBS's is replaced.
 func AdviseRollout(claim *corev1.PersistentVolumeClaim) string {
-	return fmt.Sprintf("the server is still OpenEBS's, and only the daemon can stop that safely. It waits until no client holds a lock. If rollouts are manual: kubectl annotate -n %s pvc %s %s=auto",
+	return fmt.Sprintf("the server is still OpenEBS's, and only the daemon can stop that safely. If rollouts are manual: kubectl annotate -n %s pvc %s %s=auto",
 		claim.Namespace, claim.Name, naming.AnnotationRollout)
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	// A network policy makes every request hang, so all of them together have a limit too.
-	statusTimeout, usageTimeout = 3 * time.Second, 6 * time.Second
+	statusTimeout, usageTimeout = 6 * time.Second, 10 * time.Second
 	requestsAtOnce              = 32
 	maxStatus                   = 16 << 10
 )
@@ -38,7 +38,11 @@ func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
 		default:
 			group.Go(func() (err error) {
 				v.Status, err = r.status(ctx, v.Objects.Pod())
-				return errors.Wrapf(err, "the server of %s does not answer through the API server on port %d", volume.NameOf(v.Claim), serverapi.StatusPort)
+				if err != nil && !apierrors.IsForbidden(err) {
+					// The cause is a proxy's, and has little but its URL.
+					return errors.Errorf("the server of %s does not answer through the API server on port %d. It may be busy; if this lasts, check your network policies", volume.NameOf(v.Claim), serverapi.StatusPort)
+				}
+				return err
 			})
 		}
 	}
@@ -63,7 +67,7 @@ func usageOf(s *serverapi.Status) *Usage {
 	if s == nil {
 		return nil
 	}
-	return &Usage{UsedBytes: s.BytesUsed, FreeBytes: s.BytesFree, UsedInodes: s.InodesUsed, FreeInodes: s.InodesFree, Clients: s.Clients}
+	return &Usage{UsedBytes: s.BytesUsed, FreeBytes: s.BytesFree, UsedInodes: s.InodesUsed, FreeInodes: s.InodesFree, Clients: s.Clients, SharedFilesystem: s.SharedFilesystem}
 }
 
 func (r *Reader) status(ctx context.Context, pod *corev1.Pod) (*serverapi.Status, error) {

@@ -3,6 +3,7 @@ package survey
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -22,12 +23,17 @@ type Volume struct {
 	Claim    *corev1.PersistentVolumeClaim
 	PV, Disk *corev1.PersistentVolume
 	Objects  *volume.Objects
+	// IsGuest says that PV is another claim's. Guests are the claims that use this one's.
+	IsGuest bool
+	Guests  []types.NamespacedName
 	// Events are the claim's, oldest first.
 	Events []*corev1.Event
 	Status *serverapi.Status
 
 	// mountFault is why a pod cannot mount it, once AddMountFaults has looked.
 	mountFault string
+	// daemonRuns is known only if the state on the claim counts.
+	daemonRuns bool
 }
 
 // Volumes returns the shared claims of one namespace, or of all.
@@ -76,7 +82,7 @@ func (r *Reader) Names(ctx context.Context, namespace string, shared bool) ([]st
 }
 
 func looksShared(claim *corev1.PersistentVolumeClaim) bool {
-	return !volume.IsBackend(claim) && (naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || volume.KeyOf(claim).Volume != "")
+	return !volume.IsBackend(claim) && (naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || volume.KeyOf(claim).Volume != "" || volume.PublishedState(claim).Reason != "")
 }
 
 func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVolumeClaim) ([]*Volume, error) {
@@ -88,20 +94,37 @@ func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVol
 	if err := r.tolerate(err, "You may not list StorageClasses, so a claim that has yet to bind may be left out"); err != nil {
 		return nil, err
 	}
-	ours := byName(Ours(classes))
+	ours, guests := byName(Ours(classes)), guestsAmong(pvs)
 	var volumes []*Volume
 	for _, claim := range claims {
 		v := &Volume{Claim: claim}
 		shared := looksShared(claim) || ours[storagehelpers.GetPersistentVolumeClaimClass(claim)] != nil
 		// The PV's own word counts: a tenant can put any volume's name in a claim.
 		if pv := pvs[claim.Spec.VolumeName]; volume.Holds(claim, pv) {
-			v.PV, shared = pv, volume.IsOurs(pv)
+			v.PV, v.Guests, shared = pv, guests[pv.Name], volume.IsOurs(pv)
+			if host := volume.HostOf(pv); host != "" {
+				v.PV, v.IsGuest, shared = pvs[host], true, true
+			}
 		}
 		if shared {
 			volumes = append(volumes, v)
 		}
 	}
-	return volumes, r.addServers(ctx, volumes, pvs)
+	if err := r.addServers(ctx, volumes, pvs); err != nil {
+		return nil, err
+	}
+	return volumes, r.addPulse(ctx, volumes)
+}
+
+// guestsAmong returns the guests' claims by the name of their volume.
+func guestsAmong(pvs map[string]*corev1.PersistentVolume) map[string][]types.NamespacedName {
+	guests := map[string][]types.NamespacedName{}
+	for _, name := range slices.Sorted(maps.Keys(pvs)) {
+		if pv := pvs[name]; volume.HostOf(pv) != "" && pv.Status.Phase == corev1.VolumeBound {
+			guests[volume.HostOf(pv)] = append(guests[volume.HostOf(pv)], volume.HolderOf(pv))
+		}
+	}
+	return guests
 }
 
 const withoutServers = ", so servers are not shown, and each state is the last that the daemon wrote on the claim"

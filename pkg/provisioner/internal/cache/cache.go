@@ -32,6 +32,9 @@ const (
 	byAddress    = "address"
 	byNamedClaim = "named-claim"
 	byFreeClass  = "free-class"
+	byHost       = "host"
+	byNFSServer  = "nfs-server"
+	byKept       = "kept"
 
 	// syncTimeout turns a missing permission into an error instead of a silent hang.
 	syncTimeout = 2 * time.Minute
@@ -92,6 +95,17 @@ func New(client kubernetes.Interface, home string) *Cache {
 	})
 	c.Volumes.index(byFreeClass, func(pv *corev1.PersistentVolume) []string {
 		return keyIf(pv.Spec.ClaimRef == nil, "/"+pv.Spec.StorageClassName)
+	})
+	c.Volumes.index(byHost, func(pv *corev1.PersistentVolume) []string { return []string{volume.HostOf(pv)} })
+	c.Volumes.index(byNFSServer, func(pv *corev1.PersistentVolume) []string {
+		if pv.Spec.NFS == nil {
+			return nil
+		}
+		return keyIf(!volume.IsOurs(pv), nfsServerKey(pv.Spec.NFS.Server))
+	})
+	c.Volumes.index(byKept, func(pv *corev1.PersistentVolume) []string {
+		_, kept := volume.KeptUntil(pv)
+		return keyIf(kept, byKept)
 	})
 	c.Claims.index(byVolume, func(claim *corev1.PersistentVolumeClaim) []string {
 		return keyIf(!isTrimmed(claim) && !volume.IsBackend(claim), claim.Spec.VolumeName)

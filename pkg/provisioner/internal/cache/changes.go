@@ -79,6 +79,14 @@ func (c *Cache) volumeChanged(pv *corev1.PersistentVolume) {
 		}
 	} else {
 		c.nameChanged(volume.HolderOf(pv))
+		c.hostChanged(pv)
+	}
+}
+
+// hostChanged takes any PV, or nil.
+func (c *Cache) hostChanged(guest *corev1.PersistentVolume) {
+	if host := c.Volumes.Get("", volume.HostOf(guest)); host != nil && volume.IsOurs(host) {
+		c.changed(c.ServerOf(host))
 	}
 }
 
@@ -86,6 +94,8 @@ func (c *Cache) claimChanged(claim *corev1.PersistentVolumeClaim) {
 	c.nameChanged(volume.NameOf(claim))
 	if pv := c.Volumes.Get("", claim.Spec.VolumeName); pv != nil && volume.IsOurs(pv) {
 		c.changed(c.ServerOf(pv))
+	} else {
+		c.hostChanged(pv)
 	}
 	c.changed(c.ServersNaming(volume.NameOf(claim))...)
 	// Another disk may be marked for the same claim.

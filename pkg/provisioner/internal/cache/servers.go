@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -54,6 +55,16 @@ func (c *Cache) Objects(server types.NamespacedName) volume.Objects {
 
 func (c *Cache) addClaims(o *volume.Objects) {
 	name := naming.Volume(o.Server)
+	for _, guest := range c.Volumes.indexed(byHost, name) {
+		if claim := c.Claim(volume.HolderOf(guest)); volume.Holds(claim, guest) {
+			o.Guests = append(o.Guests, claim)
+		}
+	}
+	slices.SortFunc(o.Guests, func(a, b *corev1.PersistentVolumeClaim) int { return cmp.Compare(a.UID, b.UID) })
+	// A guest's claim has no server under its own PV's name.
+	if volume.HostOf(c.Volumes.Get("", name)) != "" {
+		return
+	}
 	claims := c.Claims.indexed(byVolume, name)
 	var owner types.UID
 	if o.Backend != nil {
@@ -93,6 +104,24 @@ func (c *Cache) ServersNaming(claim types.NamespacedName) []types.NamespacedName
 func (c *Cache) VolumesAt(address string) []*corev1.PersistentVolume {
 	return c.Volumes.indexed(byAddress, address)
 }
+
+// nfsServerKey is an address, or the first part of a Service's name.
+func nfsServerKey(server string) string {
+	if name, _, _ := strings.Cut(server, "."); naming.IsServerName(name) {
+		return name
+	}
+	return strings.Trim(server, "[]")
+}
+
+// HandMadeFor returns the nfs PVs of others that lead to a Service.
+func (c *Cache) HandMadeFor(service *corev1.Service) []*corev1.PersistentVolume {
+	found := append(c.Volumes.indexed(byNFSServer, service.Name), c.Volumes.indexed(byNFSServer, service.Spec.ClusterIP)...)
+	slices.SortFunc(found, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
+	return found
+}
+
+// Kept returns the PVs of the deleted volumes that still have their disks.
+func (c *Cache) Kept() []*corev1.PersistentVolume { return c.Volumes.indexed(byKept, byKept) }
 
 // PodsOf returns a server's pods.
 func (c *Cache) PodsOf(server types.NamespacedName) []*corev1.Pod {

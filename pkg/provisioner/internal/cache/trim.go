@@ -51,7 +51,7 @@ func trimDeployment(deployment *appsv1.Deployment) {
 		deployment.Spec.Selector = nil
 	}
 	template := &deployment.Spec.Template
-	template.Labels, template.Spec = nil, corev1.PodSpec{}
+	template.Labels, template.Spec = nil, corev1.PodSpec{SchedulingGates: template.Spec.SchedulingGates}
 	template.Annotations = sharedStrings(template.Annotations)
 	deployment.Status.Conditions = only(deployment.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentReplicaFailure })
 }
@@ -75,7 +75,7 @@ func trimPod(pod *corev1.Pod) {
 	if pod.Annotations[naming.AnnotationUnattached] != "" {
 		return
 	}
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Tolerations: pod.Spec.Tolerations, HostPID: pod.Spec.HostPID, EphemeralContainers: pod.Spec.EphemeralContainers}
+	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Tolerations: pod.Spec.Tolerations, HostPID: pod.Spec.HostPID, EphemeralContainers: pod.Spec.EphemeralContainers, SchedulingGates: pod.Spec.SchedulingGates}
 	for i := range pod.Status.ContainerStatuses {
 		container := &pod.Status.ContainerStatuses[i]
 		container.AllocatedResources, container.Resources, container.VolumeMounts, container.User = nil, nil, nil, nil
@@ -99,14 +99,14 @@ func trimClaim(claim *corev1.PersistentVolumeClaim) {
 // isTrimmed goes by the size, which every whole claim asks for.
 func isTrimmed(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.Resources.Requests == nil }
 
-// trimVolume does the same for a PV that is neither ours, nor a server's disk, nor free to become one.
+// trimVolume does the same for a PV that is neither ours, nor a guest, nor a server's disk, nor free to become one.
 func trimVolume(pv *corev1.PersistentVolume) {
 	holder := pv.Spec.ClaimRef
-	if holder == nil || naming.IsServerName(holder.Name) || volume.IsOurs(pv) || naming.HasOwnKey(pv.Annotations) {
+	if holder == nil || naming.IsServerName(holder.Name) || volume.IsOurs(pv) || volume.HostOf(pv) != "" || naming.HasOwnKey(pv.Annotations) {
 		return
 	}
 	*holder = corev1.ObjectReference{Namespace: shared(holder.Namespace, holder.Namespace), Name: holder.Name, UID: holder.UID}
-	*pv = corev1.PersistentVolume{ObjectMeta: identityOf(pv), Spec: corev1.PersistentVolumeSpec{ClaimRef: holder}}
+	*pv = corev1.PersistentVolume{ObjectMeta: identityOf(pv), Spec: corev1.PersistentVolumeSpec{ClaimRef: holder, PersistentVolumeSource: corev1.PersistentVolumeSource{NFS: pv.Spec.NFS}}}
 }
 
 // only returns a new slice, as one that is filtered in place holds on to all its memory.

@@ -77,12 +77,12 @@ func (u *users) count(pod *User, change int) {
 // CountUsers starts the count that InUse reads.
 func (c *Cache) CountUsers() { c.users.start() }
 
-// InUse reports whether a pod that has not ended names a claim. known is false until the count has started and caught up.
-func (c *Cache) InUse(claim types.NamespacedName) (used, known bool) {
+// InUse reports whether a pod that has not ended names any of the claims. known is false until the count has started and caught up.
+func (c *Cache) InUse(claims ...types.NamespacedName) (used, known bool) {
 	known = c.users.synced()
 	c.users.mutex.Lock()
 	defer c.users.mutex.Unlock()
-	return c.users.counts[claim] > 0, known
+	return slices.ContainsFunc(claims, func(claim types.NamespacedName) bool { return c.users.counts[claim] > 0 }), known
 }
 
 // NewUserCache returns a cache of the pods that have some fields and are no servers, which the caller starts.

@@ -91,7 +91,7 @@ func (v libraryVolumes) Delete(ctx context.Context, name string, _ metav1.Delete
 	switch {
 	case pv == nil:
 		return nil
-	case !v.provisioner.Servers.Removed(pv):
+	case !v.provisioner.mayRemove(pv):
 		return errors.Errorf("PV %s has changed, and is kept", name)
 	case pv.DeletionTimestamp != nil:
 		return nil

@@ -38,6 +38,9 @@ func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeCl
 	pl.Request = servers.Request{ClassVersion: class.ResourceVersion, Size: *claim.Spec.Resources.Requests.Storage(), Record: volume.Record{
 		Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: string(claim.UID),
 	}}
+	if pl.backend != nil {
+		pl.PlannedFor = pl.backend.UID
+	}
 	var known volume.ObstacleError
 	if err := pl.plan(ctx); errors.As(err, &known) {
 		pl.Obstacle = volume.State(known)
@@ -61,10 +64,7 @@ func (p *planner) plan(ctx context.Context) error {
 	} else if err := p.planAfresh(ctx); err != nil {
 		return err
 	}
-	var err error
-	if p.Record.Terms, err = volume.NewTerms(p.Record, p.claim, p.class, &p.Environment); err != nil {
-		return volume.Obstacle(volume.Refused, "%v", err)
-	}
+	p.Record.Terms = volume.NewTerms(p.Record, p.claim, p.class, &p.Environment)
 	p.Record.Terms.Metadata = volume.MetadataOf(hook.Born(p.Hooks, hook.NFSPV, &corev1.PersistentVolume{}))
 	return nil
 }

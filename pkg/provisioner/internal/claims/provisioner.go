@@ -120,9 +120,9 @@ func (p *Provisioner) Wake(object cache.Object) {
 // SupportsBlock lets a block claim through to Provision, whose refusal, unlike the library's, gives the fix.
 func (*Provisioner) SupportsBlock(context.Context) bool { return true }
 
-// ShouldProvision passes over claims that are being deleted, and over restored ones whose disk or volume may be on its way.
+// ShouldProvision passes over claims that are being deleted, and over those whose disk or volume may be on its way from elsewhere.
 func (*Provisioner) ShouldProvision(_ context.Context, claim *corev1.PersistentVolumeClaim) bool {
-	return claim.DeletionTimestamp == nil && !volume.AwaitsRestore(claim) && !volume.AwaitsDataMover(claim)
+	return claim.DeletionTimestamp == nil && !volume.AwaitsRestore(claim) && !volume.AwaitsDataMover(claim) && volume.AwaitedPopulator(claim) == ""
 }
 
 // Provision asks for a claim's volume, and returns its PV if it serves. If not, the claim waits outside
@@ -140,10 +140,15 @@ func (p *Provisioner) Provision(ctx context.Context, options controller.Provisio
 
 // Delete lets the library remove a PV once its server and disk have been deleted. It is called again when they have.
 func (p *Provisioner) Delete(_ context.Context, pv *corev1.PersistentVolume) error {
-	if !p.Servers.Removed(pv) {
+	if !p.mayRemove(pv) {
 		return later("the volume is kept for now")
 	}
 	return nil
+}
+
+// mayRemove is true of any guest, which has nothing but its PV.
+func (p *Provisioner) mayRemove(pv *corev1.PersistentVolume) bool {
+	return volume.HostOf(pv) != "" || p.Servers.Removed(pv)
 }
 
 // later ends a call with no event and no retry. The library matches this error by type, so it is never wrapped.

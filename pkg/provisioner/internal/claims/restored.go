@@ -46,6 +46,8 @@ func (p *Provisioner) watchRestored(ctx context.Context) {
 		case claim == nil:
 		case before == nil && claim.Spec.VolumeName == "" && volume.AwaitsDataMover(claim) && p.lacksVolume(claim):
 			p.Events.Inform(claim, naming.EventRestoreWaiting, "this claim waits for Velero's data mover to bring its data. If it stays Pending, look for the cause with kubectl get datadownloads -A, then delete the claim and restore it again")
+		case before == nil && volume.AwaitedPopulator(claim) != "" && p.lacksVolume(claim) && p.Cache.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)) != nil:
+			p.Events.Inform(claim, naming.EventRestoreWaiting, volume.AwaitedPopulator(claim))
 		case volume.IsBackend(claim) && claim.Annotations[naming.AnnotationAttachTo] != "":
 			for _, name := range volume.ClaimsNamedBy(claim) {
 				queue.Add(name)

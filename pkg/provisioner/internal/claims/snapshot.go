@@ -2,6 +2,7 @@ package claims
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +33,8 @@ func (p *planner) findSnapshot(ctx context.Context, name string) (source, error)
 		return source{}, volume.Obstacle(volume.NoSource, "both VolumeSnapshot %s and an administrator's VolumeSnapshot %s match the name %s; delete the one that you do not mean", volume.NameOf(own), volume.NameOf(other), name)
 	}
 	status := snapshot.StatusOf(own)
-	if own.DeletionTimestamp != nil {
+	// The snapshot controller holds a snapshot for as long as a claim waits for it.
+	if own.DeletionTimestamp != nil && !slices.Contains(own.Finalizers, naming.SourceProtection) {
 		return source{}, volume.Obstacle(volume.NoSource, "snapshot %s is being deleted", name)
 	} else if !status.Ready {
 		return source{}, volume.Obstacle(volume.NoSource, "snapshot %s is not ready: %s", name, status.WhyUnready())
@@ -65,10 +67,7 @@ func (p *planner) findOfDisk(ctx context.Context, name string, content *snapshot
 	case ofDisk == nil || ofDisk.DeletionTimestamp != nil || !snapshot.StatusOf(ofDisk).Ready:
 		return source{}, volume.Obstacle(volume.NoSource, "snapshot %s is backed by a snapshot of its volume's disk, which is missing or not ready; see the status of VolumeSnapshotContent %s", name, content.Name)
 	}
-	if size := snapshot.StatusOf(ofDisk).Size; !size.IsZero() {
-		handle.Size = size
-	}
-	return source{referenceTo(ofDisk), handle.Source}, nil
+	return source{referenceTo(ofDisk), handle.OfSize(snapshot.StatusOf(ofDisk).Size)}, nil
 }
 
 func (p *planner) findAdministrators(ctx context.Context, name string) (source, error) {

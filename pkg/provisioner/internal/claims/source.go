@@ -2,12 +2,15 @@ package claims
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
@@ -41,8 +44,8 @@ func (p *planner) planCopy(ctx context.Context) error {
 	if p.Size.Cmp(from.Asked) < 0 {
 		return volume.Obstacle(volume.Refused, "the claim asks for %s, but its data source has %s; create the claim again with at least that size", &p.Size, &from.Asked)
 	}
-	if theirs := p.Cache.Classes.Get("", from.BackendClass); theirs != nil && p.BackendClass != nil && theirs.Provisioner != p.BackendClass.Provisioner {
-		return volume.Obstacle(volume.Refused, "the data source's disk is of class %s, and this claim's backend class, %s, has another driver and cannot copy it. Use a class whose backendStorageClass is %[1]s", theirs.Name, p.BackendClass.Name)
+	if err := checkBackends(p.Cache.Classes.Get("", from.BackendClass), p.BackendClass); err != nil {
+		return err
 	}
 	// Longhorn refuses a copy of any other size, so that grows afterwards.
 	if p.Size.Cmp(from.Size) < 0 || (p.BackendClass != nil && p.BackendClass.Provisioner == naming.Longhorn && !from.Size.IsZero()) {
@@ -50,6 +53,32 @@ func (p *planner) planCopy(ctx context.Context) error {
 	}
 	p.Source, p.Record.Layout, p.Record.Origin = from.reference, from.Layout, from.Identity
 	return nil
+}
+
+// checkBackends takes nil for a class that does not exist.
+func checkBackends(theirs, ours *storagev1.StorageClass) error {
+	if theirs == nil || ours == nil {
+		return nil
+	}
+	const fix = "Create the claim again in a class whose backendStorageClass is %[1]s, or copy the files"
+	switch from, to := filesystemOf(theirs), filesystemOf(ours); {
+	case theirs.Provisioner != ours.Provisioner:
+		return volume.Obstacle(volume.Refused, "the data source's disk is of class %s, and this claim's backend class, %s, has another driver and cannot copy it. "+fix, theirs.Name, ours.Name)
+	// The driver's default cannot be known, so there the mount tells.
+	case from != to && from != "" && to != "":
+		return volume.Obstacle(volume.Refused, "the data source's disk is of class %s and holds %[3]s. A copy does too, and this claim's backend class, %[2]s, would mount it as %[4]s. "+fix, theirs.Name, ours.Name, from, to)
+	}
+	return nil
+}
+
+// filesystemOf also knows the parameter's older name.
+func filesystemOf(class *storagev1.StorageClass) string {
+	for name, value := range class.Parameters {
+		if name == settings.FSTypeParameter || strings.EqualFold(name, "fstype") {
+			return strings.ToLower(value)
+		}
+	}
+	return ""
 }
 
 func (p *planner) findSource(ctx context.Context) (source, error) {
@@ -73,6 +102,9 @@ func (p *planner) findClaim(name string) (source, error) {
 	}
 	// The PV's own word counts: a tenant can put any volume's name in a claim.
 	o := p.Cache.Objects(naming.Server(p.Record.Server.Namespace, claim.Spec.VolumeName))
+	if volume.HostOf(p.Cache.Volumes.Get("", claim.Spec.VolumeName)) != "" {
+		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is a guest of another claim's volume; clone that claim, or copy the files", name)
+	}
 	if o.PV == nil || o.Claim == nil || o.Claim.UID != claim.UID {
 		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is not a volume of %s with its server in namespace %s; copy its files instead", name, naming.Provisioner, p.Record.Server.Namespace)
 	}
@@ -82,6 +114,6 @@ func (p *planner) findClaim(name string) (source, error) {
 	record, err := volume.ReadRecord(o.Backend)
 	return source{
 		reference: &corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: o.Backend.Name},
-		Source:    snapshot.SourceOf(record, *claim.Spec.Resources.Requests.Storage(), *o.Backend.Status.Capacity.Storage()),
+		Source:    snapshot.SourceOf(record, *claim.Spec.Resources.Requests.Storage()).OfSize(*o.Backend.Status.Capacity.Storage()),
 	}, err
 }

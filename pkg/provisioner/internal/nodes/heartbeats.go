@@ -4,6 +4,7 @@ package nodes
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -33,6 +34,8 @@ type Monitor struct {
 	last  map[string]heartbeat
 	// writes keeps the many servers of one dead node from conflicting over its status.
 	writes sync.Mutex
+	// plugins is nil until Publish has found the network plugins.
+	plugins atomic.Pointer[[]watchedPlugin]
 }
 
 type heartbeat struct {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -50,6 +51,7 @@ func (m *Monitor) Publish(ctx context.Context, client dynamic.Interface, pluginN
 		key = m.keepKey(ctx, pluginNamespace, changed)
 	}
 	plugins := watchPlugins(ctx, m.client.Discovery(), client, changed)
+	m.plugins.Store(&plugins)
 	changed()
 	queue.Run(ctx, "nodes", 1, func(ctx context.Context, namespace string) (time.Duration, error) {
 		list, nodes, data := m.cache.NodeList(namespace), m.cache.Nodes.List(), map[string]string{}
@@ -61,6 +63,25 @@ func (m *Monitor) Publish(ctx context.Context, client dynamic.Interface, pluginN
 		public, _ := key.public() // keepKey reports an error, and the listed keys stay.
 		return trustKey(data, public, time.Now()), m.store(ctx, namespace, list, data)
 	})
+}
+
+// AddressesOf returns those from which a node can mount.
+func (m *Monitor) AddressesOf(node *corev1.Node) []netip.Addr {
+	addresses := volume.AddressesOf(node)
+	for _, plugin := range ptr.Deref(m.plugins.Load(), nil) {
+		addresses = append(addresses, plugin.addressesOf(node.Name)...)
+	}
+	return addresses
+}
+
+// NodeAt returns the name of the node that has an address, or "".
+func (m *Monitor) NodeAt(address netip.Addr) string {
+	for _, node := range m.cache.AllNodes() {
+		if slices.Contains(m.AddressesOf(node), address) {
+			return node.Name
+		}
+	}
+	return ""
 }
 
 // Listed returns the addresses in the ConfigMap, which may be nil.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
@@ -62,7 +63,7 @@ func (r Rollback) checkKinds() error {
 	if len(names) == 0 {
 		return nil
 	}
-	return errors.Errorf("0.11 cannot manage csi volumes, and PV %s is one (%d in all). With the daemon running, convert them first: kubectl nfsrwx convert -A --to nfs. One that has no claim must be imported or deleted", slices.Min(names), len(names))
+	return errors.Errorf("0.11 cannot manage csi volumes, and PV %s is one (%d in all). With the daemon running, convert them first: kubectl nfsrwx convert -A --to nfs. One that has no claim must be undeleted, imported or deleted; see kubectl nfsrwx orphans", slices.Min(names), len(names))
 }
 
 // Run takes orphans first: if the rollback is cut short, they are what 0.11 would destroy.
@@ -159,11 +160,38 @@ func (r Rollback) handleVolume(ctx context.Context, o volume.Objects) {
 	r.wake(ctx, o)
 }
 
+// removeGate restarts no server.
+func (r Rollback) removeGate(ctx context.Context, o volume.Objects) error {
+	apps := r.Client.AppsV1()
+	deployments := apps.Deployments(o.Server.Namespace)
+	deployment, err := patch.Send(ctx, deployments, objects.BeginGating(o.Deployment, false))
+	if err != nil {
+		return err
+	}
+	if err := objects.GateReplicaSets(ctx, apps.ReplicaSets(o.Server.Namespace), o.Server.Name, false); err != nil {
+		return err
+	}
+	if err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		live, err := deployments.Get(ctx, o.Server.Name, metav1.GetOptions{})
+		return err == nil && objects.IsGatingDone(live), err
+	}); err != nil {
+		return err
+	}
+	if pod := o.Pod(); pod != nil && volume.IsGated(pod.Spec) {
+		r.Plan.Warn("its next server waits at a scheduling gate. Once the last one's node has unmounted the disk: kubectl delete pod -n " + pod.Namespace + " " + pod.Name)
+	}
+	_, err = patch.Send(ctx, deployments, objects.EndGating(deployment))
+	return err
+}
+
 func (r Rollback) wake(ctx context.Context, o volume.Objects) {
 	if parked := volume.ParkedFor(o.Deployment); parked == volume.NodeDeleted {
 		r.Plan.Warn(o.State().Message)
 	} else if parked != "" {
 		send(ctx, r.Plan, "start its server, which 0.11 would never wake", r.Client.AppsV1().Deployments(o.Server.Namespace), objects.Wake(o.Deployment))
+	}
+	if d := o.Deployment; d != nil && (volume.IsGated(d.Spec.Template.Spec) || d.Annotations[naming.AnnotationGating] != "") {
+		r.Plan.Do("remove its server's scheduling gate, which 0.11 would never open", func() error { return r.removeGate(ctx, o) })
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 )
@@ -148,12 +149,12 @@ func (p *pass) termsFor(claim *corev1.PersistentVolumeClaim) (volume.Terms, erro
 	if class == nil {
 		return old, errors.Errorf("this claim gets the data in PVC %s once StorageClass %q exists; create it", p.Server, name)
 	}
-	terms, err := volume.NewTerms(p.record, claim, class, p.environment)
+	terms := volume.NewTerms(p.record, claim, class, p.environment)
 	switch {
 	// A disk of 0.11 that was never adopted lacks the record that the node plugin reads.
 	case p.recordErr != nil:
 		terms = terms.OfKind(volume.NFS, p.Server, p.environment.UseClusterIP)
-		terms.MountOptions, err = class.MountOptions, nil
+		terms.MountOptions = class.MountOptions
 	case old.Class == name || claim == p.Claim:
 		terms = terms.OfKind(old.Kind(), p.Server, p.environment.UseClusterIP)
 	}
@@ -164,5 +165,8 @@ func (p *pass) termsFor(claim *corev1.PersistentVolumeClaim) (volume.Terms, erro
 	if claim.Spec.VolumeName != "" || old.ReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
 		terms.ReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	}
-	return terms, err
+	if faults := settings.MountFaults(terms.MountOptions, p.record.Settings); len(faults) > 0 && p.recordErr == nil {
+		return terms, errors.Errorf("StorageClass %s: %s", name, faults[0])
+	}
+	return terms, nil
 }

@@ -26,16 +26,20 @@ func (p *pass) convert() []action {
 	}
 	order, ordered := volume.ConversionOf(p.Backend)
 	pv := p.PV
+	p.hasTurn = p.ownTurn && (ordered || slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting))
 	switch {
 	case !ordered:
-		return nil
+		return p.orderConversion()
 	case p.Claim == nil || p.Claim.DeletionTimestamp != nil:
 		return p.refuseConversion("its claim is gone or being deleted")
 	case order.To != volume.CSI && order.To != volume.NFS, pv != nil && (pv.UID != order.PV || volume.KindOf(pv) == order.To):
 		return p.refuseConversion("the request is out of date, or the volume has that kind already; run kubectl nfsrwx convert again")
 	case pv == nil:
 		change := p.withoutOrder().Annotate(naming.AnnotationVolume, p.converted(order.To).BackendAnnotations()[naming.AnnotationVolume])
-		return p.whileUnused("record the new kind", update("record the new kind", p.Backend, change), event(p.Claim, false, naming.EventConverted, "the volume's kind is now %s", order.To))
+		if change.Unannotate(naming.AnnotationAutoConvert); order.To == volume.NFS {
+			change.Annotate(naming.AnnotationAutoConvert, "false")
+		}
+		return p.unlessPodsObject(order.To, "record the new kind", update("record the new kind", p.Backend, change), event(p.Claim, false, naming.EventConverted, "the volume's kind is now %s", order.To))
 	}
 	switch obstacle, going := p.obstacleToConversion(order.To), pv.DeletionTimestamp != nil; {
 	case obstacle != "" && !p.lasted("not converted", conversionPatience):
@@ -54,7 +58,7 @@ func (p *pass) convert() []action {
 		change.Metadata.RemoveFinalizers = pv.Finalizers
 		return updateIfChanged("remove the finalizers of "+describe(pv), pv, change)
 	}
-	return p.whileUnused("delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
+	return p.unlessPodsObject(order.To, "delete the PV", confirmUnchanged(p.Backend), p.removeForConversion(order.To))
 }
 
 // changesKind reports whether the volume has been converted, and its server still admits the nodes of the other kind.
@@ -89,6 +93,8 @@ func (p *pass) obstacleToConversion(kind volume.Kind) string {
 		return "its server's Deployment is missing or paused, and must be restarted for the new kind"
 	case p.rolloutHalted && volume.KindServedBy(p.Deployment) != kind:
 		return "its server would have to restart, and restarts are on hold since a new server failed; see the RolloutStopped events"
+	case len(p.Guests) > 0 && kind == volume.NFS:
+		return "claim " + volume.NameOf(p.Guests[0]).String() + " is its guest, which takes a csi volume; delete that claim"
 	case len(others) > 0:
 		return "its PV has the finalizers " + strings.Join(others, ", ") + "; remove them"
 	case p.Backend.DeletionTimestamp != nil || !p.hasOwnAddress() || disk == nil || !volume.IsRetainedFor(disk, p.Server) || !p.isRecorded():
@@ -132,15 +138,17 @@ func (p *pass) removeForConversion(kind volume.Kind) action {
 	})
 }
 
-// whileUnused reads the pods live, and withdraws the order if one is on a node.
-func (p *pass) whileUnused(what string, actions ...action) []action {
-	return []action{check("if no pod uses the claim, "+what, func(ctx context.Context, a *actor) error {
+// unlessPodsObject reads the pods live, and withdraws the order if one could not keep its mount.
+func (p *pass) unlessPodsObject(kind volume.Kind, what string, actions ...action) []action {
+	return []action{check("if no pod is in the way, "+what, func(ctx context.Context, a *actor) error {
 		users, err := a.mountsOf(ctx, volume.NameOf(p.Claim))
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case len(users) > 0:
-			return a.do(ctx, p.refuseConversion("pod "+users[0].pod+" uses it; stop that pod, and convert it again"))
+		}
+		for _, user := range users {
+			if why := p.PodsObjection(kind, user.pod, a.Cache.Nodes.Get("", user.node)); why != "" {
+				return a.do(ctx, p.refuseConversion(why))
+			}
 		}
 		return a.do(ctx, actions)
 	})}

@@ -20,6 +20,7 @@ var steps = []step{
 	{name: "witness", decide: (*pass).witnessBinding, atUpgrade: true},
 	// The pass ends here for a server that is out of reach, or on its way out.
 	{name: "rights", decide: (*pass).checkRights},
+	{name: "ungate", decide: (*pass).openGate, failure: naming.EventMoveHeld},
 	{name: "unmount", decide: (*pass).watchUnmount, failure: naming.EventMoveHeld},
 	{name: "ending", decide: (*pass).listEndingPods},
 	{name: "converted", decide: (*pass).endConversion},
@@ -28,7 +29,7 @@ var steps = []step{
 	{name: "record", decide: (*pass).storeRecord, atUpgrade: true},
 	{name: "owner", decide: (*pass).noteOwner},
 	{name: "key", decide: (*pass).giveKey},
-	{name: "read-only", decide: (*pass).enforceAccessModes},
+	{name: "options", decide: (*pass).enforceMountOptions},
 	{name: "hide", decide: (*pass).hideVolume},
 	{name: "address", decide: (*pass).yieldAddress, atUpgrade: true},
 	// The steps that make a server also mend it.
@@ -37,10 +38,12 @@ var steps = []step{
 	{name: "deployment", decide: (*pass).ensureDeployment, mends: true},
 	{name: "pods", decide: (*pass).tendPods},
 	{name: "schedule", decide: (*pass).replaceOverlookedPod},
+	{name: "gate", decide: (*pass).installGate, failure: naming.EventMoveHeld},
 	{name: "device", decide: (*pass).markUnattached},
 	{name: "own-node", decide: (*pass).tellOwnNode},
 	{name: "nodes", decide: (*pass).refreshNodeList},
 	{name: "node-key", decide: (*pass).checkNodeKey},
+	{name: "plugin", decide: (*pass).reportMissingPlugins},
 	{name: "guard", decide: (*pass).guardOpenEBS, failure: naming.EventServerOutdated},
 	// The pass ends here while an earlier server may run on a deleted Node.
 	{name: "hold", decide: (*pass).awaitDeletedNode, failure: naming.EventNodeLost},
@@ -53,7 +56,7 @@ var steps = []step{
 	{name: "grow", decide: (*pass).grow, failure: naming.EventVolumeResizeFailed},
 	{name: "size", decide: (*pass).publishSize, failure: naming.EventVolumeResizeFailed},
 	{name: "idle", decide: (*pass).parkOrWake, failure: naming.EventNotParked},
-	{name: "kept", decide: (*pass).dropEndedPods},
+	{name: "admitted", decide: (*pass).dropDepartedClients},
 	{name: "rollout", decide: (*pass).rollOut, failure: naming.EventRestartRefused},
 
 	{name: "status", decide: (*pass).reportStatus},

@@ -28,6 +28,10 @@ func (p *pass) delete() []action {
 	switch {
 	case p.PV != nil:
 		return p.deleteVolume()
+	case p.phase == volume.Deleting && p.Backend.DeletionTimestamp == nil && (p.claimant != nil || slices.ContainsFunc(p.Others, p.isAttached)):
+		p.ended = true
+		withdrawal := patch.OfVersion(p.Backend).Annotate(naming.AnnotationPhase, string(volume.Orphaned)).Unannotate(naming.AnnotationDisksToDelete)
+		return []action{note("forget the removal", func(a *actor) { a.removedFor = "" }), update("withdraw the order to delete", p.Backend, withdrawal)}
 	case p.Backend != nil && (p.phase == volume.Deleting || p.isUnwanted()):
 		p.ended = true
 		return p.discard()
@@ -35,6 +39,11 @@ func (p *pass) delete() []action {
 		return p.removeLeftovers()
 	}
 	return nil
+}
+
+// isAttached reports whether an administrator has given the disk to a claim, which may be nil, that can still take it.
+func (p *pass) isAttached(claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && claim.DeletionTimestamp == nil && volume.IsGivenTo(p.Backend, claim) && slices.Contains([]string{"", naming.Volume(p.Server)}, claim.Spec.VolumeName)
 }
 
 func (p *pass) deleteVolume() []action {
@@ -53,6 +62,9 @@ func (p *pass) deleteVolume() []action {
 		return p.blocked("the volume is not deleted: %v", err)
 	}
 	if p.phase != volume.Deleting {
+		if kept, actions := p.awaitExpiry(); kept {
+			return actions
+		}
 		if wait, actions := p.awaitUnmount(); wait {
 			p.ended = !p.stillMounted
 			return actions
@@ -97,7 +109,10 @@ func (p *pass) diskOfClaim() []*corev1.PersistentVolume {
 // isAskedFor reports whether some claim wants a released volume. So it is when saved objects are applied again, or a claim
 // that was deleted by mistake is put back. A Pending claim of another namespace cannot hold the deletion up by naming the PV.
 func (p *pass) isAskedFor() bool {
-	asked := p.claimant != nil
+	asked := p.claimant != nil || len(p.Guests) > 0
+	if len(p.Guests) > 0 {
+		p.warn(p.PV, naming.EventVolumeInUse, "this PV is not deleted as long as its guest, claim %s, exists", volume.NameOf(p.Guests[0]))
+	}
 	for _, claim := range p.Others {
 		if claim == p.claimant || !p.asksFor(claim) {
 			continue
@@ -167,6 +182,10 @@ func (p *pass) discard() []action {
 		confirmClaim(volume.ClaimOf(backend).NamespacedName, "has not had the volume", func(live *corev1.PersistentVolumeClaim) bool {
 			return live == nil || live.UID != volume.ClaimOf(backend).UID || live.Spec.VolumeName != naming.Volume(p.Server)
 		}))
+	// The cache may not show yet a claim that the disk has been attached to.
+	if named := volume.ClaimsNamedBy(backend); backend.Annotations[naming.AnnotationAttachTo] != "" && p.phase == volume.Deleting && backend.DeletionTimestamp == nil {
+		guards = append(guards, confirmClaim(named[len(named)-1], "has not been given the disk", func(live *corev1.PersistentVolumeClaim) bool { return !p.isAttached(live) })...)
+	}
 	if p.phase != volume.Deleting || backend.Annotations[naming.AnnotationDisksToDelete] != volume.UIDsOf(disks) {
 		actions := slices.Concat(guards, []action{order(backend, disks)})
 		if p.provisioning() && p.isMisplaced() {

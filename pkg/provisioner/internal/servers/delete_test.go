@@ -60,18 +60,18 @@ func TestDecisionsToDeleteAVolume(t *testing.T) {
 		"and one that never bound":                 {given: when(ordered, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
 		"and one whose backend retains":            {given: when(ordered, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReclaimPolicy] = "Retain" }), does: confirms + removesServer + "keep disk disk-b; delete PVC; " + finishes},
 		"and one that is another cluster's":        {given: when(ordered, func(o *observed) { o.cluster = "elsewhere" }), does: confirms + removesServer + "keep disk disk-b, which another cluster may use; delete PVC; " + finishes},
-		"Retain keeps everything":                  {given: when(released, underRetain), after: time.Hour},
-		"and withdraws an order":                   {given: when(ordered, underRetain), does: withdrawsOrder},
-		"a later format is kept":                   {given: when(released, onBackend(naming.AnnotationFormat, "9")), says: says("VolumeFailedDelete: the volume is not deleted")},
-		"a PV that was never seen bound is kept":   {given: when(released, onPV(naming.AnnotationBound, ""), recorded), after: time.Hour, does: hides, says: says("Orphaned: kubectl nfsrwx delete pv/pvc-c")},
-		"so is a copy of one that was":             {given: when(released, copied), after: time.Hour, does: hides, says: says("Orphaned: its claim has not come back")},
-		"even with an order":                       {given: when(ordered, copied), after: time.Hour, does: withdrawsOrder + "; " + hides, says: says("Orphaned: its claim has not come back")},
-		"and one bound to another claim since":     {given: when(released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, does: hides, says: says(`Orphaned: kubectl nfsrwx delete pv/pvc-c`)},
-		"a PV that we have just made is known":     {given: when(released, onPV(naming.AnnotationBound, ""), recorded, func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
+		"Retain keeps everything":                  {given: when(hasClient, released, underRetain), after: time.Hour},
+		"and withdraws an order":                   {given: when(hasClient, ordered, underRetain), does: withdrawsOrder},
+		"a later format is kept":                   {given: when(hasClient, released, onBackend(naming.AnnotationFormat, "9")), says: says("VolumeFailedDelete: the volume is not deleted")},
+		"a PV that was never seen bound is kept":   {given: when(hasClient, released, onPV(naming.AnnotationBound, ""), recorded), after: time.Hour, does: hides, says: says("Orphaned: kubectl nfsrwx delete pv/pvc-c")},
+		"so is a copy of one that was":             {given: when(hasClient, released, copied), after: time.Hour, does: hides, says: says("Orphaned: its claim has not come back")},
+		"even with an order":                       {given: when(hasClient, ordered, copied), after: time.Hour, does: withdrawsOrder + "; " + hides, says: says("Orphaned: its claim has not come back")},
+		"and one bound to another claim since":     {given: when(hasClient, released, func(o *observed) { o.PV.Spec.ClaimRef.UID = "other" }, recorded), after: time.Hour, does: hides, says: says(`Orphaned: kubectl nfsrwx delete pv/pvc-c`)},
+		"a PV that we have just made is known":     {given: when(hasClient, released, onPV(naming.AnnotationBound, ""), recorded, func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
 		"an attachment holds the delete up":        {given: when(ordered, notReady, other("next", "pvc-c"), givenToOther), does: withdrawsOrder, says: says("RestoreWaiting: is ready")},
-		"so does a neighbour that asks for the PV": {given: when(released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: claim team/next asks", "VolumeInUse: attach-to=team/next/n")},
+		"so does a neighbour that asks for the PV": {given: when(hasClient, released, other("next", "pvc-c")), after: time.Hour, says: says("VolumeInUse: claim team/next asks", "VolumeInUse: attach-to=team/next/n")},
 		"a stranger's Lost claim gets no command": {
-			given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace, o.Others[0].Status.Phase = "stranger", corev1.ClaimLost }),
+			given: when(hasClient, released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace, o.Others[0].Status.Phase = "stranger", corev1.ClaimLost }),
 			after: time.Hour, says: says("VolumeInUse: claim stranger/next asks"),
 		},
 		"but not another namespace's claim": {given: when(released, other("next", "pvc-c"), func(o *observed) { o.Others[0].Namespace = "stranger" }), does: "look for pods that use the volume"},
@@ -103,8 +103,8 @@ func TestDecisionsToDiscardWhatNoUserHad(t *testing.T) {
 		"nor does a restored order":               {given: when(starting, gone, ordered("disk-b-uid"), func(o *observed) { o.Backend.UID = "restored" }), does: retains},
 		"nor one whose disk has a source":         {given: when(starting, gone, func(o *observed) { o.Backend.Spec.DataSourceRef = &corev1.TypedObjectReference{} }), does: retains},
 		"unless it names this very claim":         {given: when(starting, byHand, gone, onBackend(naming.AnnotationUID, "b")), does: ordersDiscard},
-		"an old phase applied again is no mark":   {given: when(serving, handedOver, gone, onBackend(naming.AnnotationPhase, "Preparing")), does: "record format, phase and settings on PVC"},
-		"nor is an old record put in its place":   {given: when(serving, gone, onBackend(naming.AnnotationUID, "b"), func(o *observed) { retained(o.Disks[0]) }), does: "record format, phase and settings on PVC"},
+		"an old phase applied again is no mark":   {given: when(hasClient, serving, handedOver, gone, onBackend(naming.AnnotationPhase, "Preparing")), does: "record format, phase and settings on PVC"},
+		"nor is an old record put in its place":   {given: when(hasClient, serving, gone, onBackend(naming.AnnotationUID, "b"), func(o *observed) { retained(o.Disks[0]) }), does: "record format, phase and settings on PVC"},
 		"a server that a claim names is reported": {given: when(starting, gone, noBackend, other("data", "pvc-c")), after: time.Hour, says: says("Orphaned: neither a backend claim nor a PV")},
 		"a pod with no owner goes": {
 			given: when(starting, gone, noBackend, noService, func(o *observed) { o.Deployment, o.Pods[0].OwnerReferences = nil, nil }),
@@ -120,20 +120,22 @@ func TestDecisionsForOrphans(t *testing.T) {
 	orphaned := all(noClaim, noPV, recorded)
 	unguarded := func(o *observed) { o.Disks[0] = newDisk("disk-b", "b") }
 	bare := all(noClaim, noPV, noBackend, noDeployment, noService)
+	toDelete := all(orphaned, onBackend(naming.AnnotationPhase, "Deleting", naming.AnnotationUID, "b", naming.AnnotationAddress, "", naming.AnnotationDisksToDelete, "disk-b-uid"))
 	counted := func(o outcome) bool { return o.orphans == 1 }
 	decideEach(t, inUse, map[string]row{
-		"the phase is stored":                    {given: when(noClaim, noPV), does: "record format, phase and settings on PVC"},
-		"a backend claim is reported":            {given: when(orphaned), after: time.Hour, says: says("Orphaned: may hold data"), outcome: counted},
+		"attaching withdraws an order":           {given: when(toDelete, other("next", ""), givenToOther), does: "forget the removal; withdraw the order to delete"},
+		"the phase is stored":                    {given: when(hasClient, noClaim, noPV), does: "record format, phase and settings on PVC"},
+		"a backend claim is reported":            {given: when(hasClient, orphaned), after: time.Hour, says: says("Orphaned: may hold data"), outcome: counted},
 		"and not repaired":                       {given: when(orphaned, noService, noDeployment), after: time.Hour, says: says("Orphaned: may hold data")},
-		"a restored disk is guarded":             {given: when(orphaned, unguarded), does: "set its disk, disk-b, to Retain"},
+		"a restored disk is guarded":             {given: when(hasClient, orphaned, unguarded), does: "set its disk, disk-b, to Retain"},
 		"even if its claim is being deleted":     {given: when(orphaned, unguarded, backendGoing), does: "set its disk, disk-b, to Retain"},
 		"but not if we have released it":         {given: when(orphaned, unguarded, backendGoing, func(o *observed) { o.Disks[0].Annotations[naming.AnnotationReleased] = "disk-b-uid" })},
-		"or an administrator has":                {given: when(orphaned, func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" })},
+		"or an administrator has":                {given: when(hasClient, orphaned, func(o *observed) { o.Disks[0].Spec.PersistentVolumeReclaimPolicy = "Delete" })},
 		"a bare disk is reported":                {given: when(bare), after: time.Hour, says: says("Orphaned: are both gone"), outcome: counted},
 		"with or without our mark":               {given: when(bare, func(o *observed) { o.Disks[0].Annotations = nil }), after: time.Hour, says: says("Orphaned: are both gone")},
 		"so is one that never bound":             {given: when(bare, func(o *observed) { o.Disks[0].Spec.ClaimRef.UID = "" }), after: time.Hour, says: says("Orphaned: kubectl nfsrwx delete pv/disk-b")},
 		"a disk that has given way is reported":  {given: when(func(o *observed) { o.Disks = append(o.Disks, retained(newDisk("older", "gone"))) }), after: time.Hour, says: says("Orphaned: has another disk now")},
-		"so is a restore that has been given up": {given: when(released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: its claim has not come back")},
+		"so is a restore that has been given up": {given: when(hasClient, released, onPV(naming.AnnotationReclaimPolicy, "Delete", naming.AnnotationBound, volume.Elsewhere), underRetain), after: time.Hour, says: says("Orphaned: its claim has not come back")},
 	})
 }
 

@@ -74,6 +74,9 @@ func (p *pass) remakeDeployment() []action {
 		deployment.Annotations[naming.AnnotationParked], deployment.Spec.Replicas = string(volume.NodeDeleted), new(int32(0))
 		deployment.Annotations[naming.AnnotationDeletedNode] = backend.Annotations[naming.AnnotationDeletedNode]
 	}
+	if last, _ := lastServerOf(backend); last != "" {
+		deployment.Spec.Template.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: naming.Gate}}
+	}
 	if replacesLegacy {
 		return append(p.vouchForDisk(), p.remake(hook.NFSDeployment, deployment)...)
 	}

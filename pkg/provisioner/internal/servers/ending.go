@@ -30,11 +30,11 @@ func (p *pass) listEndingPods() []action {
 	if p.Serves() || volume.ParkedFor(p.Deployment) == volume.Idle {
 		return updateIfChanged("forget the pods that could not end", p.PV, listed(nil))
 	}
-	if p.Claim == nil || !p.lasted("not serving", endingInterval) || !p.elapsed(p.endingPodsAt, endingInterval) {
+	if (p.Claim == nil && len(p.Guests) == 0) || !p.lasted("not serving", endingInterval) || !p.elapsed(p.endingPodsAt, endingInterval) {
 		return nil
 	}
 	return []action{check("look for pods that cannot end", func(ctx context.Context, a *actor) error {
-		users, err := a.mountsOf(ctx, volume.NameOf(p.Claim))
+		users, err := a.mountsOf(ctx, p.Users()...)
 		if err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func (p *pass) fence() []action {
 	proof, proves := health.Proof(), func(live nodes.Health) bool { return live.Proof() != "" }
 	if health.Node == nil && p.live.Failover != settings.Fast && !p.backendFences() && p.canLeave(node) {
 		if !p.isVouchedDown(node) {
-			return p.holdBack(pod)
+			return p.holdBack(node)
 		}
 		proof, proves = "was deleted, and an administrator has confirmed that it is off", isDeleted
 	}
@@ -118,7 +118,7 @@ func (p *pass) fence() []action {
 
 // force moves a server whose node is down, or will be fenced by the backend. The pod goes last, so that a crash repeats every action.
 func (p *pass) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) bool) []action {
-	actions := []action{confirmNode(pod, "is down", stillDown), avoidNode(pod, p.Disk())}
+	actions := []action{confirmNode(pod.Spec.NodeName, "is down", stillDown), avoidNode(pod, p.Disk())}
 	host, deployment := hostName(pod.Spec.NodeName, p.nodes), p.Deployment
 	// A new template would push out of the history the one that a failed rollout is undone to.
 	if host == "" || deployment == nil || volume.RunsLegacyServer(deployment) || volume.IsRestarting(deployment) {
@@ -135,7 +135,7 @@ func (p *pass) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) b
 
 func (p *pass) relyOnAttachment(pod *corev1.Pod) []action {
 	node := pod.Spec.NodeName
-	proof := fmt.Sprintf("kubectl taint node %s %s=nodeshutdown:NoExecute", node, corev1.TaintNodeOutOfService)
+	proof := proofOfDeath(node)
 	var guarded bool
 	var actions []action
 	// Silence counts only from when we can trust our view again.
@@ -143,7 +143,7 @@ func (p *pass) relyOnAttachment(pod *corev1.Pod) []action {
 		guarded, actions = p.isGuarded(node)
 	}
 	if guarded {
-		return append([]action{confirmNode(pod, "is unreachable", nodes.Health.Unreachable), avoidNode(pod, nil)},
+		return append([]action{confirmNode(pod.Spec.NodeName, "is unreachable", nodes.Health.Unreachable), avoidNode(pod, nil)},
 			p.abandon(pod, "is unreachable and the server does not answer. Kubernetes detaches the disk within about 6 minutes, or at once after: "+proof)...)
 	}
 	p.blocked("node %s is unreachable, but may still be writing to the disk, so the server is not moved. Once you know that the node is off: %s", node, proof)
@@ -168,9 +168,13 @@ func (p *pass) isGuarded(node string) (bool, []action) {
 	})}
 }
 
-func confirmNode(pod *corev1.Pod, what string, test func(nodes.Health) bool) action {
-	return check("confirm that node "+pod.Spec.NodeName+" "+what, func(ctx context.Context, a *actor) error {
-		live, err := a.Nodes.ReadHealth(ctx, pod.Spec.NodeName)
+func proofOfDeath(node string) string {
+	return fmt.Sprintf("kubectl taint node %s %s=nodeshutdown:NoExecute", node, corev1.TaintNodeOutOfService)
+}
+
+func confirmNode(node, what string, test func(nodes.Health) bool) action {
+	return check("confirm that node "+node+" "+what, func(ctx context.Context, a *actor) error {
+		live, err := a.Nodes.ReadHealth(ctx, node)
 		if err == nil && !test(live) {
 			return errStale
 		}

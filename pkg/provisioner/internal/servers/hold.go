@@ -4,7 +4,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -40,15 +39,15 @@ func (p *pass) isVouchedDown(node string) bool {
 	return deletedNodeOf(p.Deployment) == node && ptr.Deref(p.Deployment.Spec.Replicas, 1) > 0
 }
 
-func (p *pass) holdBack(pod *corev1.Pod) []action {
+func (p *pass) holdBack(node string) []action {
 	deployment, parked := p.Deployment, volume.ParkedFor(p.Deployment)
 	// Only an administrator starts a server that was stopped by hand.
 	if deployment == nil || parked == volume.NodeDeleted || (parked == "" && ptr.Deref(deployment.Spec.Replicas, 1) == 0) || !p.lasted("node deleted", registerPatience) {
 		return nil
 	}
-	change := patch.OfVersion(deployment).Annotate(naming.AnnotationParked, string(volume.NodeDeleted)).Annotate(naming.AnnotationDeletedNode, pod.Spec.NodeName)
+	change := patch.OfVersion(deployment).Annotate(naming.AnnotationParked, string(volume.NodeDeleted)).Annotate(naming.AnnotationDeletedNode, node)
 	change.Spec.Replicas = new(int32(0))
-	return []action{confirmNode(pod, "is deleted", isDeleted), update("hold the next server back", deployment, change)}
+	return []action{confirmNode(node, "is deleted", isDeleted), update("hold the next server back", deployment, change)}
 }
 
 // awaitDeletedNode ends the hold once the Node is back, and its kubelet answers for the old server again.

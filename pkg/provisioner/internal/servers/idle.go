@@ -34,17 +34,27 @@ type status struct {
 	clientsAt time.Time
 }
 
+// isUnclaimed reports whether a server that has had a user is kept with none, and none in sight.
+func (p *pass) isUnclaimed() bool {
+	return p.Claim == nil && p.claimant == nil && len(p.Guests) == 0 && !p.stillMounted && p.Backend != nil && p.phase != volume.Preparing
+}
+
 // parkOrWake stops the server of a volume that nothing uses, and starts it for the next pod.
 func (p *pass) parkOrWake() []action {
-	if p.PV == nil || p.Deployment == nil {
+	after, inUse := time.Duration(p.live.IdleSeconds)*time.Second, p.inUse
+	switch {
+	case p.Deployment == nil:
 		return nil
-	}
-	after := time.Duration(p.live.IdleSeconds) * time.Second
-	if after > 0 && !p.useKnown {
+	// A pod may name a later claim of the same name, so only the server's word counts.
+	case p.isUnclaimed():
+		after, inUse = unclaimedPatience, false
+	case p.PV == nil:
+		return nil
+	case after > 0 && !p.useKnown:
 		return p.countUsers()
 	}
 	// A filesystem grows only while it is mounted, and a claim is attached only to a server that serves.
-	wanted := after == 0 || p.inUse || p.Growing() || p.claimant != nil
+	wanted := after == 0 || inUse || p.Growing() || p.claimant != nil
 	switch parked := volume.ParkedFor(p.Deployment); {
 	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
 	case wanted && parked == volume.Idle, parked == "" && p.Deployment.Annotations[naming.AnnotationParked] != "":

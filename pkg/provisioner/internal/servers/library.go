@@ -22,6 +22,8 @@ type Request struct {
 	Source *corev1.TypedLocalObjectReference
 	// BackendClass is nil for disks that were made by hand, whose class need not exist.
 	BackendClass *storagev1.StorageClass
+	// PlannedFor is the backend claim that existed then, if any. Such a plan lacks what it takes to make another.
+	PlannedFor types.UID
 	// ClassVersion is the resourceVersion of the claim's class.
 	ClassVersion string
 	// Obstacle says why nothing can be made yet. Only the record's names are set then.

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"net/netip"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,13 @@ type memory struct {
 	surveyedAt, keptPodsAt time.Time
 	// endingPodsAt is when it last looked for pods that cannot end.
 	endingPodsAt time.Time
+	// ownNodes are the addresses of the nodes that had a pod of the volume at the last survey.
+	ownNodes []netip.Addr
+	// departing is a kept client whose pod or node was missing at the last look.
+	departing string
+	// convertedAt is when this daemon last ordered a conversion, and gatedAt when it gave the ReplicaSet its gate.
+	convertedAt, gatedAt time.Time
+	waiting              waiting
 	// staleNodeList says that the server may go by an old list of nodes.
 	staleNodeList bool
 	// hurry and watched are the last tries to end a stopping pod's waits: for its node's clients, and for a watcher.

@@ -16,7 +16,7 @@ import (
 
 // mount is a pod that may have a claim's volume mounted.
 type mount struct {
-	pod       string
+	pod, node string
 	uid       types.UID
 	scheduled time.Time
 	// started says that the pod has its sandbox, which comes after its volumes. overdue says that it should have ended by now.
@@ -69,13 +69,16 @@ func (m *mountSurveys) countAsker(namespace string, change int) *mountSurvey {
 	return survey
 }
 
-// mountsOf reads live the pods that are on a node and name a claim.
-func (r *Reconciler) mountsOf(ctx context.Context, claim types.NamespacedName) ([]mount, error) {
-	if claim.Name == "" {
-		return nil, nil
+// mountsOf reads live the pods that are on a node and name any of the claims.
+func (r *Reconciler) mountsOf(ctx context.Context, claims ...types.NamespacedName) (all []mount, err error) {
+	for _, claim := range claims {
+		mounts, err := r.mounts.of(claim.Namespace, func() (map[string][]mount, error) { return r.listMounts(ctx, claim.Namespace) })
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, mounts[claim.Name]...)
 	}
-	mounts, err := r.mounts.of(claim.Namespace, func() (map[string][]mount, error) { return r.listMounts(ctx, claim.Namespace) })
-	return mounts[claim.Name], err
+	return all, nil
 }
 
 // findUser returns a pod that may have the claim's volume mounted, or "".
@@ -108,7 +111,7 @@ func (r *Reconciler) listMounts(ctx context.Context, namespace string) (map[stri
 		scheduled := cmp.Or(volume.PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time, pod.CreationTimestamp.Time)
 		for _, claim := range volume.ClaimsOf(pod) {
 			byClaim[claim] = append(byClaim[claim], mount{
-				pod: pod.Name, uid: pod.UID, scheduled: scheduled,
+				pod: pod.Name, node: pod.Spec.NodeName, uid: pod.UID, scheduled: scheduled,
 				started: pod.Status.Phase == corev1.PodRunning || volume.PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue,
 				overdue: pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(r.Clock.Now()),
 			})

@@ -52,16 +52,22 @@ func deviceOf(pod *corev1.Pod) string {
 	return number
 }
 
+// servesUnattached reports whether Kubernetes would let another node mount the disk of a server that runs.
+func (p *pass) servesUnattached() bool {
+	if !p.handedOver() || !p.Serves() || p.runsLegacyServer() || p.Disk() == nil || p.backendFences() {
+		return false
+	}
+	node := p.health[p.Pod().Spec.NodeName].Node
+	return node != nil && containerOf(p.Pod()) != "" && nodes.MountsUnattached(node, p.Disk()) && p.canLeave(node.Name)
+}
+
 // markUnattached tells a running server that it will have to wait for a watcher.
 func (p *pass) markUnattached() []action {
-	pod, disk := p.Pod(), p.Disk()
-	if !p.handedOver() || !p.Serves() || p.runsLegacyServer() || disk == nil || deviceOf(pod) != "" || p.backendFences() {
+	pod := p.Pod()
+	if !p.servesUnattached() || deviceOf(pod) != "" {
 		return nil
 	}
-	node, last, container := p.health[pod.Spec.NodeName].Node, p.device, containerOf(pod)
-	if node == nil || container == "" || !nodes.MountsUnattached(node, disk) || !p.canLeave(node.Name) {
-		return nil
-	}
+	last, container := p.device, containerOf(pod)
 	switch {
 	case last.container == container && last.number != "":
 		return []action{update("note the disk's device on "+describe(pod), pod, patch.Of(pod).Annotate(naming.AnnotationUnattached, last.number+" "+container))}
@@ -121,19 +127,23 @@ func (p *pass) endWatch() []action {
 	node, next := watcher.Spec.NodeName, p.Pod()
 	switch {
 	case watcher.Status.Phase == corev1.PodFailed:
+		// Its node is lost, and the gate goes on holding the next server back.
+		if lastNodeOf(p.Backend) == node {
+			return p.removeWatcher()
+		}
 		return append(p.removeWatcher(), event(p.subject(), true, naming.EventMoveHeld,
 			"the next server was started without proof that node %s had unmounted the disk, because pod %s, which watches for the unmount, failed: %s", node, watcher.Name, causeOfEnd(watcher)))
 	case watcher.Status.Phase == corev1.PodSucceeded, p.isVouchedDown(node), next != nil && next.Spec.NodeName != "", p.PV == nil && p.Deployment == nil:
 		return p.removeWatcher()
 	case p.isDown(node):
-		return append([]action{confirmNode(watcher, "is down", func(live nodes.Health) bool { return live.Proof() != "" || live.Silent() })}, p.removeWatcher()...)
+		return append([]action{confirmDown(node)}, p.removeWatcher()...)
 	// Kubernetes would soon remove the watcher.
 	case p.health[node].Node == nil:
-		return p.holdBack(watcher)
+		return p.holdBack(node)
 	}
 	if p.lookAgain(nodeCheckInterval); p.lasted("unmounting", faultPatience) {
-		p.blocked("the next server waits until node %s has unmounted the disk, because this backend does not stop two nodes from mounting it. If you know that it has, or that the node is off: kubectl delete pod -n %s %s --force",
-			node, watcher.Namespace, watcher.Name)
+		p.blocked("the next server waits until node %s has unmounted the disk, because this backend does not stop two nodes from mounting it. If you know that it has, this lets the next start %s later: kubectl delete pod -n %s %s --force. If the node is off: %s",
+			node, cleanUpTime, watcher.Namespace, watcher.Name, proofOfDeath(node))
 	}
 	return nil
 }
@@ -142,6 +152,10 @@ func (p *pass) endWatch() []action {
 func (p *pass) isDown(node string) bool {
 	health := p.health[node]
 	return health.Proof() != "" || (p.live.Failover == settings.Fast && health.Silent() && !p.mostNodesOverdue)
+}
+
+func confirmDown(node string) action {
+	return confirmNode(node, "is down", func(live nodes.Health) bool { return live.Proof() != "" || live.Silent() })
 }
 
 func (p *pass) removeWatcher() []action {

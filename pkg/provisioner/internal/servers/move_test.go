@@ -21,7 +21,7 @@ func TestDecisionsToMarkAnUnattachedDisk(t *testing.T) {
 	answer := func(number string, answered bool) edit {
 		return func(o *observed) { o.device = device{"first", number, answered, start} }
 	}
-	decideEach(t, inUse, map[string]row{
+	decideEach(t, gatedInUse, map[string]row{
 		"an attachment orders the mounts":        {given: when(unattached, fencing, func(o *observed) { o.environment.FencingDrivers = nil })},
 		"without one the server is asked":        {given: when(unattached), does: asks},
 		"and its answer goes on its pod":         {given: when(unattached, answer("8:16", true)), does: "note the disk's device on pod server"},
@@ -64,6 +64,6 @@ func TestDecisionsToWatchForAnUnmount(t *testing.T) {
 		"a number from before a reboot is not used": {given: when(stopping, onPod(naming.AnnotationUnattached, "8:16 earlier")), does: lets},
 		"a watcher that has ended goes":             {given: when(stopping, watcher(corev1.PodSucceeded), noPods), does: deletes},
 		"its failure is reported":                   {given: when(stopping, watcher(corev1.PodFailed), noPods), does: deletes + "; event MoveHeld"},
-		"one that came too late holds up nobody":    {given: when(running, func(o *observed) { o.Pods[0].DeletionTimestamp = nil }), does: deletes},
+		"one that came too late holds up nobody":    {given: when(running, gated, func(o *observed) { o.Pods[0].DeletionTimestamp = nil }), does: deletes},
 	})
 }

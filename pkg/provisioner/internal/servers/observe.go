@@ -43,9 +43,11 @@ type observed struct {
 	mostNodesOverdue bool
 	// rivals are the other volumes' PVs that name the address that the Service has, or that the record names.
 	rivals []*corev1.PersistentVolume
+	// handMade are the PVs of others that mount this server, and kept those of deleted volumes, while a new one lacks its disk.
+	handMade, kept []*corev1.PersistentVolume
 	// givenElsewhere holds the claims that an administrator has marked another disk for.
 	givenElsewhere []types.UID
-	// inUse says whether a pod names the claim, if useKnown.
+	// inUse says whether a pod names the claim or a guest's, if useKnown.
 	inUse, useKnown bool
 	// lastClient is when the usage loop last heard of one.
 	lastClient time.Time
@@ -68,22 +70,17 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 			o.Claim = claim
 		}
 	}
-	for _, pod := range append(slices.Clip(o.Pods), o.watcher) {
-		if pod == nil {
-			continue
-		}
-		if node := pod.Spec.NodeName; node != "" {
-			o.health[node] = r.Nodes.Health(node)
-			o.mostNodesOverdue = o.mostNodesOverdue || (o.health[node].InDoubt() && r.Nodes.MostOverdue())
-		}
+	r.observeNodes(&o)
+	if m.request != nil && !o.Bound() {
+		o.kept = c.Kept()
 	}
-	if node := deletedNodeOf(o.Deployment); node != "" {
-		o.health[node] = r.Nodes.Health(node)
+	if o.PV != nil && o.Service != nil && !volume.IsCSI(o.PV) {
+		o.handMade = c.HandMadeFor(o.Service)
 	}
 	addresses := []string{volume.AddressOf(o.Service)}
 	if o.PV != nil {
 		o.class, addresses = c.Classes.Get("", o.PV.Spec.StorageClassName), append(addresses, volume.AddressOfVolume(o.PV))
-		o.inUse, o.useKnown = c.InUse(volume.HolderOf(o.PV))
+		o.inUse, o.useKnown = c.InUse(o.Users()...)
 		o.lastClient = r.LastClient(server)
 	} else if o.Backend != nil {
 		addresses = append(addresses, o.Backend.Annotations[naming.AnnotationAddress])
@@ -96,6 +93,21 @@ func (r *Reconciler) observe(server types.NamespacedName, m memory) observed {
 	}
 	r.observePeers(&o)
 	return o
+}
+
+func (r *Reconciler) observeNodes(o *observed) {
+	names := []string{deletedNodeOf(o.Deployment), lastNodeOf(o.Backend)}
+	for _, pod := range append(slices.Clip(o.Pods), o.watcher) {
+		if pod != nil {
+			names = append(names, pod.Spec.NodeName)
+		}
+	}
+	for _, node := range names {
+		if node != "" {
+			o.health[node] = r.Nodes.Health(node)
+			o.mostNodesOverdue = o.mostNodesOverdue || (o.health[node].InDoubt() && r.Nodes.MostOverdue())
+		}
+	}
 }
 
 func (r *Reconciler) observeClaims(o *observed) {

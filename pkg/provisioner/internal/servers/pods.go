@@ -135,7 +135,7 @@ func (p *pass) hurryPod(pod *corev1.Pod) []action {
 		return nil
 	}
 	// A drain cordons the node only a moment before it evicts.
-	return append([]action{confirmNode(pod, "stays", stays)}, question...)
+	return append([]action{confirmNode(pod.Spec.NodeName, "stays", stays)}, question...)
 }
 
 // shield keeps autoscalers off a server that is in use. It is lifted from a node that is leaving anyway, or Karpenter would wait for the pod for ever.

@@ -33,6 +33,9 @@ const (
 )
 
 func (p *pass) createFirstBackend() []action {
+	if p.request.PlannedFor != "" {
+		return p.recall(settleTime)
+	}
 	backend := objects.BackendClaim(p.record, p.request.Size)
 	backend.Spec.DataSource = p.request.Source
 	backend.Annotations[naming.AnnotationPhase] = string(volume.Preparing)
@@ -117,14 +120,22 @@ func (p *pass) isMisplaced() bool {
 		p.lasted("misplaced", placementPatience) && len(p.suitableNodes()) > 1
 }
 
+// recall has the library plan the claim's volume again.
+func (p *pass) recall(interval time.Duration) []action {
+	if !p.elapsed(p.recalled, interval) {
+		return nil
+	}
+	return []action{note("remind the library of the claim", func(a *actor) {
+		a.recalled = a.Clock.Now()
+		a.Library(p.Claim)
+	})}
+}
+
 // handOver makes the disk the user's once its server serves, and then has the library save the PV. The phase goes last:
 // until then a crash leaves a disk that may be collected, and from then on one that never is.
 func (p *pass) handOver() []action {
-	if p.PV == nil && p.ClaimWaits() && p.request == nil && p.elapsed(p.recalled, recallInterval) {
-		return []action{note("remind the library of the claim", func(a *actor) {
-			a.recalled = a.Clock.Now()
-			a.Library(p.Claim)
-		})}
+	if p.PV == nil && p.ClaimWaits() && p.request == nil {
+		return p.recall(recallInterval)
 	}
 	disk := p.Disk()
 	// The library tries for ever to save a PV, but does not know if one that it has saved is removed again.

@@ -96,6 +96,11 @@ func (r *Reconciler) StaleNodeList(server types.NamespacedName) {
 	r.tell(server, func(m *memory) { m.staleNodeList = true })
 }
 
+// KeepsWaiting says which nodes a server turns away for want of a proof.
+func (r *Reconciler) KeepsWaiting(server types.NamespacedName, nodes []string) {
+	r.tell(server, func(m *memory) { m.waiting = waiting{knocking: nodes} })
+}
+
 // reconcile observes, decides and acts until nothing more can be done, and returns how soon to look again.
 func (r *Reconciler) reconcile(ctx context.Context, server types.NamespacedName, upgrading bool) time.Duration {
 	e := r.open(server)

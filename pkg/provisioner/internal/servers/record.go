@@ -110,7 +110,10 @@ func (p *pass) restoreDroppedLine() {
 	if p.Claim == nil || !p.ofClass.HasLostClaimsLine() {
 		return
 	}
-	if asked, _, err := settings.Resolve(p.environment.Defaults, p.class, p.Claim.Annotations); err == nil {
+	// The claim was accepted under the rules of its day.
+	defaults := p.environment.Defaults
+	defaults.ClaimSettings = settings.AllClaimSettings
+	if asked, _, err := settings.Resolve(defaults, p.class, p.Claim.Annotations); err == nil {
 		p.ofClass.ExportsLine = asked.ExportsLine
 	} else {
 		p.warn(p.Claim, naming.EventSettingIgnored, "the claim's CustomServerConfig does not apply: %v", err)
@@ -140,6 +143,9 @@ func (p *pass) witnessBinding() []action {
 		return updateIfChanged("note on the PV where its server is", pv, patch.Of(pv).Ensure(pv, evidence, nil))
 	}
 	evidence[naming.AnnotationBound], evidence[naming.AnnotationReclaimPolicy] = volume.Binding(pv), ""
+	if p.claimIsBound() {
+		evidence[naming.AnnotationKeepDeleted], evidence[naming.AnnotationKeptUntil] = p.periodToNote(), ""
+	}
 	if disk := p.Disk(); disk != nil && p.DisplacedDisk() == "" {
 		evidence[naming.AnnotationDisk] = volume.IDOf(disk).String()
 	}
@@ -264,13 +270,13 @@ func (p *pass) giveKey() []action {
 	return updateIfChanged("give "+describe(p.Claim)+" its key", p.Claim, change)
 }
 
-// enforceAccessModes makes a read-only volume's next mounts read-only.
-func (p *pass) enforceAccessModes() []action {
+// enforceMountOptions applies to the volume's next mounts.
+func (p *pass) enforceMountOptions() []action {
 	options := p.record.Terms.EnforcedOptions()
 	if !p.handedOver() || slices.Equal(options, p.PV.Spec.MountOptions) {
 		return nil
 	}
 	change := patch.OfVersion(p.PV)
 	change.Spec.MountOptions = options
-	return []action{update("add the mount option ro to "+describe(p.PV), p.PV, change)}
+	return []action{update("complete the mount options of "+describe(p.PV), p.PV, change)}
 }

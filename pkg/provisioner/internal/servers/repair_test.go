@@ -113,7 +113,7 @@ func TestDecisionsToRecord(t *testing.T) {
 		"our own PV needs no confirming":   {given: when(onPV(naming.AnnotationBound, ""), func(o *observed) { o.saved = "v" }), does: "note on the PV that it is bound"},
 		"so is a disk that was restored":   {given: when(func(o *observed) { o.Disks[0].UID = "restored" }), does: witnesses},
 		"a claim gets its key":             {given: when(func(o *observed) { o.Claim.Annotations = nil }), does: "give PVC team/data its key"},
-		"a PV's edits reach the record":    {given: when(func(o *observed) { o.PV.Spec.MountOptions = []string{"noatime"} }), does: "record format, phase and settings on PVC"},
+		"a PV's edits reach the record":    {given: when(func(o *observed) { o.PV.Spec.MountOptions = append(o.PV.Spec.MountOptions, "noatime") }), does: "record format, phase and settings on PVC"},
 		"a backend claim's reach the PV":   {given: when(onBackend("example.com/backup", "no")), does: "record format, address and settings on the PV"},
 		"the backend claim's copy wins":    {given: when(onPV(naming.AnnotationSettings, `{"leaseTime":99}`)), does: "record format, address and settings on the PV"},
 		"format 1 is migrated":             {given: when(onPV(naming.AnnotationFormat, "1"), onBackend(naming.AnnotationFormat, "1", naming.AnnotationPhase, "")), does: onBoth},

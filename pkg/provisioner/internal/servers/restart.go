@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
@@ -99,8 +100,8 @@ func restarted(whole *appsv1.Deployment, pv *corev1.PersistentVolume, from, to v
 	if limits := volume.LegacyLimits(old); len(limits) > 0 {
 		return nil, errors.Errorf("its Deployment sets %s, which nfsrwx does not read; put the same limit into CUSTOM_EXPORTS_CONFIG, and remove that variable", limits[0])
 	}
-	if _, err := settings.MountOptions(pv.Spec.MountOptions, settings.Settings{ExportsLine: served.ExportsLine}); err != nil {
-		return nil, errors.Wrapf(err, "PV %s", pv.Name)
+	if faults := settings.MountFaults(pv.Spec.MountOptions, settings.Settings{ExportsLine: served.ExportsLine}); len(faults) > 0 {
+		return nil, errors.Errorf("PV %s: %s", pv.Name, strings.Join(faults, ". Also, "))
 	}
 	if !volume.IsRestarting(whole) {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationUndoTo, whole.Annotations[naming.AnnotationDeploymentRevision])

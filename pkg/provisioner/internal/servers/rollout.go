@@ -42,6 +42,10 @@ func (p *pass) rollOut() []action {
 	if !p.handedOver() || p.Backend == nil || deployment == nil || deployment.DeletionTimestamp != nil {
 		return nil
 	}
+	// It is brought up to date if it ever gets a claim again.
+	if p.isUnclaimed() && volume.ParkedFor(deployment) == volume.Idle {
+		return nil
+	}
 	wanted, image := p.record, p.environment.Image
 	wanted.Settings = p.ofClass
 	// Nobody knows the clients of a server that does not serve, so it is mended first and closed afterwards.
@@ -56,8 +60,8 @@ func (p *pass) rollOut() []action {
 	undone := p.outdated && wanted.HasRevision(failed, image)
 	// A server that was down already says nothing about the new image, and must not hold up the others.
 	answersForRollout := !excluded && deployment.Annotations[naming.AnnotationWasDown] == ""
-	p.hasTurn = answersForRollout && (restarting || undone)
-	p.rolloutStopped = p.hasTurn && failed != ""
+	holdsRollout := answersForRollout && (restarting || undone)
+	p.hasTurn, p.rolloutStopped = p.hasTurn || holdsRollout, holdsRollout && failed != ""
 
 	switch {
 	case restarting && p.Serves():
@@ -85,19 +89,26 @@ func (p *pass) rollOut() []action {
 	return nil
 }
 
-// mayRestart reports whether the operator allows a restart, and whether they have taken the volume out of rollouts.
-func (p *pass) mayRestart() (allowed, excluded bool) {
+// rolloutRule reports whether the operator allows a restart, and whether they have taken the volume out of rollouts. The error is about the claim's annotation.
+func (p *pass) rolloutRule() (allowed, excluded bool, err error) {
 	allowed = p.environment.AutoRollout
 	if p.Claim != nil && metav1.HasAnnotation(p.Claim.ObjectMeta, naming.AnnotationRollout) {
-		text := p.Claim.Annotations[naming.AnnotationRollout]
-		auto, err := settings.ParseRollout(text)
-		if allowed = allowed || auto; err != nil {
-			p.warn(p.Claim, naming.EventSettingIgnored, "annotation %s is %.40q, and is ignored; the only value that a claim can give is auto", naming.AnnotationRollout, text)
-		}
+		var auto bool
+		auto, err = settings.ParseRollout(p.Claim.Annotations[naming.AnnotationRollout])
+		allowed = allowed || auto
 	}
 	if text, given := p.Backend.Annotations[naming.AnnotationRollout]; given {
 		allowed, _ = settings.ParseRollout(text)
 		excluded = !allowed
+	}
+	return allowed, excluded, err
+}
+
+// mayRestart adds to that rule what the Deployment says.
+func (p *pass) mayRestart() (allowed, excluded bool) {
+	allowed, excluded, err := p.rolloutRule()
+	if err != nil {
+		p.warn(p.Claim, naming.EventSettingIgnored, "annotation %s is %.40q, and is ignored; the only value that a claim can give is auto", naming.AnnotationRollout, p.Claim.Annotations[naming.AnnotationRollout])
 	}
 	switch stopped := ptr.Deref(p.Deployment.Spec.Replicas, 1) == 0; {
 	// Whoever converts a volume asks for the restart without which it cannot be mounted.

@@ -178,7 +178,7 @@ func (p *pass) confirmAddressIsFree(address string) action {
 			a.Changed(volume.NameOf(holder))
 		} else if volume.IsCSI(p.PV) {
 			// So it is after a restore into another cluster. A pod that has yet to start will look the new address up.
-			users, err := a.mountsOf(ctx, volume.HolderOf(p.PV))
+			users, err := a.mountsOf(ctx, p.Users()...)
 			if err != nil {
 				return err
 			}

@@ -18,14 +18,15 @@ func TestTheStateThatTenantsSee(t *testing.T) {
 		given edit
 		want  string
 	}{
-		"serving":                     {all(), `^Serving$`},
-		"restarting":                  {notReady, `^Starting$`},
-		"parked":                      {parked(volume.Idle), `^Parked$`},
-		"failing":                     {failing, `^ServerFailed: .*no nfsd$`},
-		"on a lost node":              {all(notReady, unreachable, probed(serverpod.Silent)), `^NodeLost: .*kubectl taint node a`},
-		"held back by a deleted Node": {all(parked(volume.NodeDeleted), onDeployment(naming.AnnotationDeletedNode, "gone")), `^NodeLost: Node gone was deleted`},
-		"without its Service":         {noService, `^Damaged: .* is missing`},
-		"out of the daemon's sight":   {all(noDeployment, func(o *observed) { o.unwatched = true }), `^$`},
+		"serving":                       {all(), `^Serving$`},
+		"restarting":                    {notReady, `^Starting$`},
+		"parked":                        {parked(volume.Idle), `^Parked$`},
+		"failing":                       {failing, `^ServerFailed: .*no nfsd$`},
+		"on a lost node":                {all(notReady, unreachable, probed(serverpod.Silent)), `^NodeLost: .*kubectl taint node a`},
+		"held back by a deleted Node":   {all(parked(volume.NodeDeleted), onDeployment(naming.AnnotationDeletedNode, "gone")), `^NodeLost: Node gone was deleted`},
+		"while a node lacks its plugin": {func(o *observed) { o.waiting.withPods = []string{"b"} }, `^PluginMissing: the pods on node b wait`},
+		"without its Service":           {noService, `^Damaged: .* is missing`},
+		"out of the daemon's sight":     {all(noDeployment, func(o *observed) { o.unwatched = true }), `^$`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := inUse()
@@ -39,7 +40,7 @@ func TestTheStateThatTenantsSee(t *testing.T) {
 
 			p := newPass(o, start)
 			p.notices = decide(o, start).notices
-			state := p.stateForTenants()
+			state := p.stateForTenants().Annotation()
 			assert.Regexp(t, test.want, state)
 			annotate(o.Claim, []string{naming.AnnotationState, state})
 			assert.False(t, writes(), "a true state is not written again")

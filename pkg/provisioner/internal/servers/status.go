@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -28,6 +30,10 @@ func (p *pass) reportStatus() []action {
 	p.reportOrphans()
 	if p.request != nil && p.PV == nil && p.ClaimWaits() {
 		return p.reportProgress()
+	}
+	if p.claimIsBound() && ptr.Deref(p.Claim.Spec.VolumeAttributesClassName, "") != "" {
+		p.warn(p.Claim, naming.EventSettingIgnored, "volumeAttributesClassName %s does not apply, as a shared volume has no attributes. To tune its disk, an administrator sets a class of the backend's driver on the backend claim %s",
+			*p.Claim.Spec.VolumeAttributesClassName, p.Server)
 	}
 	if state := p.State(); p.handedOver() && state.Fault() && (p.Claim != nil || state.Reason != volume.Damaged) && p.lasted("fault", patienceWith(state)) {
 		p.warn(p.subject(), naming.EventNotServing, "%s", state.Message)
@@ -66,7 +72,7 @@ func (p *pass) reportProgress() []action {
 	if state.Reason == volume.ServerUnschedulable && len(p.suitableNodes()) == 0 {
 		state.Message = noMatchingNodes + ": " + state.Message
 	}
-	state.Message, p.stage = podSuffix.ReplaceAllString(state.Message, "$1"), stageOf(p.Objects)
+	state.Message, p.stage = podSuffix.ReplaceAllString(state.Message, "$1")+p.adviseKeptDisks(state), stageOf(p.Objects)
 	failed := notice{subject: p.Claim, warning: true, reason: naming.EventProvisioningFailed, message: state.Message, cause: state.Reason}
 	patience := reportDelay
 	if state.Reason == volume.BackendFailed || state.Reason == volume.ServerStuck {

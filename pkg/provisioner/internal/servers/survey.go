@@ -22,8 +22,6 @@ import (
 const (
 	// surveyLifetime is how long a survey's result counts, and surveyPatience how long one may hold up the other servers' restarts.
 	surveyLifetime, surveyPatience = 3 * time.Second, 30 * time.Second
-	// unlockedTime is how long no client of 0.11's server must have held a lock.
-	unlockedTime = 10 * time.Second
 )
 
 // closes reports whether a restart with some settings would turn clients away from a volume that is open to all, or to every node.
@@ -39,9 +37,11 @@ func (p *pass) survey(pod *corev1.Pod) serverpod.Errand {
 		lease := time.Duration(max(p.record.Settings.LeaseSeconds, settings.LegacyPeriod)) * time.Second
 		wait = max(wait, min(lease, lease-p.now.Sub(running.StartedAt.Time)).Round(time.Second))
 	}
-	errand := serverpod.Errand{Purpose: "survey", Image: p.environment.Image.Name, ReachesIn: p.runsLegacyServer()}
-	if errand.ReachesIn {
-		wait, errand.Arguments = max(wait, unlockedTime), []string{"--" + serverapi.UnlockedFlag}
+	errand := serverpod.Errand{Purpose: "survey", Image: p.environment.Image.Name}
+	// Only nfsd knows which of its connections lead to dead clients, and its pod is privileged already.
+	errand.ReachesIn = p.runsLegacyServer() || p.record.Settings.ServerType != settings.Ganesha
+	if p.runsLegacyServer() {
+		errand.Arguments = []string{fmt.Sprintf("--%s=%s/%s", serverapi.HandOverFlag, naming.Volume(p.Server), p.record.Identity)}
 	}
 	errand.Arguments = append(errand.Arguments, fmt.Sprintf("--%s=%s", serverapi.SurveyFlag, wait))
 	return errand
@@ -85,7 +85,7 @@ func (p *pass) awaitSurvey(wanted volume.Record) (bool, []action) {
 		return false, []action{takeTurn(), check("confirm that the server can be replaced", func(ctx context.Context, a *actor) error {
 			_, err := p.prepareRestart(ctx, a, wanted)
 			return err
-		}), p.send(errand, pod, cannot), note("note the survey", func(a *actor) { a.surveyedAt = a.Clock.Now() })}
+		}), p.send(errand, pod, cannot), p.noteSurvey()}
 	}
 	if strangers := p.notAdmitted(clients, wanted.Settings); closes && len(strangers) > 0 {
 		return false, p.keep(strangers)
@@ -93,11 +93,30 @@ func (p *pass) awaitSurvey(wanted volume.Record) (bool, []action) {
 	return true, nil
 }
 
+// noteSurvey also finds the nodes that need no address kept, as their plugin proves them for the mounts that they have.
+func (p *pass) noteSurvey() action {
+	return check("note the survey", func(ctx context.Context, a *actor) error {
+		if a.ownNodes = nil; p.record.Terms.CSI {
+			users, err := a.mountsOf(ctx, p.Users()...)
+			if err != nil {
+				return err
+			}
+			for _, user := range users {
+				if node := a.Cache.Nodes.Get("", user.node); volume.HasPlugin(node) {
+					a.ownNodes = append(a.ownNodes, a.Nodes.AddressesOf(node)...)
+				}
+			}
+		}
+		a.surveyedAt = a.Clock.Now()
+		return nil
+	})
+}
+
 func (p *pass) reportSurvey(run serverpod.Run) {
 	late := p.lasted("surveying "+run.Name, surveyPatience)
 	p.hasTurn = p.hasTurn || (p.ownTurn && !late)
 	if late && p.runsLegacyServer() {
-		p.inform(p.subject(), naming.EventServerOutdated, "the server still runs OpenEBS's image, and is open to every pod. It is replaced once no client has held a lock for %s", unlockedTime)
+		p.inform(p.subject(), naming.EventServerOutdated, "the server still runs OpenEBS's image, and is open to every pod. It is replaced once the ephemeral container %s has recorded its clients, so that those keep their locks", run.Name)
 	} else if late || p.changesKind() {
 		p.inform(p.subject(), naming.EventServerOutdated, "access to the volume will be restricted once the ephemeral container %s has listed its clients, so that those keep their access", run.Name)
 	}
@@ -106,7 +125,7 @@ func (p *pass) reportSurvey(run serverpod.Run) {
 func (p *pass) notAdmitted(clients []netip.Addr, s settings.Settings) (strangers []string) {
 	allowed, ofNodes := s.Allowed(), nodes.Listed(p.nodeList)
 	for _, client := range clients {
-		if !serverapi.Contains(allowed.Networks, client) && (!allowed.Nodes || p.record.Terms.CSI || !slices.Contains(ofNodes, client)) {
+		if !serverapi.Contains(allowed.Networks, client) && !slices.Contains(p.ownNodes, client) && (!allowed.Nodes || p.record.Terms.CSI || !slices.Contains(ofNodes, client)) {
 			strangers = append(strangers, client.String())
 		}
 	}

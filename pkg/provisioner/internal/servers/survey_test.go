@@ -48,6 +48,7 @@ func open(o *observed) {
 }
 
 func TestDecisionsToClose(t *testing.T) {
+	const looks = "look for the pods and nodes that were kept admitted"
 	const keeps = "keep the connected clients admitted; event ClientsKept"
 	admitting := func(clients string) edit { return all(onBackend(naming.AnnotationAdmitted, clients), recorded) }
 	cannot := says("RestartRefused: is not restarted yet")
@@ -64,8 +65,8 @@ func TestDecisionsToClose(t *testing.T) {
 		"for a while":                        {given: when(open, auto, surveyed(underWay)), after: 30 * time.Second, says: says("ServerOutdated: has listed its clients"), outcome: hasTurn(false)},
 		"nodes need nothing":                 {given: when(open, auto, found("192.0.2.1")), does: restarts},
 		"any other client is kept":           {given: when(open, auto, found("192.0.2.1 198.51.100.7")), does: keeps, outcome: hasTurn(true)},
-		"and then the server restarts":       {given: when(open, auto, found("192.0.2.1 198.51.100.7"), admitting("198.51.100.7")), does: restarts},
-		"a list that cannot be read holds":   {given: when(open, auto, admitting("backup host")), says: says("SettingIgnored: stay as they are")},
+		"and then the server restarts":       {given: when(open, auto, found("192.0.2.1 198.51.100.7"), admitting("198.51.100.7")), does: looks + "; " + restarts},
+		"a list that cannot be read holds":   {given: when(open, auto, admitting("backup host")), does: looks, says: says("SettingIgnored: stay as they are")},
 		"an old result is not used":          {given: when(open, auto, found("")), after: 10 * time.Second, does: surveys},
 		"nor one of an earlier daemon":       {given: when(open, auto, ran("survey", ended(0, "clients:  ."))), after: 5 * time.Second, does: surveys},
 		"nor a list that was cut":            {given: when(open, auto, surveyed(ended(0, "clients: 192.0.2.1"))), says: cannot, outcome: hasTurn(false)},
@@ -102,7 +103,7 @@ func TestDecisionsForAServerOfOpenEBS(t *testing.T) {
 		"a failure is reported":             {given: when(ofOpenEBS, auto, ran("sync", unpullable)), says: says("ServerOutdated: may lose acknowledged writes", "RestartRefused: cannot pull or run")},
 		"then its locks are watched":        {given: when(guarded, auto), does: surveys},
 		"even if it is to stay open":        {given: when(guarded, auto, classSays("allowedClients", "all")), does: surveys},
-		"a lock holds up no other server":   {given: when(guarded, auto, surveyed(underWay)), after: time.Hour, says: says("ServerOutdated: once no client has held a lock"), outcome: hasTurn(false)},
+		"a survey holds up no other server": {given: when(guarded, auto, surveyed(underWay)), after: time.Hour, says: says("ServerOutdated: has recorded its clients"), outcome: hasTurn(false)},
 		"with none it is replaced":          {given: when(guarded, auto, found("192.0.2.1")), does: restarts},
 		"it takes no fast from its backend": {given: when(guarded, fencing, overdue), says: outdated},
 	})
@@ -132,13 +133,16 @@ func TestDecisionsToAcceptADisk(t *testing.T) {
 
 func TestDecisionsForAccessModes(t *testing.T) {
 	modes := func(options string, modes ...corev1.PersistentVolumeAccessMode) edit {
-		return all(func(o *observed) { o.PV.Spec.AccessModes, o.PV.Spec.MountOptions = modes, strings.Fields(options) }, recorded)
+		return all(func(o *observed) {
+			o.PV.Spec.AccessModes, o.PV.Spec.MountOptions = modes, strings.Fields("lookupcache=all "+options)
+		}, recorded)
 	}
-	const adds = "add the mount option ro to PV pvc-c"
+	const adds = "complete the mount options of PV pvc-c"
 	decideEach(t, inUse, map[string]row{
-		"read-only is enforced": {given: when(modes("hard", corev1.ReadOnlyMany)), does: adds},
-		"over rw":               {given: when(modes("ro hard,rw", corev1.ReadOnlyMany)), does: adds},
-		"once":                  {given: when(modes("hard ro", corev1.ReadOnlyMany))},
-		"not beside another":    {given: when(modes("hard", corev1.ReadOnlyMany, corev1.ReadWriteMany))},
+		"read-only is enforced":         {given: when(modes("hard", corev1.ReadOnlyMany)), does: adds},
+		"over rw":                       {given: when(modes("ro hard,rw", corev1.ReadOnlyMany)), does: adds},
+		"once":                          {given: when(modes("hard ro", corev1.ReadOnlyMany))},
+		"so is the lookup of new names": {given: when(func(o *observed) { o.PV.Spec.MountOptions = nil }, recorded), does: adds},
+		"not beside another":            {given: when(modes("hard", corev1.ReadOnlyMany, corev1.ReadWriteMany))},
 	})
 }

@@ -170,7 +170,7 @@ func asked() observed {
 	o.health = map[string]nodes.Health{"a": {Node: o.nodes[0]}}
 	record := volume.Record{Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: "c"}
 	record.Settings, _, _ = settings.Resolve(o.environment.Defaults, class, nil)
-	record.Terms, _ = volume.NewTerms(record, claim, class, o.environment)
+	record.Terms = volume.NewTerms(record, claim, class, o.environment)
 	o.askedAt, o.request = start, &Request{
 		Record: record, Size: resource.MustParse("1Gi"), BackendClass: &storagev1.StorageClass{VolumeBindingMode: new(storagev1.VolumeBindingImmediate)},
 	}
@@ -241,6 +241,11 @@ func notReady(o *observed)     { o.Pods[0].Status.Conditions = nil }
 func backendGoing(o *observed) { o.Backend.DeletionTimestamp = new(metav1.NewTime(start)) }
 func podGoing(o *observed)     { o.Pods[0].DeletionTimestamp = new(metav1.NewTime(start.Add(time.Minute))) }
 func released(o *observed)     { o.Claim, o.PV.Status.Phase = nil, corev1.VolumeReleased }
+
+// hasClient keeps a server that has no claim from being asked and parked, in rows that are about something else.
+func hasClient(o *observed) {
+	o.status.at, o.status.active = start.Add(24*time.Hour), start.Add(24*time.Hour)
+}
 
 // onBackend sets annotations, given as keys and values. An empty value removes its key.
 func onBackend(pairs ...string) edit {

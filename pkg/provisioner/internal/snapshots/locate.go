@@ -2,10 +2,12 @@ package snapshots
 
 import (
 	"context"
+	"fmt"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -54,8 +56,13 @@ func (l *Loop) importSnapshot(ctx context.Context, content *snapshot.Content, ha
 			VolumeSnapshotRef: corev1.ObjectReference{Namespace: l.Home, Name: name}, SourceVolumeMode: new(corev1.PersistentVolumeFilesystem),
 		},
 	}, metav1.CreateOptions{})
-	if unlessExists(err) != nil {
-		return errors.Wrapf(err, "create VolumeSnapshotContent %s", name)
+	// It has outlived its VolumeSnapshot, and must forget that to bind to the next.
+	if apierrors.IsAlreadyExists(err) {
+		unbind := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"volumeSnapshotRef":{"uid":null,"resourceVersion":null}}}`, naming.AnnotationSnapshotDeleted)
+		_, err = l.Client.VolumeSnapshotContents().Patch(ctx, name, types.MergePatchType, unbind, metav1.PatchOptions{})
+	}
+	if err != nil {
+		return errors.Wrapf(err, "make VolumeSnapshotContent %s", name)
 	}
 	return l.create(ctx, &snapshot.Snapshot{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.Home, Name: name, OwnerReferences: owner},

@@ -76,6 +76,8 @@ func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
 		o = l.Cache.Objects(l.Cache.ServerOf(pv))
 	}
 	switch {
+	case slices.ContainsFunc(o.Guests, func(guest *corev1.PersistentVolumeClaim) bool { return guest.Namespace == ref.Namespace }) && (o.Claim == nil || o.Claim.Namespace != ref.Namespace):
+		return obstaclef("this snapshot's claim is a guest of another claim's volume; take the snapshot of that claim")
 	// A tenant can name our class for any claim.
 	case o.PV == nil || o.Claim == nil || o.Claim.Namespace != ref.Namespace:
 		return obstaclef("this snapshot's claim is not bound to a volume of nfsrwx; create the snapshot again with the VolumeSnapshotClass of that claim's driver")

@@ -26,6 +26,8 @@ type sample struct {
 	status          *serverapi.Status
 	due, lastClient time.Time
 	reminder        events.Reminder
+	// waiting is what the reconciler was last told of nodes that lack their plugin.
+	waiting []string
 	// refusalEvents is nil until the first.
 	refusalEvents *rate.Limiter
 }
@@ -67,9 +69,11 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 		if s.status == nil {
 			continue
 		}
-		send(usedBytes, prometheus.GaugeValue, float64(s.status.BytesUsed))
+		if !s.status.SharedFilesystem {
+			send(usedBytes, prometheus.GaugeValue, float64(s.status.BytesUsed))
+			send(usedInodes, prometheus.GaugeValue, float64(s.status.InodesUsed))
+		}
 		send(freeBytes, prometheus.GaugeValue, float64(s.status.BytesFree))
-		send(usedInodes, prometheus.GaugeValue, float64(s.status.InodesUsed))
 		send(freeInodes, prometheus.GaugeValue, float64(s.status.InodesFree))
 		send(clients, prometheus.GaugeValue, float64(s.status.Clients))
 		send(inGrace, prometheus.GaugeValue, metrics.OneIf(s.status.InGrace))

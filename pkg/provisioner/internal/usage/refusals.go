@@ -22,12 +22,12 @@ func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverap
 	csi := volume.IsCSI(o.PV)
 	hasLeft := func(a serverapi.Admission) bool { return c.cache.Nodes.Get("", a.Node) == nil }
 	if csi && (len(s.status.Refused) > 0 || slices.ContainsFunc(s.status.Admitted, hasLeft)) {
-		c.staleNodeList(o.Server)
+		c.servers.StaleNodeList(o.Server)
 	}
 	for _, address := range s.status.Refused {
 		isNode := slices.Contains(nodes.Listed(c.cache.NodeList(o.Server.Namespace)), address)
 		if !csi && allowed.Nodes && isNode {
-			c.staleNodeList(o.Server)
+			c.servers.StaleNodeList(o.Server)
 			continue
 		}
 		if s.refusalEvents == nil {
@@ -36,6 +36,20 @@ func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverap
 		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, o.Claim, naming.EventClientRefused, explainRefusal(address, csi, isNode)) {
 			s.refusalEvents.Allow()
 		}
+	}
+}
+
+// reportWaiting names the nodes whose mounts try to connect, while no proof comes.
+func (c *Collector) reportWaiting(o volume.Objects, s *sample) {
+	var names []string
+	if s.status != nil {
+		for _, address := range s.status.Waiting {
+			names = append(names, c.nodes.NodeAt(address))
+		}
+	}
+	if !slices.Equal(names, s.waiting) {
+		s.waiting = names
+		c.servers.KeepsWaiting(o.Server, names)
 	}
 }
 

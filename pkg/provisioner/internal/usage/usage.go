@@ -12,10 +12,12 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
@@ -34,19 +36,25 @@ const (
 
 // Collector is the loop, and the collector of the volumes' series.
 type Collector struct {
-	cache  *cache.Cache
-	events events.Sender
-	queue  loop.Queue[types.NamespacedName]
-	// staleNodeList is told of a server that may lack the latest ConfigMap of the nodes.
-	staleNodeList func(types.NamespacedName)
+	cache   *cache.Cache
+	events  events.Sender
+	queue   loop.Queue[types.NamespacedName]
+	nodes   *nodes.Monitor
+	servers Servers
 
 	mutex   sync.Mutex
 	samples map[types.NamespacedName]sample
 }
 
+// Servers is told what only a server's answer shows.
+type Servers interface {
+	StaleNodeList(server types.NamespacedName)
+	KeepsWaiting(server types.NamespacedName, nodes []string)
+}
+
 // New returns a Collector that has no series until Run.
-func New(c *cache.Cache, sender events.Sender, staleNodeList func(types.NamespacedName)) *Collector {
-	return &Collector{cache: c, events: sender, staleNodeList: staleNodeList, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+func New(c *cache.Cache, monitor *nodes.Monitor, sender events.Sender, servers Servers) *Collector {
+	return &Collector{cache: c, nodes: monitor, events: sender, servers: servers, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
 }
 
 // Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
@@ -76,11 +84,13 @@ func (c *Collector) sync(ctx context.Context, server types.NamespacedName) (time
 	s.countRestarts(o.Pod(), s.state)
 	if s.state != volume.Serving {
 		s.status, s.due = nil, time.Time{}
+		c.reportWaiting(o, &s)
 		c.store(server, &s)
 		return 0, nil
 	}
 	if volumes := c.store(server, &s); !time.Now().Before(s.due) {
 		c.ask(ctx, o, &s, volumes)
+		c.reportWaiting(o, &s)
 		c.store(server, &s)
 	}
 	return max(time.Until(s.due), time.Millisecond), nil
@@ -147,6 +157,9 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		if full {
 			s.reminder.Warn(c.events, o.Claim, naming.EventAlmostFull, fmt.Sprintf("the volume has used more than %d%% of its %s; delete files, or raise this claim's request", fullPercent, what))
 		}
+	}
+	if status.LaxFilesystem != "" {
+		s.reminder.Warn(c.events, o.Claim, naming.EventNotDurable, serverapi.AdviseLax(status.LaxFilesystem))
 	}
 	c.reportRefusals(o, s, record.Settings.Allowed())
 }

@@ -36,7 +36,7 @@ func Run(ctx context.Context, c *cache.Cache, sender events.Sender) {
 				continue
 			}
 			pv := c.Volumes.Get("", claim.Spec.VolumeName)
-			ours := volume.Holds(claim, pv) && volume.IsOurs(pv)
+			ours := volume.Holds(claim, pv) && (volume.IsOurs(pv) || volume.HostOf(pv) != "")
 			// A claim that waits for its first pod to get a node would wait for ever.
 			if class := c.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)); class != nil && claim.Spec.VolumeName == "" {
 				ours = naming.IsProvisioner(class.Provisioner)

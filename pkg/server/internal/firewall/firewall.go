@@ -11,6 +11,7 @@ import (
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/nft"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
@@ -25,68 +26,68 @@ const (
 type Firewall struct {
 	// invited may connect to the nodes' port, and admitted may go on with a connection there.
 	invited, admitted addressSet
-	refused           map[uint16]addressSet
+	// oldWay may connect to port 2049.
+	oldWay  addressSet
+	refused map[uint16]addressSet
 }
 
 // addressSet has a set for each of the families.
-type addressSet [len(families)]*nftables.Set
+type addressSet [len(nft.Families)]*nftables.Set
 
 // Raise closes both NFS ports, but for some networks on port 2049. It replaces the rules of an earlier container of this pod.
 func Raise(allowed []netip.Prefix) (*Firewall, error) {
 	c := &nftables.Conn{}
-	// A kernel without nftables answers a whole batch with one error, and Flush would wait for ever for the others.
-	if _, err := c.ListTables(); errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPROTONOSUPPORT) {
-		return nil, errors.New(serverapi.LacksModule("nf_tables"))
+	table, err := nft.NewTable(c)
+	if err != nil {
+		return nil, err
 	}
-	table := c.AddTable(&nftables.Table{Family: nftables.TableFamilyINet, Name: "nfsrwx"})
-	c.DelTable(table)
-	c.AddTable(table)
 	chain := c.AddChain(&nftables.Chain{Table: table, Name: "input", Type: nftables.ChainTypeFilter, Hooknum: nftables.ChainHookInput, Priority: nftables.ChainPriorityFilter})
 	add := func(parts ...[]expr.Any) {
 		c.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: slices.Concat(parts...)})
 	}
 	newSet := func(name string, model nftables.Set) (sets addressSet) {
-		for i, family := range families {
+		for i, family := range nft.Families {
 			sets[i] = new(model)
-			sets[i].Table, sets[i].Name, sets[i].KeyType = table, name+"-"+family.name, family.keyType
+			sets[i].Table, sets[i].Name, sets[i].KeyType = table, name+"-"+family.Name, family.KeyType
 			_ = c.AddSet(sets[i], nil) // Only an anonymous set or an element can be wrong.
 		}
 		return sets
 	}
 	noted := nftables.Set{Dynamic: true, Size: maxNoted}
-	f := &Firewall{invited: newSet("invited", nftables.Set{}), admitted: newSet("admitted", nftables.Set{}), refused: map[uint16]addressSet{
+	f := &Firewall{invited: newSet("invited", nftables.Set{}), admitted: newSet("admitted", nftables.Set{}), oldWay: newSet("old-way", nftables.Set{}), refused: map[uint16]addressSet{
 		serverapi.NFSPort: newSet("refused-outsiders", noted), serverapi.ProvenPort: newSet("refused-nodes", noted),
 	}}
 
 	// The data passes at the first rules.
-	for i, family := range families {
-		add(toPort(serverapi.ProvenPort), opens(false), family.from(f.admitted[i]), accept)
+	for i, family := range nft.Families {
+		add(nft.ToPort(serverapi.ProvenPort), nft.Opens(false), family.Source(), nft.In(f.admitted[i]), nft.Accept)
 	}
 	// The networks never change, so only the start of a connection needs a check.
-	add(toPort(serverapi.NFSPort), opens(false), accept)
-	for i, family := range families {
-		add(toPort(serverapi.ProvenPort), family.from(f.invited[i]), accept)
+	add(nft.ToPort(serverapi.NFSPort), nft.Opens(false), nft.Accept)
+	for i, family := range nft.Families {
+		add(nft.ToPort(serverapi.ProvenPort), family.Source(), nft.In(f.invited[i]), nft.Accept)
+		add(nft.ToPort(serverapi.NFSPort), family.Source(), nft.In(f.oldWay[i]), nft.Accept)
 	}
 	networks := c.AddChain(&nftables.Chain{Table: table, Name: "allowed"})
-	add(toPort(serverapi.NFSPort), []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: networks.Name}})
-	add(toPort(serverapi.NFSPort), fromPort(serverapi.ProbeSourcePort), reset)
+	add(nft.ToPort(serverapi.NFSPort), []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: networks.Name}})
+	add(nft.ToPort(serverapi.NFSPort), nft.FromPort(serverapi.ProbeSourcePort), nft.Reset)
 	for port, sets := range f.refused {
-		for i, family := range families {
-			add(toPort(port), opens(true), family.note(sets[i]))
+		for i, family := range nft.Families {
+			add(nft.ToPort(port), nft.Opens(true), family.Source(), nft.Renew(sets[i]))
 		}
 	}
 	// A reset shows failover that the server lives, and a mounted client only tries again. A node does that sooner after silence.
-	add(toPort(serverapi.NFSPort), reset)
+	add(nft.ToPort(serverapi.NFSPort), nft.Reset)
 	for port := range f.refused {
-		add(toPort(port), drop)
+		add(nft.ToPort(port), nft.Drop)
 	}
-	err := c.Flush()
+	err = c.Flush()
 	for batch := range slices.Chunk(allowed, rulesPerBatch) {
 		if err != nil {
 			break
 		}
 		for _, network := range batch {
-			c.AddRule(&nftables.Rule{Table: table, Chain: networks, Exprs: slices.Concat(fromNetwork(network), accept)})
+			c.AddRule(&nftables.Rule{Table: table, Chain: networks, Exprs: slices.Concat(nft.FromNetwork(network), nft.Accept)})
 		}
 		err = c.Flush()
 	}
@@ -97,10 +98,10 @@ func Raise(allowed []netip.Prefix) (*Firewall, error) {
 	return f, errors.Wrap(err, "close the NFS ports with nftables")
 }
 
-// Set says, in one step, who may connect to the nodes' port, and whose connections there may go on.
-func (f *Firewall) Set(invited, admitted []netip.Addr) error {
+// Set says, in one step, who may connect to the nodes' port, whose connections there may go on, and which nodes may connect to port 2049.
+func (f *Firewall) Set(invited, admitted, oldWay []netip.Addr) error {
 	c := &nftables.Conn{}
-	for sets, addresses := range map[addressSet][]netip.Addr{f.invited: invited, f.admitted: admitted} {
+	for sets, addresses := range map[addressSet][]netip.Addr{f.invited: invited, f.admitted: admitted, f.oldWay: oldWay} {
 		for _, set := range sets {
 			c.FlushSet(set)
 			var elements []nftables.SetElement

@@ -112,17 +112,17 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 			}
 		}
 
-		require.NoError(t, f.Set(append(crowd, client), append(crowd, client)))
+		require.NoError(t, f.Set(append(crowd, client), append(crowd, client), nil))
 		connection, err := dial(t, client, serverapi.ProvenPort, guard)
 		require.NoError(t, err)
 		defer connection.Close()
 		assertTurnedAway(t, client, serverapi.NFSPort)
 		assertTurnedAway(t, netip.MustParseAddr("127.0.3.4"), serverapi.ProvenPort)
 
-		require.NoError(t, f.Set(nil, []netip.Addr{client}))
+		require.NoError(t, f.Set(nil, []netip.Addr{client}, nil))
 		assertTurnedAway(t, client, serverapi.ProvenPort)
 		require.NoError(t, echo(connection, guard), "a connection outlasts its invitation")
-		require.NoError(t, f.Set(nil, nil))
+		require.NoError(t, f.Set(nil, nil, nil))
 		assert.ErrorIs(t, echo(connection, silence), os.ErrDeadlineExceeded)
 
 		_, err = Raise(append(others, network))

@@ -51,13 +51,27 @@ func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
 
 // Start opens the port last, because Ganesha answers even when its export has failed. Call Stop even if it fails.
 func (e *Engine) Start(ctx context.Context, records *store.Records) error {
+	e.config.Grace = records.Grace(e.config.Grace, serverapi.MaxGaneshaGrace)
+	return e.start(ctx, records)
+}
+
+// Grace returns the length of the grace period, once the engine has started.
+func (e *Engine) Grace() time.Duration { return e.config.Grace }
+
+// Restart is for a grace period that has not ended.
+func (e *Engine) Restart(ctx context.Context, records *store.Records) error {
+	_ = e.Stop() // It never fails.
+	e.graceEnded.Store(false)
+	return e.start(ctx, records)
+}
+
+func (e *Engine) start(ctx context.Context, records *store.Records) error {
 	if err := tidyRecords(records.Directory()); err != nil {
 		klog.ErrorS(nil, "Discarding unreadable client records; clients cannot reclaim their locks", "cause", err.Error())
 		if err := records.Discard(); err != nil {
 			return err
 		}
 	}
-	e.config.Grace = records.Grace(e.config.Grace, serverapi.MaxGaneshaGrace)
 	if err := e.configure(records.Directory()); err != nil {
 		return errors.Wrap(err, "configure Ganesha, which needs a writable root filesystem")
 	}

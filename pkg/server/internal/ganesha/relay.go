@@ -17,7 +17,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 )
 
-// A connection that comes before its node's proof waits this long for it, and is then closed. Its client connects again, and sees no error.
+// A connection that comes before its node's proof waits up to this long for it, and is then reset. Its client connects again, and sees no error.
+// It is never passed on, as only from the proof on does a node keep others that have its address away.
 const proofPatience, proofInterval = 5 * time.Second, 100 * time.Millisecond
 
 // stranger stands for a client that may not mount. Ganesha refuses it, which says more than a closed connection.
@@ -75,13 +76,16 @@ func (r *relay) letIn(ctx context.Context, client net.Conn, port uint16) bool {
 	case port == serverapi.NFSPort && remoteOf(client).Port() == serverapi.ProbeSourcePort:
 		return false
 	case r.proofs && r.awaitProof(ctx, client, port):
-		return true
+		// After an orderly close, a client waits for 3 s.
+		_ = client.(*net.TCPConn).SetLinger(0)
+		return false
 	}
 	r.gate.Refuse(address, port)
 	return !r.proofs
 }
 
 func (r *relay) awaitProof(ctx context.Context, client net.Conn, port uint16) bool {
+	r.gate.Knock(remoteOf(client).Addr(), port)
 	r.waiting.Join(client)
 	defer r.waiting.Leave(client)
 	// Setting a deadline fails once the crowd has closed the connection.

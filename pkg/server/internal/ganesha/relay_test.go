@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 )
 
 // relayed is a relay of one port, with a listener in Ganesha's place.
@@ -32,7 +34,7 @@ func startRelay(t *testing.T, config serverapi.Config, port uint16) relayed {
 		return listener
 	}
 	r := relayed{front: listen(), ganesha: listen()}
-	g, err := gate.New(config, t.TempDir())
+	g, err := gate.New(config, t.TempDir(), peers.Connected)
 	require.NoError(t, err)
 	r.relay = &relay{target: r.ganesha.Addr().(*net.TCPAddr).AddrPort(), clients: clientsOf(t, ""), gate: g, proofs: config.Proofs, routes: map[net.Conn]route{}}
 	ctx, stop := context.WithCancel(t.Context())
@@ -86,10 +88,13 @@ func TestAConnectionReachesGaneshaOnlyWithItsNodesProof(t *testing.T) {
 	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
 	assert.Empty(t, answer)
 
-	r.send(t, "127.0.0.2", "early node")
+	early := r.send(t, "127.0.0.2", "early node")
 	time.Sleep(3 * proofInterval)
-	r.gate.Invite("node1", netip.MustParseAddr("127.0.0.2"))
-	r.expect(t, "early node")
+	r.gate.Invite(serverapi.Admission{Node: "node1", Address: netip.MustParseAddr("127.0.0.2")})
+	_, err = early.Read(make([]byte, 1))
+	require.ErrorIs(t, err, syscall.ECONNRESET, "anything on that node could have made it")
+	r.send(t, "127.0.0.2", "proven node")
+	r.expect(t, "proven node")
 	refused, count := r.gate.Refused()
 	assert.Equal(t, []netip.Addr{netip.MustParseAddr("127.0.0.3")}, refused)
 	assert.EqualValues(t, 1, count)

@@ -30,12 +30,13 @@ type Gate struct {
 	passes   map[netip.Addr]pass
 	refused  map[refusal]time.Time
 	refusals uint64
+	knocks   map[refusal]knocks
 }
 
-// New reads the nodes' addresses, if they count.
-func New(config serverapi.Config, directory string) (*Gate, error) {
+// New reads the nodes' addresses, if they count. connected returns the living clients of a port.
+func New(config serverapi.Config, directory string, connected func(port uint16) []netip.Addr) (*Gate, error) {
 	g := &Gate{
-		allowed: config.Allowed, proofs: config.Proofs, directory: directory, connected: peers.Connected, now: time.Now,
+		allowed: config.Allowed, proofs: config.Proofs, directory: directory, connected: connected, knocks: map[refusal]knocks{}, now: time.Now,
 		passes: map[netip.Addr]pass{}, refused: map[refusal]time.Time{},
 	}
 	// The pod's own node may come from its bridge, which no Node object lists, and a move must not lock it out.
@@ -102,7 +103,7 @@ func (g *Gate) MayConnect(address netip.Addr, port uint16) bool {
 }
 
 func (g *Gate) mayConnect(address netip.Addr, port uint16) bool {
-	if port == serverapi.ProvenPort && !g.passes[address].invitedUntil.IsZero() {
+	if p := g.passes[address]; p.opens(port) && !p.invitedUntil.IsZero() {
 		return true
 	}
 	return !g.allowed.Restricted() || (port == serverapi.NFSPort && serverapi.Contains(g.networks, address))
@@ -112,8 +113,8 @@ func (g *Gate) mayConnect(address netip.Addr, port uint16) bool {
 func (g *Gate) MayStay(address netip.Addr, port uint16) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	_, hasPass := g.passes[address]
-	return (port == serverapi.ProvenPort && hasPass) || g.mayConnect(address, port)
+	p, hasPass := g.passes[address]
+	return (hasPass && p.opens(port)) || g.mayConnect(address, port)
 }
 
 // Clients returns the addresses that are connected, and may be.

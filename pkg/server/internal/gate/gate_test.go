@@ -16,12 +16,12 @@ func TestTheGateFollowsTheNodes(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "addresses")
 	allowed, err := serverapi.ParseAllowed("Nodes, 198.51.100.9/24")
 	require.NoError(t, err)
-	_, err = New(serverapi.Config{Allowed: allowed}, filepath.Dir(file))
+	_, err = New(serverapi.Config{Allowed: allowed}, filepath.Dir(file), func(uint16) []netip.Addr { return nil })
 	require.ErrorContains(t, err, "ConfigMap", "with no list, nodes would get errors instead of a stall")
 
 	old, added := netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("2001:db8::2")
 	require.NoError(t, os.WriteFile(file, []byte(old.String()+"\n"), 0o600))
-	g, err := New(serverapi.Config{Allowed: allowed}, filepath.Dir(file))
+	g, err := New(serverapi.Config{Allowed: allowed}, filepath.Dir(file), func(uint16) []netip.Addr { return nil })
 	require.NoError(t, err)
 	admits := func(address netip.Addr) bool { return g.MayConnect(address, serverapi.NFSPort) }
 	assert.True(t, admits(old))

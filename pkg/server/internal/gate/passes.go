@@ -26,7 +26,11 @@ type pass struct {
 	node string
 	// invitedUntil is zero once it is over, and endsAt until the node withdraws.
 	invitedUntil, endsAt time.Time
+	// oldWay is for a node that has a mount from before the volume's conversion.
+	oldWay bool
 }
+
+func (p pass) opens(port uint16) bool { return port == serverapi.ProvenPort || p.oldWay }
 
 // readList returns the words of a file of the nodes' ConfigMap. Only a restore or an edit leaves one out, and the daemon puts it back.
 func (g *Gate) readList(file string) []string {
@@ -40,12 +44,18 @@ func (g *Gate) Trusts(node string, key proof.PublicKey) bool {
 }
 
 // Invite lets a node that has proved itself connect from an address.
-func (g *Gate) Invite(node string, address netip.Addr) {
+func (g *Gate) Invite(admission serverapi.Admission) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.passes[address] = pass{node: node, invitedUntil: g.now().Add(invitation)}
+	p := pass{node: admission.Node, invitedUntil: g.now().Add(invitation), oldWay: admission.OldWay}
+	g.passes[admission.Address] = p
 	// A node's client often tries to connect before its plugin has noticed.
-	delete(g.refused, refusal{address, serverapi.ProvenPort})
+	maps.DeleteFunc(g.refused, func(r refusal, _ time.Time) bool { return r.address == admission.Address && p.opens(r.port) })
+	for r, k := range g.knocks {
+		if r.address == admission.Address {
+			g.knocks[r] = knocks{last: k.last}
+		}
+	}
 }
 
 // Dismiss ends a node's admission.
@@ -54,42 +64,50 @@ func (g *Gate) Dismiss(node string) {
 	defer g.mutex.Unlock()
 	for address, p := range g.passes {
 		if p.node == node {
-			g.passes[address] = pass{node: node, endsAt: g.now().Add(farewell)}
+			g.passes[address] = pass{node: node, endsAt: g.now().Add(farewell), oldWay: p.oldWay}
 		}
 	}
 }
 
 // expirePasses reports whether any has changed.
 func (g *Gate) expirePasses() bool {
-	if len(g.Nodes()) == 0 {
+	nodes := g.Nodes()
+	if len(nodes) == 0 {
 		return false
 	}
 	// A flood makes the table of connections long, and proofs must not wait for it.
 	departed, connected := g.readList(serverapi.DepartedFile), g.connected(serverapi.ProvenPort)
+	var onOldWay []netip.Addr
+	if slices.ContainsFunc(nodes, func(a serverapi.Admission) bool { return a.OldWay }) {
+		onOldWay = g.connected(serverapi.NFSPort)
+	}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	now, before := g.now(), maps.Clone(g.passes)
 	for address, p := range g.passes {
+		p.oldWay = p.oldWay && (!p.invitedUntil.IsZero() || slices.Contains(onOldWay, address))
 		switch {
-		case slices.Contains(departed, p.node), !p.endsAt.IsZero() && now.After(p.endsAt), p.invitedUntil.IsZero() && !slices.Contains(connected, address):
+		case slices.Contains(departed, p.node), !p.endsAt.IsZero() && now.After(p.endsAt), p.invitedUntil.IsZero() && !p.oldWay && !slices.Contains(connected, address):
 			delete(g.passes, address)
 		case now.After(p.invitedUntil):
-			g.passes[address] = pass{node: p.node, endsAt: p.endsAt}
+			g.passes[address] = pass{node: p.node, endsAt: p.endsAt, oldWay: p.oldWay}
 		}
 	}
 	return !maps.Equal(before, g.passes)
 }
 
-// Passes returns who may connect to the nodes' port now, and whose connections there may go on.
-func (g *Gate) Passes() (invited, admitted []netip.Addr) {
+// Passes returns who may connect to the nodes' port now, whose connections there may go on, and which nodes may connect to port 2049.
+func (g *Gate) Passes() (invited, admitted, oldWay []netip.Addr) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for address, p := range g.passes {
 		if admitted = append(admitted, address); !p.invitedUntil.IsZero() {
-			invited = append(invited, address)
+			if invited = append(invited, address); p.oldWay {
+				oldWay = append(oldWay, address)
+			}
 		}
 	}
-	return invited, admitted
+	return invited, admitted, oldWay
 }
 
 // Nodes returns those that are admitted by a proof.
@@ -97,7 +115,7 @@ func (g *Gate) Nodes() (nodes []serverapi.Admission) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for address, p := range g.passes {
-		nodes = append(nodes, serverapi.Admission{Node: p.node, Address: address})
+		nodes = append(nodes, serverapi.Admission{Node: p.node, Address: address, OldWay: p.oldWay})
 	}
 	slices.SortFunc(nodes, func(a, b serverapi.Admission) int {
 		return cmp.Or(cmp.Compare(a.Node, b.Node), a.Address.Compare(b.Address))

@@ -27,7 +27,7 @@ func newClosed(t *testing.T) *closed {
 	t.Helper()
 	c := &closed{t: t, isConnected: true}
 	var err error
-	c.Gate, err = New(serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}}, t.TempDir())
+	c.Gate, err = New(serverapi.Config{Proofs: true, Allowed: serverapi.Allowed{Nodes: true}}, t.TempDir(), nil)
 	require.NoError(t, err)
 	c.list(serverapi.NodesFile, node.String())
 	c.now = func() time.Time { return c.time }
@@ -38,7 +38,7 @@ func newClosed(t *testing.T) *closed {
 		return nil
 	}
 	c.time = time.Now()
-	c.Invite("node1", node)
+	c.Invite(serverapi.Admission{Node: "node1", Address: node})
 	return c
 }
 
@@ -54,7 +54,7 @@ func (c *closed) after(period time.Duration) [2]bool {
 		require.NoError(c.t, err)
 	}
 	assert.False(c.t, c.MayStay(node, serverapi.NFSPort), "an inline nfs volume comes from the same address")
-	invited, admitted := c.Passes()
+	invited, admitted, _ := c.Passes()
 	answer := [2]bool{c.MayConnect(node, serverapi.ProvenPort), c.MayStay(node, serverapi.ProvenPort)}
 	assert.Equal(c.t, [2]bool{len(invited) > 0, len(admitted) > 0}, answer, "both engines are told the same")
 	return answer
@@ -80,7 +80,7 @@ func TestAnAdmissionEndsWhenItsNodeWithdrawsOrLeaves(t *testing.T) {
 	assert.Equal(t, [2]bool{false, false}, c.after(time.Second))
 	assert.Empty(t, c.Clients())
 
-	c.Invite("node1", node)
+	c.Invite(serverapi.Admission{Node: "node1", Address: node})
 	c.list(serverapi.KeysFile, "new\nold\n")
 	assert.Equal(t, []bool{true, true, false}, []bool{c.Trusts("node1", "new"), c.Trusts("node1", "old"), c.Trusts("node1", "other")})
 	c.list(serverapi.DepartedFile, "node1\n")
@@ -93,9 +93,54 @@ func TestAProofForgivesOnlyAnEarlyTryAtTheNodesPort(t *testing.T) {
 		c := newClosed(t)
 		c.after(time.Minute)
 		c.Refuse(node, port)
-		c.Invite("node1", node)
+		c.Invite(serverapi.Admission{Node: "node1", Address: node})
 		c.after(time.Minute)
 		refused, _ := c.Refused()
 		assert.Equal(t, want, refused, port)
 	}
+}
+
+func TestTheOldWayIsOpenOnlyWhileItIsUsed(t *testing.T) {
+	c := newClosed(t)
+	ports := map[uint16]bool{serverapi.NFSPort: true}
+	c.connected = func(port uint16) []netip.Addr { return map[bool][]netip.Addr{true: {node}}[ports[port]] }
+	after := func(period time.Duration) [2]bool {
+		for end := c.time.Add(period); c.time.Before(end); c.expirePasses() {
+			c.time = c.time.Add(time.Second)
+		}
+		_, _, oldWay := c.Passes()
+		assert.Equal(t, len(oldWay) > 0, c.MayConnect(node, serverapi.NFSPort), "both engines are told the same")
+		return [2]bool{c.MayConnect(node, serverapi.NFSPort), c.MayStay(node, serverapi.NFSPort)}
+	}
+	c.Invite(serverapi.Admission{Node: "node1", Address: node, OldWay: true})
+	assert.Equal(t, [2]bool{true, true}, after(invitation))
+	assert.Equal(t, [2]bool{false, true}, after(time.Minute))
+	assert.True(t, c.Nodes()[0].OldWay)
+
+	ports = map[uint16]bool{serverapi.ProvenPort: true}
+	assert.Equal(t, [2]bool{false, false}, after(time.Second))
+	assert.True(t, c.MayStay(node, serverapi.ProvenPort))
+}
+
+func TestOnlyANodeThatIsKeptOutHoldsTheGracePeriod(t *testing.T) {
+	c := newClosed(t)
+	c.Knock(node, serverapi.ProvenPort)
+	c.isConnected = false
+	c.after(time.Minute)
+	c.Knock(netip.MustParseAddr("203.0.113.99"), serverapi.ProvenPort)
+	assert.False(t, c.HasKeptNodeOut(), "neither an invited node nor a pod")
+
+	c.Knock(node, serverapi.ProvenPort)
+	assert.Empty(t, c.Waiting(), "its plugin may be a moment behind")
+	c.after(2 * returnTime)
+	assert.True(t, c.HasKeptNodeOut())
+	c.Knock(node, serverapi.ProvenPort)
+	assert.Equal(t, []netip.Addr{node}, c.Waiting())
+
+	c.isConnected = true
+	c.Invite(serverapi.Admission{Node: "node1", Address: node})
+	assert.Empty(t, c.Waiting())
+	assert.True(t, c.HasKeptNodeOut(), "it has yet to connect")
+	c.after(returnTime)
+	assert.False(t, c.HasKeptNodeOut())
 }

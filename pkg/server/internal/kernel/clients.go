@@ -5,17 +5,22 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 )
 
 // nfsd's files look like YAML, but are not valid for every file name.
 var (
 	addressLine = regexp.MustCompile(`(?m)^address: "(.*)"$`)
 	lapsedLine  = regexp.MustCompile(`(?m)^status: courtesy$`)
-	lockLine    = regexp.MustCompile(`(?m)^- 0x[0-9a-f]+: \{ type: lock,`)
-	delegation  = regexp.MustCompile(`(?m)^- 0x[0-9a-f]+: \{ type: deleg,[^"\n]*superblock: "[0-9a-f]+:[0-9a-f]+:(\d+)"`)
+	nameLine    = regexp.MustCompile(`(?m)^name: (".*")$`)
+	// A client keeps its locks on a delegated file to itself.
+	lockLine       = regexp.MustCompile(`(?m)^- 0x[0-9a-f]+: \{ type: (lock|deleg),`)
+	delegationLine = regexp.MustCompile(`(?m)^- 0x[0-9a-f]+: \{ type: deleg, access: \w+, superblock: "\w+:\w+:(\d+)"`)
 )
 
 // Client is what nfsd knows of one client.
@@ -24,11 +29,23 @@ type Client struct {
 	// Lapsed marks one that has stopped renewing its lease. nfsd keeps its state and its connection for a day, in case it returns.
 	Lapsed bool
 
-	directory string
+	// name is what it calls itself.
+	name, directory string
 }
 
 // Clients lists those of the pod's nfsd.
 func Clients() ([]Client, error) { return readClients(filepath.Join(controlDirectory, "clients")) }
+
+// Living returns who is connected to a port, without the nodes that have died. For any other engine it leaves nobody out.
+func Living(port uint16) []netip.Addr {
+	known, _ := Clients()
+	lapsed := map[netip.Addr]bool{}
+	for _, client := range known {
+		others, seen := lapsed[client.Address]
+		lapsed[client.Address] = client.Lapsed && (others || !seen)
+	}
+	return slices.DeleteFunc(peers.Connected(port), func(peer netip.Addr) bool { return lapsed[peer] })
+}
 
 func readClients(directory string) ([]Client, error) {
 	entries, err := os.ReadDir(directory)
@@ -42,18 +59,17 @@ func readClients(directory string) ([]Client, error) {
 		if match := addressLine.FindSubmatch(info); match != nil {
 			address, _ := netip.ParseAddrPort(string(match[1]))
 			client.Address, client.Lapsed = address.Addr().Unmap(), lapsedLine.Match(info)
+			if name := nameLine.FindSubmatch(info); name != nil {
+				client.name, _ = strconv.Unquote(string(name[1])) // The kernel escapes as Go does.
+			}
 			clients = append(clients, client)
 		}
 	}
 	return clients, nil
 }
 
-// Holdings reports whether the client holds a lock, and returns the inodes of the files that are delegated to it.
-func (c Client) Holdings() (locks bool, delegated []uint64) {
+// MayHoldLocks reports whether the client would lose anything but time with its state.
+func (c Client) MayHoldLocks() bool {
 	states, _ := os.ReadFile(filepath.Join(c.directory, "states")) // It has just left.
-	for _, match := range delegation.FindAllSubmatch(states, -1) {
-		inode, _ := strconv.ParseUint(string(match[1]), 10, 64)
-		delegated = append(delegated, inode)
-	}
-	return lockLine.Match(states), delegated
+	return lockLine.Match(states)
 }

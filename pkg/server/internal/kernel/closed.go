@@ -38,27 +38,29 @@ func (e *Engine) Readmit(ctx context.Context) error {
 func (e *Engine) reportRefusals(ctx context.Context) {
 	take := func(port uint16) []netip.Addr {
 		addresses, err := e.firewall.TakeRefused(port)
+		for _, address := range addresses {
+			e.gate.Knock(address, port)
+		}
 		if err != nil {
 			klog.ErrorS(nil, "Cannot count refusals", "cause", err.Error())
 		}
 		return addresses
 	}
 	// A node that has tried too early gets one more interval for its proof.
-	var early []netip.Addr
+	early := map[uint16][]netip.Addr{}
 	for e.firewall != nil {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(refusalInterval):
 		}
-		for _, address := range take(serverapi.NFSPort) {
-			e.gate.Refuse(address, serverapi.NFSPort)
-		}
-		for _, address := range early {
-			if !e.gate.MayConnect(address, serverapi.ProvenPort) {
-				e.gate.Refuse(address, serverapi.ProvenPort)
+		for _, port := range e.config.NFSPorts() {
+			for _, address := range early[port] {
+				if !e.gate.MayConnect(address, port) {
+					e.gate.Refuse(address, port)
+				}
 			}
+			early[port] = take(port)
 		}
-		early = take(serverapi.ProvenPort)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
@@ -52,7 +51,7 @@ func listen(address string) (*os.File, error) {
 }
 
 // startThreads gives nfsd a loopback port of no use to anyone. With none, it would open port 2049 itself, or refuse to start.
-func startThreads(config serverapi.Config, grace time.Duration) error {
+func startThreads(config serverapi.Config) error {
 	socket, err := listen("127.0.0.1:0")
 	if err != nil {
 		return errors.Wrap(err, "open a port for nfsd")
@@ -62,7 +61,7 @@ func startThreads(config serverapi.Config, grace time.Duration) error {
 	for _, setting := range []struct{ file, value string }{
 		{"versions", onlyVersion4},
 		{"nfsv4leasetime", fmt.Sprintf("%.0f", config.Lease.Seconds())},
-		{"nfsv4gracetime", fmt.Sprintf("%.0f", grace.Seconds())},
+		{"nfsv4gracetime", fmt.Sprintf("%.0f", config.Grace.Seconds())},
 		{"max_block_size", fmt.Sprint(blockSize)},
 		{"portlist", fmt.Sprint(socket.Fd())},
 		{"threads", fmt.Sprint(config.Threads)},

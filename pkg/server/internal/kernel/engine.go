@@ -68,13 +68,28 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err != nil {
 		return err
 	}
-	if err := e.startTracked(ctx, records, records.Grace(e.config.Grace, serverapi.MaxGrace)); err != nil {
+	e.config.Grace = records.Grace(e.config.Grace, serverapi.MaxGrace)
+	if err := e.startTracked(ctx, records); err != nil {
 		return err
 	}
 	guarding, stop := context.WithCancel(context.WithoutCancel(ctx))
 	e.stopGuard = stop
 	e.guard.Go(func() { guardSlots(guarding) })
 	e.guard.Go(func() { e.reportRefusals(guarding) })
+	return openPorts(e.config.NFSPorts())
+}
+
+// Grace returns the length of the grace period, once the engine has started.
+func (e *Engine) Grace() time.Duration { return e.config.Grace }
+
+// Restart keeps the export and the firewall.
+func (e *Engine) Restart(ctx context.Context, records *store.Records) error {
+	if err := stopNfsd(e.nfsdcld); err != nil {
+		return err
+	}
+	if err := e.startTracked(ctx, records); err != nil {
+		return err
+	}
 	return openPorts(e.config.NFSPorts())
 }
 
@@ -107,6 +122,15 @@ func (e *Engine) Wait(ctx context.Context) error {
 // Stop closes the port first and never withdraws the export, so that clients
 // see a server that is away, which they wait for, and not one that refuses them.
 func (e *Engine) Stop() error {
+	if err := stopNfsd(e.nfsdcld, e.mountd); err != nil {
+		return err
+	}
+	e.stopGuard()
+	e.guard.Wait()
+	return nil
+}
+
+func stopNfsd(daemons ...*child.Process) error {
 	stopped := make(chan error, 1)
 	go func() { stopped <- stopThreads(controlDirectory) }()
 	// nfsd removes the pipe once its threads have ended. nfsdcld then spins on
@@ -119,13 +143,10 @@ func (e *Engine) Stop() error {
 		return errors.Wrap(err, "stop nfsd; check the backend's health")
 	}
 	// They are idle by now, and have nothing to save.
-	for _, daemon := range []*child.Process{e.nfsdcld, e.mountd} {
+	for _, daemon := range daemons {
 		if daemon != nil {
 			daemon.Kill()
 		}
 	}
-	err = <-stopped
-	e.stopGuard()
-	e.guard.Wait()
-	return err
+	return <-stopped
 }

@@ -100,10 +100,10 @@ func TestNfsdsClientsAreRead(t *testing.T) {
 	require.NoError(t, err)
 	var got []string
 	for _, client := range clients {
-		locks, delegated := client.Holdings()
-		got = append(got, fmt.Sprint(client.Address, client.Lapsed, locks, delegated))
+		got = append(got, fmt.Sprint(client.Address, client.Lapsed, client.MayHoldLocks()))
 	}
-	assert.Equal(t, []string{"10.0.0.1 false true []", "fd00::1 true false [34]"}, got)
+	assert.Equal(t, []string{"10.0.0.1 false true", "fd00::1 true true"}, got)
+	assert.Equal(t, map[uint64]bool{34: true}, delegatedInodes(clients))
 }
 
 func TestAMountFailureGivesTheFix(t *testing.T) {
@@ -115,5 +115,14 @@ func TestAMountFailureGivesTheFix(t *testing.T) {
 func TestOnlyOlderKernelsShareSessionMemory(t *testing.T) {
 	for release, want := range map[string]bool{"5.15.0-91-generic": true, "6.1.0-59-cloud-amd64": true, "6.13.12": true, "6.14.0": false, "7.0": false} {
 		assert.Equal(t, want, sharesSessionMemory(release), release)
+	}
+}
+
+func TestAServerTakesOnlyANameOfItsOwnVolume(t *testing.T) {
+	long := strings.Repeat("v", 59)
+	assert.True(t, isNameOf("pvc-1", "nfs-pvc-1-5d8f-abcde"))
+	assert.True(t, isNameOf(long, ("nfs-" + long)[:58]+"abcde"))
+	for _, name := range []string{"", "node1", "nfs-pvc-12-5d8f-abcde", "nfs-pvc-1-" + long} {
+		assert.False(t, isNameOf("pvc-1", name), name)
 	}
 }

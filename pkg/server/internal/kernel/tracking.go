@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/child"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
@@ -54,10 +55,10 @@ func awaitInotify(ctx context.Context) error {
 var damageReport = regexp.MustCompile(`Failed to open main database|malformed|not a database|no such (table|column)|already exists`)
 
 // startTracked starts nfsd where no client can reach it, and makes sure that it tracks clients. It would serve without, and refuse every reclaim.
-func (e *Engine) startTracked(ctx context.Context, records *store.Records, grace time.Duration) error {
+func (e *Engine) startTracked(ctx context.Context, records *store.Records) error {
 	for range trackingTries {
 		var damaged atomic.Bool
-		err := e.startNfsd(ctx, records, grace, func(line string) bool {
+		err := e.startNfsd(ctx, records, func(line string) bool {
 			damaged.CompareAndSwap(false, damageReport.MatchString(line))
 			return true
 		})
@@ -83,11 +84,14 @@ func (e *Engine) startTracked(ctx context.Context, records *store.Records, grace
 		"Check the node's load, its sysctls fs.inotify.*, and its kernel's log")
 }
 
-func (e *Engine) startNfsd(ctx context.Context, records *store.Records, grace time.Duration, watch func(string) bool) (err error) {
-	// With its database open, nfsdcld watches for the pipe that nfsd will make.
-	e.nfsdcld, err = startDaemon(ctx, "inotify", watch, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", records.Directory())
-	if err != nil {
+func (e *Engine) startNfsd(ctx context.Context, records *store.Records, watch func(string) bool) (err error) {
+	if e.nfsdcld, err = startNfsdcld(ctx, records.Directory(), watch); err != nil {
 		return err
 	}
-	return startThreads(e.config, grace)
+	return e.underItsName(records.Directory(), func() error { return startThreads(e.config) })
+}
+
+func startNfsdcld(ctx context.Context, directory string, watch func(string) bool) (*child.Process, error) {
+	// With its database open, nfsdcld watches for the pipe that nfsd will make.
+	return startDaemon(ctx, "inotify", watch, "nfsdcld", "--foreground", "--pipefsdir", pipeDirectory, "--storagedir", directory)
 }

@@ -35,6 +35,13 @@ func (d *Disk) confirmDataLayout(ctx context.Context, config serverapi.Config, g
 	return current, d.publishData()
 }
 
+// IsBlank reports whether no volume of the data layout has begun on the disk.
+func (d *Disk) IsBlank() bool {
+	_, stateErr := d.readState()
+	_, dataErr := d.root.Lstat(serverapi.DataDirectory)
+	return errors.Is(stateErr, fs.ErrNotExist) && errors.Is(dataErr, fs.ErrNotExist)
+}
+
 // initialise commits by writing the state file. A crash before that leaves a
 // disk that is still blank, and one after it leaves only publishData to do.
 func (d *Disk) initialise(ctx context.Context, initial state, grant Grant) error {

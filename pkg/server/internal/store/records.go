@@ -61,6 +61,18 @@ func (d *Disk) OpenRecords(config serverapi.Config, memory string) (*Records, er
 	return r, nil
 }
 
+// LeaveRecords saves a directory of records for the next server, on a disk that a server with none of its own has.
+func LeaveRecords(path, identity string, lease time.Duration, directory string) error {
+	disk, err := os.OpenRoot(path)
+	if err != nil {
+		return errors.Wrap(err, "open the disk")
+	}
+	defer disk.Close()
+	r := &Records{slots: slots{disk: disk, identity: identity, lease: lease}, directory: directory, format1: kernelRecords}
+	r.slots.newest()
+	return errors.Wrap(r.save(), "save the client records, which takes half a mebibyte of the disk")
+}
+
 // load prefers the directory of format 1. We remove it once we serve, so if it is there, an earlier release has served since.
 func (r *Records) load() error {
 	archive := r.slots.newest()

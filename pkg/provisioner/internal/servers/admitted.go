@@ -1,7 +1,9 @@
 package servers
 
 import (
+	"cmp"
 	"context"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +20,7 @@ import (
 )
 
 // This file has the clients that stay admitted because they were connected when their volume was closed.
-// A pod's address does so only as long as that pod runs, since any other pod may get it next.
+// A pod's or a node's address does so only as long as that exists, since anyone may get it next.
 
 const keptPodInterval = 15 * time.Second
 
@@ -35,7 +37,7 @@ func (p *pass) admitKeptClients(running settings.Settings) {
 	}
 }
 
-// keptClients returns the addresses, and the entries ADDRESS=NAMESPACE/UID of those that are pods.
+// keptClients returns the addresses, and the entries ADDRESS=NAMESPACE/UID of those that are pods, and ADDRESS=NODE of the nodes.
 func (p *pass) keptClients() (addresses, pods []string) {
 	return serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmitted]), serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmittedPods])
 }
@@ -53,6 +55,7 @@ func (p *pass) keep(clients []string) []action {
 			addresses, pods := p.keptClients()
 			for _, address := range clients {
 				entry, err := a.podAt(ctx, metav1.NamespaceAll, address)
+				entry = cmp.Or(a.nodeAt(address), entry)
 				if err != nil {
 					return err
 				}
@@ -67,34 +70,70 @@ func (p *pass) keep(clients []string) []action {
 	}
 }
 
-func (p *pass) dropEndedPods() []action {
+func (p *pass) dropDepartedClients() []action {
 	if !p.handedOver() || p.Backend == nil {
 		return nil
 	}
-	addresses, pods := p.keptClients()
-	if len(pods) == 0 || !p.elapsed(p.keptPodsAt, keptPodInterval) {
+	addresses, entries := p.keptClients()
+	if len(addresses) == 0 || !p.elapsed(p.keptPodsAt, keptPodInterval) {
 		return nil
 	}
-	return []action{check("look for the pods that were kept admitted", func(ctx context.Context, a *actor) error {
-		for i, entry := range pods {
-			address, pod, _ := strings.Cut(entry, "=")
-			namespace, _, _ := strings.Cut(pod, "/")
-			now, err := a.podAt(ctx, namespace, address)
-			if err != nil {
-				return err
-			}
-			if now != entry {
-				return a.do(ctx, []action{
-					write("stop admitting the ended pod at "+address, func(ctx context.Context, a *actor) error {
-						return p.storeKeptClients(ctx, a, slices.DeleteFunc(addresses, func(other string) bool { return other == address }), slices.Delete(pods, i, i+1))
-					}),
-					event(p.subject(), false, naming.EventClientsKept, "the pod at %s has ended, so that address loses its access when the server next restarts", address),
-				})
+	return []action{check("look for the pods and nodes that were kept admitted", func(ctx context.Context, a *actor) error {
+		gone, err := a.firstDeparted(ctx, entries)
+		if err != nil {
+			return err
+		}
+		address, holder, _ := strings.Cut(gone, "=")
+		// A Node is missing for a moment when its kubelet registers again.
+		if strings.Contains(holder, "/") || (gone != "" && gone == a.departing) {
+			return a.do(ctx, []action{
+				write("stop admitting "+address, func(ctx context.Context, a *actor) error {
+					return p.storeKeptClients(ctx, a, without(addresses, address), without(entries, gone))
+				}),
+				event(p.subject(), false, naming.EventClientsKept, "the pod or node at %s has ended, so that address loses its access when the server next restarts", address),
+			})
+		}
+		a.departing, a.keptPodsAt = gone, a.Clock.Now()
+		// An earlier release, or a person, has listed a node's address alone.
+		for _, address := range addresses {
+			if entry := a.nodeAt(address); entry != "" && gone == "" && !slices.Contains(entries, entry) {
+				return p.storeKeptClients(ctx, a, addresses, append(entries, entry))
 			}
 		}
-		a.keptPodsAt = a.Clock.Now()
 		return nil
 	})}
+}
+
+func without(words []string, word string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(other string) bool { return other == word })
+}
+
+// firstDeparted returns an entry whose pod or node no longer has its address, or "".
+func (a *actor) firstDeparted(ctx context.Context, entries []string) (string, error) {
+	for _, entry := range entries {
+		address, holder, _ := strings.Cut(entry, "=")
+		namespace, _, isPod := strings.Cut(holder, "/")
+		now := a.nodeAt(address)
+		if isPod {
+			var err error
+			if now, err = a.podAt(ctx, namespace, address); err != nil {
+				return "", err
+			}
+		}
+		if now != entry {
+			return entry, nil
+		}
+	}
+	return "", nil
+}
+
+// nodeAt returns the entry of the node that has an address, or "".
+func (a *actor) nodeAt(address string) string {
+	parsed, _ := netip.ParseAddr(address) // A network is no node's.
+	if node := a.Nodes.NodeAt(parsed); node != "" {
+		return address + "=" + node
+	}
+	return ""
 }
 
 // podAt returns the entry of the pod that has an address to itself, or "".
