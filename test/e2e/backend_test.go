@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pkg/errors"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -90,6 +91,13 @@ func TestAVolumeOnAHostPathSurvivesARestart(t *testing.T) {
 		assert.Equal(t, node, s.Server(volume).Spec.NodeName)
 		work.longestStep()
 		work.verify(s, volume)
+		assert.Regexp(t, `\ndata +1Gi +- +Serving`, plugin(t, s, "list"), "the node's use is not the volume's")
+		s.Await("the kubelet to get no usage", func(context.Context) error {
+			if !strings.Contains(s.Kubectl("get", "--raw=/api/v1/nodes/"+scenario.OtherNode(node)+"/proxy/metrics"), `grpc_status_code="FailedPrecondition",method_name="/csi.v1.Node/NodeGetVolumeStats"`) {
+				return errors.New("it has not been told so")
+			}
+			return nil
+		})
 	})
 }
 

@@ -49,8 +49,10 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	journal.longestStep()
 	work.longestStep()
 
+	// The power cut needs the old server still.
+	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout=manual")
 	require.NoError(t, s.Cluster.Install(t.Context()))
-	awaitEvent(s, "data", "It is replaced once no client has held a lock")
+	inServer(s, old, `until grep -q '[(,]sync' /var/lib/nfs/etab; do sleep 1; done`)
 	assertStall(t, "the adoption", max(journal.longestStep(), work.longestStep()), noStall)
 	adopted := s.Server(volume)
 	require.Equal(t, old.UID, adopted.UID)
@@ -58,8 +60,7 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	require.Contains(t, exportOptions(s, old), "sync")
 	assert.Nil(t, adopted.Spec.Tolerations[1].TolerationSeconds)
 
-	// The cut costs the writer its lock, and the next part needs the old server still.
-	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout=manual")
+	// The cut costs the writer its lock.
 	work.longestStep()
 	cutPower(t, s, old.Spec.NodeName)
 	require.NoError(t, s.Cluster.SetPower(t.Context(), old.Spec.NodeName, true))
@@ -75,29 +76,33 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 	states := inServer(s, old, "cat /proc/fs/nfsd/clients/*/states")
 	require.Contains(t, states, "type: deleg")
 	require.NotContains(t, states, "type: lock")
-	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout-")
-	inServer(s, old, `until grep -q 'type: lock' /proc/fs/nfsd/clients/*/states; do sleep 1; done; sleep 30`)
-	require.Equal(t, old.UID, s.Server(volume).UID)
-
+	holder := runLocker(t, client, "hold", "/data/locked-again")
 	keepServersOff(t, s, client.Node)
 	journal.longestStep()
-	reader.longestStep()
-	reader.stop()
+	s.Kubectl("annotate", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "nfsrwx.io/rollout-")
 	s.Kubectl("wait", "pod", old.Name, "--namespace="+old.Namespace, "--for=delete", "--timeout="+harness.Patience.String())
 	rolled := s.Server(volume)
 	// The client must not sit out 0.11's grace.
-	assertStall(t, "the rollout", journal.longestStep(), restartStall)
+	assertStall(t, "the rollout", max(journal.longestStep(), reader.longestStep(), holder.longestStep()), restartStall)
+	assert.Equal(t, 2, strings.Count(inServer(s, rolled, "cat /proc/fs/nfsd/clients/*/states"), "type: lock"), "both were reclaimed")
 	assert.Equal(t, ourImage, rolled.Spec.Containers[0].Image)
 	assert.Contains(t, rolled.Spec.Tolerations, byHand)
 	assert.Contains(t, exportOptions(s, rolled), "sync")
 	assert.Equal(t, sums, client.Run(checkSums))
 
-	// A client copies another volume's state over this one's.
+	// A client copies another volume's state over this one's, and the server writes its records again.
 	_, err := onNode(s, client, volume, `rm -r .nfsrwx; mkdir -p .nfsrwx; echo '{"version":1,"layout":"root","identity":"another"}' >.nfsrwx/volume.json`)
 	require.NoError(t, err)
+	inServer(s, rolled, "until ls /nfsshare/.nfsrwx | grep -q clients; do sleep 1; done; sleep 1")
 	killServer(s, volume)
-
 	journal.longestStep()
+	holder.longestStep()
+	reader.longestStep()
+
+	volume = awaitConversion(t, s, "data")
+	assertStall(t, "the conversion", max(journal.longestStep(), reader.longestStep(), holder.longestStep()), restartStall)
+	assertNeverRestarted(t, s, client)
+	assert.Equal(t, 2, strings.Count(inServer(s, s.Server(volume), "cat /proc/fs/nfsd/clients/*/states"), "type: lock"))
 	client.Run("killall locker")
 	// This node has not mounted the volume before, so it cannot answer from a cache.
 	newcomer := s.Client("newcomer", scenario.OtherNode(client.Node), "data")
@@ -111,6 +116,7 @@ func TestAnOpenEBSVolumeIsAdoptedAndRolledWhileInUse(t *testing.T) {
 
 	s.Kubectl("uncordon", client.Node)
 	assertClosed(t, s, newIntruders(t), volume)
+	assertASnapshotHolds(t, s, "data", checkSums, sums)
 
 	s.Kubectl("delete", "pod/client", "pod/newcomer", "pvc/data", "--wait=false")
 	awaitRemoved(s, volume)

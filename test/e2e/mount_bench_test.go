@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/backend"
@@ -202,4 +205,37 @@ func mountPlainNfsd(b *testing.B, s *scenario.Scenario, image string) string {
 	s.Shell(scenario.Node2, fmt.Sprintf("mkdir -p %s; mount.nfs '%s' %[1]s -o nfsvers=4.2", directory, mountSource(pod.Status.PodIP, "/")))
 	undoLater(b, s, scenario.Node2, "umount --internal-only "+directory)
 	return directory
+}
+
+// A lookup that finds nothing is all that lookupcache=positive changes.
+func BenchmarkMissingFiles(b *testing.B) {
+	s := scenario.New(b)
+	awaitNoServers(s)
+	options := []string{"lookupcache=all", "lookupcache=positive"}
+	directories := map[string]string{}
+	for i, option := range options {
+		class := s.CreateClass(&storagev1.StorageClass{Provisioner: scenario.CSI, Parameters: onlyOn(scenario.Node1), MountOptions: []string{option}})
+		volume := s.Volume(fmt.Sprint("data", i), func(claim *corev1.PersistentVolumeClaim) { claim.Spec.StorageClassName = &class })
+		s.Client(fmt.Sprint("client", i), scenario.Node2, fmt.Sprint("data", i)).Run("touch /data/present")
+		directories[option] = "/var/lib/kubelet/pods/*/volumes/kubernetes.io~csi/" + volume.PV.Name + "/mount"
+	}
+	undoLater(b, s, scenario.Node2, "tc qdisc delete dev eth0 root")
+	s.Shell(scenario.Node2, "tc qdisc add dev eth0 root netem delay "+networkDelay)
+	var lines [][]string
+	for _, name := range []string{"present", "missing"} {
+		line, took := []string{"A file that is " + name + ", ms"}, map[string][]float64{}
+		for range fioRounds {
+			for _, option := range options {
+				micros, err := strconv.ParseFloat(strings.TrimSpace(s.Shell(scenario.Node2, "cd "+directories[option]+
+					`; start=${EPOCHREALTIME/./}; for _ in {1..1000}; do [[ -e `+name+` ]] || true; done; echo $((${EPOCHREALTIME/./} - start))`)), 64)
+				require.NoError(b, err)
+				took[option] = append(took[option], micros/1e6)
+			}
+		}
+		for _, option := range options {
+			line = append(line, figure.Spread(took[option], func(millis float64) string { return fmt.Sprintf("%.2f", millis) }))
+		}
+		lines = append(lines, line)
+	}
+	fmt.Print("\n", figure.Table(append([]string{"Looking for"}, options...), lines))
 }

@@ -77,3 +77,32 @@ func followAdvice(t *testing.T, s *scenario.Scenario) {
 	})
 	s.Kubectl("taint", "node", scenario.Node1, "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute")
 }
+
+// It deletes a Node, so it may not run in parallel with another test.
+func TestNoServerFollowsOneWhoseNodeIsDeletedWhileItRuns(t *testing.T) {
+	s := scenario.New(t)
+	s.Backend = backend.UnfencedClass
+	volume := volumeOnNode1(t, s, "data", "auto")
+	first, work := s.Server(volume), startWorkload(t, s.Client("client", scenario.Node2, "data"))
+	s.Kubectl("wait", "deployment", volume.ServerName, "--namespace="+volume.ServerNamespace, "--for=jsonpath={.spec.template.spec.schedulingGates}", "--timeout="+harness.Patience.String())
+	s.Kubectl("wait", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, `--for=jsonpath={.metadata.annotations.nfsrwx\.io/mounted-on}`, "--timeout="+harness.Patience.String())
+	moveLeader(t, s, scenario.Node2)
+	require.Equal(t, first.UID, s.Server(volume).UID, "the gate came with no restart")
+
+	keepServersOff(t, s, scenario.Node2)
+	isolateNode1(t, s)
+	s.Kubectl("delete", "pod", first.Name, "--namespace="+first.Namespace, "--wait=false")
+	s.Kubectl("delete", "node", scenario.Node1)
+	s.Kubectl("uncordon", scenario.Node2)
+	awaitEvent(s, "data", "may still be writing")
+	// A server would have mounted the disk by then.
+	time.Sleep(20 * time.Second)
+	require.Equal(t, []bool{true, false}, []bool{isMounted(s, scenario.Node1, volume), isMounted(s, scenario.Node2, volume)})
+	assertAlwaysUnmountedFirst(t, s, volume)
+
+	require.NoError(t, s.Cluster.SetPower(t.Context(), scenario.Node1, false))
+	s.Kubectl("scale", "deployment", volume.ServerName, "--namespace="+volume.ServerNamespace, "--replicas=1")
+	awaitMoveToNode2(s, volume)
+	work.longestStep()
+	work.verify(s, volume)
+}

@@ -3,7 +3,6 @@
 package e2e_test
 
 import (
-	"cmp"
 	"context"
 	"testing"
 	"time"
@@ -89,7 +88,7 @@ func TestADrainCompletesWithAClientOnTheNodeAndNoSpareNode(t *testing.T) {
 	})
 }
 
-// spreadDaemon undoes a drain, which leaves both of the daemon's replicas on one node.
+// spreadDaemon waits until the daemon has parted its replicas, which a drain leaves on one node.
 func spreadDaemon(t *testing.T) {
 	t.Helper()
 	cluster := scenario.Cluster()
@@ -102,7 +101,7 @@ func spreadDaemon(t *testing.T) {
 		case len(list.Items) != 2 || !harness.IsReady(&list.Items[0]) || !harness.IsReady(&list.Items[1]):
 			return errors.Errorf("of its %d pods, not exactly two are ready", len(list.Items))
 		case list.Items[0].Spec.NodeName == list.Items[1].Spec.NodeName:
-			return cmp.Or(pods.Delete(ctx, list.Items[0].Name, metav1.DeleteOptions{}), errors.New("both are on one"))
+			return errors.New("both are on one")
 		}
 		return nil
 	}))

@@ -80,6 +80,17 @@ func TestAnUpgradeFromTheFirstReleaseUnderWritingClients(t *testing.T) {
 		assertClosed(t, s, intruders, v.volume)
 	}
 
+	for i := range all {
+		v := &all[i]
+		awaitEvent(s, v.claim, "its Service leads out of the cluster")
+		s.Kubectl("patch", "service", v.volume.ServerName, "--namespace="+v.volume.ServerNamespace, `--patch={"spec":{"type":"ClusterIP","externalTrafficPolicy":null}}`)
+		v.volume = awaitConversion(t, s, v.claim)
+		assertStall(t, v.claim+": the conversion", v.workload.longestStep(), failoverStall)
+		assertNeverRestarted(t, s, v.workload.holder.client)
+		assertClosed(t, s, append(intruders, nodeAsIntruder(s, scenario.Node1)...), v.volume)
+		assertASnapshotHolds(t, s, v.claim, "cat /data/files/1", "1\n")
+	}
+
 	upgradeKernel()
 	for _, v := range all {
 		returnToNode1(t, s, v.volume)

@@ -34,12 +34,10 @@ func startLocker(t *testing.T, client *scenario.Client, role string) *locker {
 func runLocker(t *testing.T, client *scenario.Client, role, file string) *locker {
 	t.Helper()
 	l := &locker{t: t, client: client, log: role + ".log"}
-	client.Run(fmt.Sprintf("locker %s %s >/tmp/%s 2>&1 & echo $! >/tmp/%[3]s.pid", role, file, l.log))
+	client.Run(fmt.Sprintf("locker %s %s >/tmp/%s 2>&1 &", role, file, l.log))
 	l.longestStep()
 	return l
 }
-
-func (l *locker) stop() { l.client.Run("kill $(cat /tmp/" + l.log + ".pid)") }
 
 // longestStep waits for a step that began after the call, and returns the
 // longest since the last call. It fails the test if the locker met any error.

@@ -13,8 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/harness"
+	"github.com/nfsrwx/nfsrwx/test/legacy"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
@@ -23,8 +25,8 @@ const (
 	fill = `for volume in /volumes/*; do
 		dir=$(mktemp -d $volume/XXXXXX); head -c 300000 /dev/urandom >$dir/file; chmod 640 $dir/file; ln -s file $dir/link; sync $dir/file $dir
 	done`
-	// Velero's file backup leaves a directory of its own in each volume.
-	list = `cd /volumes; find . -name .velero -prune -o -mindepth 2 -print | sort | while read -r path; do
+	// Velero's file backup leaves a directory of its own in each volume, as does the server in OpenEBS's.
+	list = `cd /volumes; find . \( -name .velero -o -name .nfsrwx -o -name lost+found \) -prune -o -mindepth 2 -print | sort | while read -r path; do
 		stat -c '%N %a %u %g' $path; [ ! -f $path ] || sha256sum $path
 	done`
 )
@@ -158,6 +160,46 @@ func TestVeleroRestoresANamespace(t *testing.T) {
 	assert.ElementsMatch(t, ofBackup, a.snapshots(), "the data mover leaves none")
 	v.run("backup", "delete", "snapshot", "--confirm")
 	a.awaitDeleted(ofBackup)
+}
+
+// One volume is in OpenEBS's form and one in the first release's, and the pod keeps the mounts that it had.
+func TestVeleroSnapshotsVolumesThatWereConvertedUnderTheirPod(t *testing.T) {
+	v := newVelero(t)
+	s := scenario.New(t)
+	image, err := legacy.StandIn(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, s.Cluster.Load(t.Context(), image))
+	s.Kind = scenario.NFS
+	first := s.Volume("first")
+	s.Kubectl("annotate", "pvc", first.ServerName, "--namespace="+first.ServerNamespace, "nfsrwx.io/autoConvert-")
+	t.Cleanup(func() { assert.NoError(t, s.Cluster.Install(context.WithoutCancel(t.Context()))) })
+	require.NoError(t, s.Cluster.Uninstall(t.Context()))
+	claim, err := s.Namespace.Claims.Create(t.Context(), harness.NewClaim("openebs"), metav1.CreateOptions{})
+	require.NoError(t, err)
+	require.NoError(t, legacy.Volume{Claim: claim, ServerNamespace: harness.DaemonNamespace}.Create(t.Context(), s.Cluster.Client))
+	old, err := s.Namespace.AwaitBound(t.Context(), claim.Name)
+	require.NoError(t, err)
+	s.Kubectl("exec", s.Server(old).Name, "--namespace="+old.ServerNamespace, "--", "chmod", "777", "/nfsshare")
+	a, name := newApp(t, s, "first", "openebs"), s.Namespace.Name
+	a.change()
+
+	require.NoError(t, s.Cluster.Install(t.Context()))
+	v.install()
+	for _, volume := range []*harness.Volume{first, old} {
+		s.Await("the conversion of "+volume.PV.Name, func(context.Context) error {
+			if s.Server(volume).Annotations["nfsrwx.io/kind"] != "csi" {
+				return errors.New("its server is for the kind nfs")
+			}
+			return nil
+		})
+	}
+	a.change()
+	v.create("backup", "converted", "--include-namespaces="+name)
+	require.Len(t, a.snapshots(), 2)
+	v.restore("converted", "--namespace-mappings="+name+":"+name+"-beside")
+	a.assertRestored(name+"-beside", a.files)
+	assert.Equal(t, "0", s.Kubectl("get", "pod/app", "-o=jsonpath={..restartCount}"))
+	a.destroy(name + "-beside")
 }
 
 // This is the recipe of docs/tasks/back-up.md.

@@ -21,7 +21,7 @@ var assembleSystem string
 
 const (
 	release  = "trixie"
-	packages = "crun,containernetworking-plugins,nfs-common,udev,netbase,iptables,nftables,conntrack,kmod,iproute2,mount,procps,e2fsprogs,xfsprogs,dmsetup,attr,busybox-static,fio"
+	packages = "crun,containernetworking-plugins,nfs-common,udev,netbase,iptables,nftables,conntrack,kmod,iproute2,mount,procps,e2fsprogs,xfsprogs,btrfs-progs,dmsetup,attr,busybox-static,fio"
 )
 
 // HostPackages maps each program that this package runs on the host to its Debian package.

@@ -54,9 +54,13 @@ func (n *node) NodeStageVolume(ctx context.Context, request *csi.NodeStageVolume
 	}
 	// The disk is all zeroes, and an emulated worker is slow to write more.
 	options, format := wanted.GetMountFlags(), []string{"-E", "assume_storage_prezeroed=1,nodiscard"}
-	if wanted.GetFsType() == "xfs" {
+	switch wanted.GetFsType() {
+	case "xfs":
 		// A clone has its source's UUID.
 		options, format = append(options, "nouuid"), []string{"-K"}
+	case "btrfs":
+		// Left to itself, it then commits nothing within a test.
+		options, format = append(options, "commit=3000"), []string{"-K"}
 	}
 	if err := n.mounter.FormatAndMountSensitiveWithFormatOptions(device, target, wanted.GetFsType(), options, nil, format); err != nil {
 		return nil, err
