@@ -114,6 +114,7 @@ func (s *service) mount(ctx context.Context, volume, staging string, export clus
 	}) != nil {
 		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s (%v); see the claim's events", export.Server.Addr(), cause)
 	}
+	export.Server = watch.WayTo(export.Server)
 	// The kernel shares the connection of an earlier mount that some container still has a copy of.
 	s.watcher.EndDeadConnections(volume, export.Server)
 	// The server may restart under mount(2), and the watcher knows only finished mounts.

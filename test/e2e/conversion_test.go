@@ -83,6 +83,7 @@ func TestAVolumeIsConvertedUnderItsPods(t *testing.T) {
 	for _, v := range all {
 		client := v.work.holder.client
 		assert.Equal(t, "0\n1\n", mountsOfPod(s, client, "nfs")+mountsOfPod(s, client, "csi"))
+		assert.NotContains(t, s.Shell(client.Node, "grep "+v.volume.PV.Name+"/mount /proc/mounts"), "port="+provenPort, "the node has one client")
 		assert.Equal(t, "777\n", client.Run("stat -c %a /data"), "its fsGroup does not apply under it")
 		s.Client("second-"+client.Name, scenario.Node2, client.Name).Run("ls /data/locked")
 		s.DeleteServer(v.volume)

@@ -85,3 +85,12 @@ func portsOf(server netip.AddrPort, clients mounts.Clients) []uint16 {
 func hasOldWay(server netip.Addr, clients mounts.Clients) bool {
 	return slices.Contains(clients[server], serverapi.NFSPort)
 }
+
+// WayTo returns where a new mount must go. Beside an old one it takes that one's port, and so its client. A second client of the same name
+// would tell a restarted server that the node has reclaimed everything, while the first still has locks to reclaim.
+func WayTo(server netip.AddrPort) netip.AddrPort {
+	if hasOldWay(server.Addr(), mounts.ReadClients()) {
+		return netip.AddrPortFrom(server.Addr(), serverapi.NFSPort)
+	}
+	return server
+}
