@@ -18,6 +18,9 @@ import (
 // conversionPatience leaves the earlier steps the time to mend what stands in the way.
 const conversionPatience = 10 * time.Second
 
+// restartWait outlasts the longest survey. A restart that has not begun by then holds up no other.
+const restartWait = 2 * time.Minute
+
 // convert changes a volume's kind. A PV's source cannot be edited, so the PV is removed, and the attach step makes it again from the record.
 // The record changes only while there is no PV, when no further pod can mount the old kind.
 func (p *pass) convert() []action {
@@ -26,7 +29,8 @@ func (p *pass) convert() []action {
 	}
 	order, ordered := volume.ConversionOf(p.Backend)
 	pv := p.PV
-	p.hasTurn = p.ownTurn && (ordered || slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting))
+	// The turn lasts until the restart, so that a server that fails then is the only one that new pods cannot mount.
+	p.hasTurn = p.ownTurn && (ordered || slices.Contains(p.Backend.Finalizers, naming.FinalizerConverting) || (p.changesKind() && !p.lasted("old kind", restartWait)))
 	switch {
 	case !ordered:
 		return p.orderConversion()

@@ -73,6 +73,7 @@ func TestDecisionsAfterAConversion(t *testing.T) {
 		"it is surveyed, even under manual and out of turn": {given: when(toCSI, func(o *observed) { o.freeTurn = false }), does: surveys, outcome: hasTurn(true)},
 		"a node that has mounted by hand is kept":           {given: when(toCSI, found("192.0.2.1")), does: "keep the connected clients admitted; event ClientsKept"},
 		"and then the server restarts":                      {given: when(toCSI, found("")), does: restarts},
+		"it keeps its turn until then":                      {given: when(toCSI, notReady, func(o *observed) { o.ownTurn = true }), says: says("ServerOutdated: "), outcome: hasTurn(true)},
 		"a parked server changes at once":                   {given: when(toCSI, classSays("idleAfter", "1h"), parked(volume.Idle)), does: restarts},
 		"an undo says how to go back": {given: when(toCSI, func(o *observed) {
 			o.Backend.Annotations[naming.AnnotationFailedRevision] = newPass(*o, start).record.Revision(image)
