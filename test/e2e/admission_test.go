@@ -33,10 +33,10 @@ func assertNoProcessGetsIn(t *testing.T, s *scenario.Scenario, node string, volu
 	}
 }
 
-// proveAgain ends the node's connection, and waits for the next.
+// proveAgain ends the node's connection, and waits for the next. On some kernels ss complains of sockets that it cannot end.
 func proveAgain(addresses ...string) string {
 	filter := "'( dst [" + strings.Join(addresses, "] or dst [") + "] ) and ( dport = :2049 or dport = :20490 )'"
-	return "ss -K " + filter + " >/dev/null; sleep 1; until [[ $(ss -Ht state established " + filter + ") ]]; do sleep 0.2; done; sleep 1; "
+	return "ss -K " + filter + " &>/dev/null; sleep 1; until [[ $(ss -Ht state established " + filter + ") ]]; do sleep 0.2; done; sleep 1; "
 }
 
 const inAPodsCgroup = "mkdir -p /sys/fs/cgroup/stranger; echo $BASHPID >/sys/fs/cgroup/stranger/cgroup.procs; "
