@@ -14,6 +14,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
@@ -122,12 +123,20 @@ func withUIDs[T any](t *testing.T, uids newUIDs, value T) (changed T) {
 	return changed
 }
 
+// createClass also gives the class the lease that was the default when the fixtures were stored.
 func (f *fixture) createClass() {
+	const storedLease = "15"
 	if f.class == nil {
+		change := `{"metadata":{"annotations":{"cas.openebs.io/config":"[{name: leaseTime, value: ` + storedLease + `}]"}}}`
+		_, err := f.Client.StorageV1().StorageClasses().Patch(f.ctx, shippedClass, types.MergePatchType, []byte(change), metav1.PatchOptions{})
+		require.NoError(f.t, err)
 		return
 	}
 	class := f.class.DeepCopy()
 	class.ObjectMeta = liveMeta(class.ObjectMeta)
+	if !strings.Contains(fmt.Sprint(class.Parameters, class.Annotations), "leaseTime") {
+		class.Parameters = labels.Merge(class.Parameters, labels.Set{"leaseTime": storedLease})
+	}
 	if _, err := f.Client.StorageV1().StorageClasses().Create(f.ctx, class, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
 		require.NoError(f.t, err)
 	}

@@ -293,10 +293,10 @@ func promisedAnnotations(tn *tenant) {
 	tn.awaitServing(c, tn.backendOf(c).Spec.VolumeName)
 
 	first := tn.podsOf(c)[0].UID
-	tn.kubectl("annotate", "storageclass", class, configAnnotation+"=[{name: leaseTime, value: 20}]")
+	tn.kubectl("annotate", "storageclass", class, configAnnotation+"=[{name: leaseTime, value: 25}]")
 	tn.holds("manual wins", wouldHaveActed, func() bool { pods := tn.podsOf(c); return len(pods) == 1 && pods[0].UID == first })
 	tn.kubectl("annotate", "-n", home, "pvc", serverName(c), "nfsrwx.io/rollout-")
-	tn.awaitRestart(c, func(pod corev1.PodSpec) bool { return environmentOf(pod)["NFS_LEASE_TIME"] == "20" })
+	tn.awaitRestart(c, func(pod corev1.PodSpec) bool { return environmentOf(pod)["NFS_LEASE_TIME"] == "25" })
 }
 
 // promisedBackendAnnotations are those of format 2 that change one volume.

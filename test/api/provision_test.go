@@ -48,7 +48,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 		"nfs.openebs.io/nfs-pvc-namespace": c.Namespace, "nfs.openebs.io/nfs-pvc-uid": string(c.UID),
 	}, backend.Labels)
 	assert.Equal(t, "1Gi", backend.Spec.Resources.Requests.Storage().String())
-	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync",
+	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":20,"graceTime":30,"durability":"sync",
 		"allowedClients":"nodes","serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
 	for key, value := range pv.Annotations {
 		if strings.HasPrefix(key, "nfsrwx.io/") && key != "nfsrwx.io/bound" && key != "nfsrwx.io/disk" {

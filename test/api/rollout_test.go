@@ -66,7 +66,7 @@ func TestOneClaimAsksForOurServer(t *testing.T) {
 
 	pod := tn.awaitImage(c, ourImage)
 	assert.Subset(t, environmentOf(pod), map[string]string{
-		"NFSRWX_LAYOUT": "root", "SHARED_DIRECTORY": "/nfsshare", "NFSRWX_DURABILITY": "sync", "NFS_LEASE_TIME": "15", "NFS_GRACE_TIME": "30",
+		"NFSRWX_LAYOUT": "root", "SHARED_DIRECTORY": "/nfsshare", "NFSRWX_DURABILITY": "sync", "NFS_LEASE_TIME": "20", "NFS_GRACE_TIME": "30",
 		"FILEPERMISSIONS_MODE": "770", "FILEPERMISSIONS_UID": "",
 	})
 	assert.Contains(t, pod.Tolerations, corev1.Toleration{Key: "before", Operator: "Exists"})
@@ -160,9 +160,9 @@ func TestChangedClassReachesItsVolumes(t *testing.T) {
 	tn.awaitWarning(c, "Maybe", "left running")
 	require.LessOrEqual(t, tn.deploymentOf(c).Generation, first+1, "only the controller's note of the edit by hand")
 
-	setClass(`[{name: LeaseTime, value: 20}, {name: durability, value: async}, {name: uid, value: 9}, {name: BackendStorageClass, value: other},
+	setClass(`[{name: LeaseTime, value: 25}, {name: durability, value: async}, {name: uid, value: 9}, {name: BackendStorageClass, value: other},
 		{name: serverResources, value: {requests: {cpu: 1, memory: 1Gi}}}]`)
-	pod := tn.awaitRestart(c, func(pod corev1.PodSpec) bool { return environmentOf(pod)["NFS_LEASE_TIME"] == "20" })
+	pod := tn.awaitRestart(c, func(pod corev1.PodSpec) bool { return environmentOf(pod)["NFS_LEASE_TIME"] == "25" })
 	assert.Subset(t, environmentOf(pod), map[string]string{"NFS_GRACE_TIME": "50", "NFSRWX_DURABILITY": "async", "FILEPERMISSIONS_UID": "", "NFSRWX_LAYOUT": "data"})
 	requests := pod.Containers[0].Resources.Requests
 	assert.Equal(t, []string{"1", "77Mi"}, []string{requests.Cpu().String(), requests.Memory().String()})

@@ -82,7 +82,8 @@ const (
 
 // The periods of a server whose environment sets none.
 const (
-	DefaultLease = 15 * time.Second
+	// DefaultLease outlasts the 15 s for which Linux renews nothing, if its connection has broken while the server worked on a request.
+	DefaultLease = 20 * time.Second
 	DefaultGrace = 30 * time.Second
 )
 

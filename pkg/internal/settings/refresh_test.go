@@ -20,10 +20,10 @@ func TestWhatAnAdoptedVolumeKeeps(t *testing.T) {
 		adoption, later *storagev1.StorageClass
 		want            int
 	}{
-		"0.11's default gives way to ours":    {90, class(nil), class(nil), 15},
+		"0.11's default gives way to ours":    {90, class(nil), class(nil), 20},
 		"0.11's default gives way to a class": {90, lease("20"), lease("20"), 20},
 		"the class's value follows the class": {20, lease("20"), lease("25"), 25},
-		"and returns to the default":          {20, lease("20"), class(nil), 15},
+		"and returns to the default":          {25, lease("25"), class(nil), 20},
 		"a claim's value stays":               {40, class(nil), class(nil), 40},
 		"also if the class was gone":          {40, nil, class(nil), 40},
 		"until the class decides":             {40, class(nil), lease("25"), 25},

@@ -33,7 +33,7 @@ func (in typed) resolve() (Settings, []string, error) {
 func withDefaults(t *testing.T, members string) string {
 	t.Helper()
 	all := map[string]json.RawMessage{}
-	for _, text := range []string{`"backendStorageClass":"of-environment","serverType":"kernel","leaseTime":15,"graceTime":30,"durability":"sync"`, members} {
+	for _, text := range []string{`"backendStorageClass":"of-environment","serverType":"kernel","leaseTime":20,"graceTime":30,"durability":"sync"`, members} {
 		require.NoError(t, json.Unmarshal([]byte("{"+text+"}"), &all))
 	}
 	return stored(t, all)
