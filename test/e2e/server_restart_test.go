@@ -114,3 +114,21 @@ func TestLocksSurviveACrashOnAFullDisk(t *testing.T) {
 		assert.Equal(t, "room\n", client.Run("cat /data/new"))
 	})
 }
+
+// The next server's node may have delegations off, and the client would then forget a lock that it has kept to itself.
+func TestAStoppingServerLearnsOfLocksOnDelegatedFiles(t *testing.T) {
+	s := scenario.New(t)
+	volume := volumeOnNode1(t, s, "data", "auto")
+	client := s.Client("reader", scenario.Node2, "data")
+	inServer(s, s.Server(volume), "echo text >/nfsshare/data/shared; echo 1 >/proc/sys/fs/leases-enable")
+	reader := runLocker(t, client, "share", "/data/shared")
+	states := func() string { return inServer(s, s.Server(volume), "cat /proc/fs/nfsd/clients/*/states") }
+	require.Contains(t, states(), "type: deleg")
+	require.NotContains(t, states(), "type: lock")
+
+	s.DeleteServer(volume)
+	s.Server(volume)
+	client.Run("touch /data/after")
+	reader.longestStep()
+	assert.Contains(t, states(), "type: lock")
+}

@@ -122,6 +122,7 @@ func (e *Engine) Wait(ctx context.Context) error {
 // Stop closes the port first and never withdraws the export, so that clients
 // see a server that is away, which they wait for, and not one that refuses them.
 func (e *Engine) Stop() error {
+	recallBeforeStop()
 	if err := stopNfsd(e.nfsdcld, e.mountd); err != nil {
 		return err
 	}

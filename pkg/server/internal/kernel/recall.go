@@ -6,17 +6,36 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/pkg/errors"
+	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
 
 // recallPatience outlasts the lease of OpenEBS's server, after which nfsd takes a delegation back unasked.
 const recallPatience = 100 * time.Second
+
+// stopPatience bounds what a dead client, or a search through a large tree, adds to a stop. The server serves meanwhile.
+const stopPatience = 5 * time.Second
+
+// recallBeforeStop is for a next server whose node has delegations off.
+func recallBeforeStop() {
+	clients, _ := Clients() // Before Linux 5.3 nobody knows.
+	if clients = slices.DeleteFunc(clients, func(c Client) bool { return c.Lapsed }); len(clients) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	defer cancel()
+	if err := RecallDelegations(ctx, serverapi.DiskPath, clients); err != nil {
+		klog.ErrorS(nil, "Stopping with files still delegated", "cause", err.Error())
+	}
+}
 
 // RecallDelegations makes clients send the locks that they have kept to themselves. If the next server does not give a delegation again,
 // Linux's client reclaims no lock on that file, and does not tell its program.
