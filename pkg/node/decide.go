@@ -19,6 +19,7 @@ const (
 	awaitServer   step = "wait for the server"
 	unmount       step = "unmount"
 	discardWrites step = "unmount by force"
+	leaveToPod    step = "unmount, and by force only the twin"
 )
 
 // toStage takes nil for no mount, and the zero address until the server has been located. A mount that a pod has needs no API server.
@@ -38,7 +39,11 @@ func toStage(found *mounts.Staged, podHasIt bool, server netip.Addr) step {
 }
 
 // toUnstage starts no unmount that would wait for a server: that has already left the mount table, and nothing could end it.
-func toUnstage(health watch.Health) step {
+// A pod from before a conversion may share the mount's filesystem, and force would fail its writes too.
+func toUnstage(health watch.Health, podHasIt bool) step {
+	if health == watch.Gone && podHasIt {
+		return leaveToPod
+	}
 	return map[watch.Health]step{watch.Answers: unmount, watch.Silent: awaitServer, watch.Gone: discardWrites}[health]
 }
 

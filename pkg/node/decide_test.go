@@ -33,7 +33,10 @@ func TestDecisionsToStage(t *testing.T) {
 
 func TestDecisionsToUnstage(t *testing.T) {
 	for health, want := range map[watch.Health]step{watch.Answers: unmount, watch.Silent: awaitServer, watch.Gone: discardWrites} {
-		assert.Equal(t, want, toUnstage(health))
+		assert.Equal(t, want, toUnstage(health, false))
+	}
+	for health, want := range map[watch.Health]step{watch.Answers: unmount, watch.Silent: awaitServer, watch.Gone: leaveToPod} {
+		assert.Equal(t, want, toUnstage(health, true))
 	}
 }
 

@@ -76,13 +76,18 @@ func (s *service) stage(ctx context.Context, volume, staging string) error {
 	})
 }
 
-func (s *service) ensureMounted(ctx context.Context, volume, staging string) (*mounts.Staged, error) {
-	found, err := mounts.Find(staging, volume)
-	var binds []string
-	if found != nil {
-		binds, err = found.Binds()
+// findStaged returns nil for a volume that is not mounted.
+func findStaged(staging, volume string) (found *mounts.Staged, podHasIt bool, err error) {
+	if found, err = mounts.Find(staging, volume); found == nil {
+		return nil, false, err
 	}
-	if err != nil || toStage(found, len(binds) > 0, netip.Addr{}) == keepMount {
+	binds, err := found.Binds()
+	return found, len(binds) > 0, err
+}
+
+func (s *service) ensureMounted(ctx context.Context, volume, staging string) (*mounts.Staged, error) {
+	found, podHasIt, err := findStaged(staging, volume)
+	if err != nil || toStage(found, podHasIt, netip.Addr{}) == keepMount {
 		return found, err
 	}
 	export, err := s.cluster.Locate(ctx, volume)
@@ -96,7 +101,7 @@ func (s *service) ensureMounted(ctx context.Context, volume, staging string) (*m
 		return found, nil
 	}
 	if next == replaceMount {
-		if err := mounts.Unstage(staging, volume, true); err != nil {
+		if err := mounts.Unstage(staging, volume, true, true); err != nil {
 			return nil, err
 		}
 	}
@@ -136,12 +141,16 @@ func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstag
 		return nil, err
 	}
 	return &csi.NodeUnstageVolumeResponse{}, s.calls.run(ctx, staging, func(ctx context.Context) error {
-		next := toUnstage(s.watcher.Health(volume))
+		_, podHasIt, err := findStaged(staging, volume)
+		if err != nil {
+			return err
+		}
+		next := toUnstage(s.watcher.Health(volume), podHasIt)
 		if next == awaitServer {
 			return status.Error(codes.Unavailable, "the volume stays mounted while its server may come back")
 		}
 		klog.InfoS("Unmounting", "volume", volume, "force", next == discardWrites)
-		err := mounts.Unstage(staging, volume, next == discardWrites)
+		err = mounts.Unstage(staging, volume, next == discardWrites, next != unmount)
 		if err == nil {
 			s.watcher.Remove(ctx, volume)
 		}

@@ -84,12 +84,13 @@ func tenantRestoresAndDeletesTheSnapshot(f *fixture) {
 func handleAloneRestoresTheSnapshot(f *fixture) {
 	s := f.bindHandle(f.savedContents[0].Status.SnapshotHandle, snapshotv1.VolumeSnapshotContentDelete)
 	imported := "nfsrwx-import-" + string(f.awaitReady(s).UID)
-	assert.Equal(f.t, f.savedContents[1].Status.SnapshotHandle, find(f.tenant, f.contents(), imported).Spec.Source.SnapshotHandle)
+	itsContent := f.kubectl("get", "volumesnapshot", imported, "-n", home, "-o=jsonpath={.spec.source.volumeSnapshotContentName}")
+	assert.Equal(f.t, f.savedContents[1].Status.SnapshotHandle, find(f.tenant, f.contents(), itsContent).Spec.Source.SnapshotHandle)
 	assert.Equal(f.t, f.savedSnapshots[0].Status.RestoreSize.String(), find(f.tenant, f.snapshots(), s.Name).Status.RestoreSize.String())
 	f.assertRestores(s, imported)
 
 	f.deleteSnapshot(s)
-	f.await("the import is gone", func() bool { return find(f.tenant, f.contents(), imported) == nil })
+	f.await("the import is gone", func() bool { return find(f.tenant, f.contents(), itsContent) == nil })
 	assert.True(f.t, f.backendHasTheSnapshot(), "only the cluster that took it deletes it")
 }
 

@@ -99,5 +99,5 @@ func (h Handle) Original() types.NamespacedName {
 // ContentName returns the name that the snapshot controller gives the content of a snapshot that it takes.
 func ContentName(snapshot types.UID) string { return "snapcontent-" + string(snapshot) }
 
-// ImportName returns the name of the VolumeSnapshot, and of its content, that stands in for an original that is elsewhere.
+// ImportName returns the name of the VolumeSnapshot that stands in for an original that is elsewhere.
 func ImportName(content *Content) string { return "nfsrwx-import-" + string(content.UID) }

@@ -86,5 +86,12 @@ func Raise() error {
 			leaves(nft.ToPort(port), nft.Opens(true), family.Destination(), nft.In(proved), Admitted.compare(expr.CmpOpNeq), fromNodesAddress, nft.Drop)
 		}
 	}
-	return errors.Wrap(cmp.Or(err, c.Flush()), "add nftables rules, which take Linux 5.13 and the modules nft_socket and nft_fib_inet")
+	if err := cmp.Or(err, c.Flush()); err != nil {
+		return errors.Wrap(err, "add nftables rules, which take Linux 5.13 and the modules nft_socket and nft_fib_inet")
+	}
+	// The rules still stop pods that source NAT hides.
+	if cgroups := (unix.Statfs_t{}); unix.Statfs("/sys/fs/cgroup", &cgroups) != nil || cgroups.Type != unix.CGROUP2_SUPER_MAGIC {
+		return errors.New("the node lacks cgroup v2, by which a process's connection is told from the kernel's")
+	}
+	return nil
 }

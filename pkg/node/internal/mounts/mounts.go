@@ -107,9 +107,9 @@ func Unpublish(target string) error {
 }
 
 // Unstage writes out what is left, or with force discards it.
-func Unstage(staging, volume string, force bool) error {
+func Unstage(staging, volume string, force, forceTwin bool) error {
 	path := stagedPath(staging, volume)
-	if err := unstage(path+twinSuffix, force); err != nil {
+	if err := unstage(path+twinSuffix, forceTwin); err != nil {
 		return err
 	}
 	return unstage(path, force)

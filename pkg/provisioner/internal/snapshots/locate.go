@@ -48,9 +48,11 @@ func (l *Loop) keepWithinReach(ctx context.Context, content *snapshot.Content) e
 // importSnapshot shows the backend's snapshot to this cluster. Both objects go with the tenant's content, and leave the data to the cluster that took it.
 func (l *Loop) importSnapshot(ctx context.Context, content *snapshot.Content, handle snapshot.Handle) error {
 	name := snapshot.ImportName(content)
+	// A content cannot change its snapshot's namespace.
+	contentName := name + "-" + naming.Digest([]byte(l.Home))
 	owner := []metav1.OwnerReference{{APIVersion: snapshotv1.SchemeGroupVersion.String(), Kind: "VolumeSnapshotContent", Name: content.Name, UID: content.UID}}
 	_, err := l.Client.VolumeSnapshotContents().Create(ctx, &snapshot.Content{
-		ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: owner, Labels: map[string]string{naming.LabelExcludeFromBackup: "true"}},
+		ObjectMeta: metav1.ObjectMeta{Name: contentName, OwnerReferences: owner, Labels: map[string]string{naming.LabelExcludeFromBackup: "true"}},
 		Spec: snapshotv1.VolumeSnapshotContentSpec{
 			Driver: handle.Driver, Source: snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: &handle.ID}, DeletionPolicy: snapshotv1.VolumeSnapshotContentRetain,
 			VolumeSnapshotRef: corev1.ObjectReference{Namespace: l.Home, Name: name}, SourceVolumeMode: new(corev1.PersistentVolumeFilesystem),
@@ -59,13 +61,13 @@ func (l *Loop) importSnapshot(ctx context.Context, content *snapshot.Content, ha
 	// It has outlived its VolumeSnapshot, and must forget that to bind to the next.
 	if apierrors.IsAlreadyExists(err) {
 		unbind := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"volumeSnapshotRef":{"uid":null,"resourceVersion":null}}}`, naming.AnnotationSnapshotDeleted)
-		_, err = l.Client.VolumeSnapshotContents().Patch(ctx, name, types.MergePatchType, unbind, metav1.PatchOptions{})
+		_, err = l.Client.VolumeSnapshotContents().Patch(ctx, contentName, types.MergePatchType, unbind, metav1.PatchOptions{})
 	}
 	if err != nil {
-		return errors.Wrapf(err, "make VolumeSnapshotContent %s", name)
+		return errors.Wrapf(err, "make VolumeSnapshotContent %s", contentName)
 	}
 	return l.create(ctx, &snapshot.Snapshot{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.Home, Name: name, OwnerReferences: owner},
-		Spec:       snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}},
+		Spec:       snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &contentName}},
 	}, content)
 }

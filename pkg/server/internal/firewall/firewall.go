@@ -24,7 +24,7 @@ const (
 
 // Firewall is a table of nftables.
 type Firewall struct {
-	// invited may connect to the nodes' port, and admitted may go on with a connection there.
+	// invited may connect to the nodes' port, and admitted may go on with a connection to either.
 	invited, admitted addressSet
 	// oldWay may connect to port 2049.
 	oldWay  addressSet
@@ -60,10 +60,10 @@ func Raise(allowed []netip.Prefix) (*Firewall, error) {
 
 	// The data passes at the first rules.
 	for i, family := range nft.Families {
-		add(nft.ToPort(serverapi.ProvenPort), nft.Opens(false), family.Source(), nft.In(f.admitted[i]), nft.Accept)
+		for _, port := range []uint16{serverapi.ProvenPort, serverapi.NFSPort} {
+			add(nft.ToPort(port), nft.Opens(false), family.Source(), nft.In(f.admitted[i]), nft.Accept)
+		}
 	}
-	// The networks never change, so only the start of a connection needs a check.
-	add(nft.ToPort(serverapi.NFSPort), nft.Opens(false), nft.Accept)
 	for i, family := range nft.Families {
 		add(nft.ToPort(serverapi.ProvenPort), family.Source(), nft.In(f.invited[i]), nft.Accept)
 		add(nft.ToPort(serverapi.NFSPort), family.Source(), nft.In(f.oldWay[i]), nft.Accept)

@@ -125,6 +125,15 @@ func TestOnlyTheAdmittedGetAnAnswer(t *testing.T) {
 		require.NoError(t, f.Set(nil, nil, nil))
 		assert.ErrorIs(t, echo(connection, silence), os.ErrDeadlineExceeded)
 
+		require.NoError(t, f.Set(nil, []netip.Addr{client}, []netip.Addr{client}))
+		oldWay, err := dial(t, client, serverapi.NFSPort, guard)
+		require.NoError(t, err)
+		defer oldWay.Close()
+		require.NoError(t, f.Set(nil, []netip.Addr{client}, nil))
+		require.NoError(t, echo(oldWay, guard))
+		require.NoError(t, f.Set(nil, nil, nil))
+		assert.ErrorIs(t, echo(oldWay, guard), unix.ECONNRESET, "a node that has left loses its old way too")
+
 		_, err = Raise(append(others, network))
 		require.NoError(t, err)
 		outsider, err := dial(t, client, serverapi.NFSPort, guard)
