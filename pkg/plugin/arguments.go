@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // The words by which kubectl knows claims and PVs.
@@ -70,7 +70,7 @@ func (s *session) volumeOrClaimNamed(text string) (pv string, claim types.Namesp
 	return "", claim, err
 }
 
-func (s *session) volumeNamed(ctx context.Context, args []string) (*survey.Volume, error) {
+func (s *session) volumeNamed(ctx context.Context, args []string) (*inventory.Volume, error) {
 	name, err := s.claimNamed(joinKind(args)[0])
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (s *session) volumeNamed(ctx context.Context, args []string) (*survey.Volum
 }
 
 // serverNamed is for a command that acts on a bound claim's server.
-func (s *session) serverNamed(ctx context.Context, args []string) (*survey.Volume, error) {
+func (s *session) serverNamed(ctx context.Context, args []string) (*inventory.Volume, error) {
 	v, err := s.volumeNamed(ctx, args)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (s *session) serverNamed(ctx context.Context, args []string) (*survey.Volum
 	return v, nil
 }
 
-func guestError(v *survey.Volume) error {
+func guestError(v *inventory.Volume) error {
 	return errors.Errorf("claim %s is a guest; name the volume's own claim, which kubectl nfsrwx describe shows", volume.NameOf(v.Claim))
 }
 

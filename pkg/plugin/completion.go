@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 const (
@@ -75,7 +75,7 @@ func (s *session) completeClass(command *cobra.Command) {
 	completeFlag(command, "class", s.offer(func(ctx context.Context, _ string) ([]string, error) {
 		classes, err := s.reader.Classes(ctx)
 		var names []string
-		for _, class := range survey.Ours(classes) {
+		for _, class := range inventory.Ours(classes) {
 			names = append(names, class.Name)
 		}
 		return names, err

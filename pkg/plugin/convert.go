@@ -14,7 +14,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 type convertOptions struct {
@@ -71,24 +71,24 @@ func (s *session) convert(ctx context.Context, args []string, o convertOptions) 
 	return nil
 }
 
-func (s *session) volumesToConvert(ctx context.Context, args []string, o convertOptions) ([]*survey.Volume, error) {
+func (s *session) volumesToConvert(ctx context.Context, args []string, o convertOptions) ([]*inventory.Volume, error) {
 	if (len(args) > 0) == (o.all || o.everywhere) {
 		return nil, errors.New("name one claim, or give --all for a namespace or -A for the cluster")
 	}
 	if len(args) > 0 {
 		v, err := s.volumeNamed(ctx, args)
-		return []*survey.Volume{v}, err
+		return []*inventory.Volume{v}, err
 	}
 	namespace := s.namespace
 	if o.everywhere {
 		namespace = metav1.NamespaceAll
 	}
 	volumes, err := s.reader.Volumes(ctx, namespace)
-	return slices.DeleteFunc(volumes, func(v *survey.Volume) bool { return v.Claim.Status.Phase == corev1.ClaimPending || v.IsGuest }), err
+	return slices.DeleteFunc(volumes, func(v *inventory.Volume) bool { return v.Claim.Status.Phase == corev1.ClaimPending || v.IsGuest }), err
 }
 
 // convertOne only gives the order. The daemon carries it out, also if this command is interrupted.
-func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {
+func (s *session) convertOne(ctx context.Context, v *inventory.Volume, kind volume.Kind, o convertOptions) error {
 	switch {
 	case v.IsGuest:
 		return guestError(v)
@@ -123,7 +123,7 @@ func (s *session) convertOne(ctx context.Context, v *survey.Volume, kind volume.
 }
 
 // keepKind also keeps the daemon from converting an nfs volume.
-func (s *session) keepKind(ctx context.Context, v *survey.Volume, o convertOptions) error {
+func (s *session) keepKind(ctx context.Context, v *inventory.Volume, o convertOptions) error {
 	backend := v.Objects.Backend
 	if !volume.IsCSI(v.PV) && !bool(o.dryRun) {
 		if _, err := patch.Send(ctx, s.reader.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), patch.OfVersion(backend).Annotate(naming.AnnotationAutoConvert, "false")); err != nil {
@@ -135,12 +135,12 @@ func (s *session) keepKind(ctx context.Context, v *survey.Volume, o convertOptio
 }
 
 // checkPods gives at once what the daemon would refuse.
-func (s *session) checkPods(ctx context.Context, v *survey.Volume, kind volume.Kind) error {
+func (s *session) checkPods(ctx context.Context, v *inventory.Volume, kind volume.Kind) error {
 	users, err := s.reader.Users(ctx, v)
 	if err != nil {
 		return err
 	}
-	for _, pod := range slices.DeleteFunc(users, func(pod survey.Pod) bool { return pod.Node == "" }) {
+	for _, pod := range slices.DeleteFunc(users, func(pod inventory.Pod) bool { return pod.Node == "" }) {
 		node, err := s.reader.Client.CoreV1().Nodes().Get(ctx, pod.Node, metav1.GetOptions{})
 		if err != nil {
 			return errors.Wrapf(err, "read the node of pod %s", pod.FullName())
@@ -152,7 +152,7 @@ func (s *session) checkPods(ctx context.Context, v *survey.Volume, kind volume.K
 	return nil
 }
 
-func (s *session) awaitConversion(ctx context.Context, v *survey.Volume, kind volume.Kind, o convertOptions) error {
+func (s *session) awaitConversion(ctx context.Context, v *inventory.Volume, kind volume.Kind, o convertOptions) error {
 	core, server, claim := s.reader.Client.CoreV1(), v.Objects.Server, volume.NameOf(v.Claim)
 	var pv *corev1.PersistentVolume
 	err := s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 func (s *session) describeCommand() *cobra.Command {
@@ -25,22 +25,22 @@ func (s *session) describeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s.reader.AddUsage(ctx, []*survey.Volume{v})
-			if err := s.reader.AddMountFaults(ctx, []*survey.Volume{v}, v.Claim.Namespace); err != nil {
+			s.reader.AddUsage(ctx, []*inventory.Volume{v})
+			if err := s.reader.AddMountFaults(ctx, []*inventory.Volume{v}, v.Claim.Namespace); err != nil {
 				return err
 			}
 			report, err := s.reader.Describe(ctx, v)
 			if err != nil {
 				return err
 			}
-			return show(s, f, "VolumeList", []survey.Report{report}, func() { s.describe(report) })
+			return show(s, f, "VolumeList", []inventory.Report{report}, func() { s.describe(report) })
 		}),
 	}
 	f.addFlag(command)
 	return command
 }
 
-func (s *session) describe(r survey.Report) {
+func (s *session) describe(r inventory.Report) {
 	s.Printf("State:   %s", r.State)
 	if r.Message != "" {
 		s.Printf("Cause:   %s", r.Message)
@@ -84,7 +84,7 @@ func (s *session) describe(r survey.Report) {
 	s.section("Events", rows)
 }
 
-func (s *session) describeAccess(r survey.Report) {
+func (s *session) describeAccess(r inventory.Report) {
 	var rows [][]string
 	add := func(who, why string) { rows = append(rows, []string{"  " + who, why}) }
 	switch a := r.Access; {
@@ -129,7 +129,7 @@ func (s *session) section(title string, rows [][]string) {
 }
 
 // chainOf returns a line for each object that can be seen, from the claim down.
-func chainOf(r survey.Report) []string {
+func chainOf(r inventory.Report) []string {
 	var chain []string
 	link := func(kind, name string, facts ...string) {
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" || strings.HasSuffix(fact, " ") })

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 const unknownCell = "-"
@@ -73,7 +73,7 @@ func (s *session) list(ctx context.Context, o listOptions) error {
 }
 
 // volumeRows returns the widest table, and the report behind each row.
-func volumeRows(volumes []*survey.Volume) (reports []survey.Report, rows [][]string) {
+func volumeRows(volumes []*inventory.Volume) (reports []inventory.Report, rows [][]string) {
 	rows = [][]string{{"NAMESPACE", "NAME", "SIZE", "USED", "STATE", "NODE", "AGE", "CLIENTS", "CLASS", "VOLUME", "MESSAGE"}}
 	for _, v := range volumes {
 		report := v.Report()
@@ -82,7 +82,7 @@ func volumeRows(volumes []*survey.Volume) (reports []survey.Report, rows [][]str
 	return reports, rows
 }
 
-func rowOf(r survey.Report) []string {
+func rowOf(r inventory.Report) []string {
 	used, clients, node := unknownCell, unknownCell, unknownCell
 	if r.Usage != nil {
 		if clients = strconv.Itoa(r.Usage.Clients); !r.Usage.SharedFilesystem {
@@ -94,6 +94,6 @@ func rowOf(r survey.Report) []string {
 	}
 	return []string{
 		r.Namespace, r.Name, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), used, string(r.State), node, console.Age(r.Created),
-		clients, cmp.Or(r.Class, unknownCell), cmp.Or(ptr.Deref(r.Volume, survey.Share{}).Name, unknownCell), cmp.Or(r.Message, unknownCell),
+		clients, cmp.Or(r.Class, unknownCell), cmp.Or(ptr.Deref(r.Volume, inventory.Share{}).Name, unknownCell), cmp.Or(r.Message, unknownCell),
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 func (s *session) orphansCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func (s *session) orphansCommand() *cobra.Command {
 	return command
 }
 
-func orphanRows(orphans []survey.Orphan, wide bool) [][]string {
+func orphanRows(orphans []inventory.Orphan, wide bool) [][]string {
 	rows := [][]string{{"SOURCE", "SIZE", "REASON", "FORMER CLAIM", "AGE", "BACKEND CLAIM", "LEFT"}}
 	for _, orphan := range orphans {
 		size, backend, left := unknownCell, unknownCell, unknownCell

@@ -16,7 +16,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // exitInterrupted is what a shell shows for a kubectl that Ctrl-C has ended.
@@ -27,7 +27,7 @@ type session struct {
 	console.Console
 	flags *genericclioptions.ConfigFlags
 	// connect sets these.
-	reader    *survey.Reader
+	reader    *inventory.Reader
 	namespace string
 }
 
@@ -117,7 +117,7 @@ func (s *session) connect() error {
 	if err != nil {
 		return errors.Wrap(err, "make a client from the kubeconfig")
 	}
-	s.reader = &survey.Reader{Client: client}
+	s.reader = &inventory.Reader{Client: client}
 	s.reader.Snapshots, err = snapshot.NewClient(config)
 	return err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/bundle"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/doctor"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 type reportOptions struct {
@@ -74,13 +74,13 @@ func (s *session) gather(ctx context.Context, args []string, o reportOptions) (*
 	if o.all {
 		namespace = ""
 	}
-	var volumes []*survey.Volume
+	var volumes []*inventory.Volume
 	if len(args) > 0 {
 		v, err := s.volumeNamed(ctx, args)
 		if err != nil {
 			return nil, err
 		}
-		volumes, namespace = []*survey.Volume{v}, v.Claim.Namespace
+		volumes, namespace = []*inventory.Volume{v}, v.Claim.Namespace
 	} else if volumes, err = s.reader.Volumes(ctx, namespace); apierrors.IsForbidden(err) && namespace == "" {
 		report.Missing, namespace = append(report.Missing, "You may not list claims in all namespaces, so only "+s.namespace+" is covered"), s.namespace
 		volumes, err = s.reader.Volumes(ctx, namespace)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 func (s *session) restartCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 	claim, old := volume.NameOf(v.Claim), v.Objects.Pod()
 	switch {
 	case volume.RunsLegacyServer(v.Objects.Deployment):
-		return errors.New(survey.AdviseRollout(v.Claim))
+		return errors.New(inventory.AdviseRollout(v.Claim))
 	case volume.ParkedFor(v.Objects.Deployment) != "":
 		s.Printf("The server of %s is parked, so there is nothing to restart: %s.", claim, v.Objects.State().Message)
 		return nil
@@ -80,13 +80,13 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 }
 
 // checkReplacement refuses to stop a server that no other could follow.
-func (s *session) checkReplacement(ctx context.Context, v *survey.Volume, old *corev1.Pod) error {
+func (s *session) checkReplacement(ctx context.Context, v *inventory.Volume, old *corev1.Pod) error {
 	nodes, err := s.reader.Nodes(ctx)
 	if err != nil {
 		return err
 	}
 	for _, node := range nodes {
-		if node.Name == old.Spec.NodeName && (!survey.IsReady(node) || volume.Tainted(node, corev1.TaintNodeUnreachable)) {
+		if node.Name == old.Spec.NodeName && (!inventory.IsReady(node) || volume.Tainted(node, corev1.TaintNodeUnreachable)) {
 			return errors.Wrapf(placement.ErrRefused, "node %s is unreachable or not ready, so it could not confirm a stop, and only failover may move its server; see the claim's events", node.Name)
 		}
 	}

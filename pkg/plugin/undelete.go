@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/importer"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 func (s *session) undeleteCommand() *cobra.Command {
@@ -52,7 +52,7 @@ func (s *session) diskOfDeleted(ctx context.Context, claim types.NamespacedName)
 	if err != nil {
 		return "", errors.Wrap(err, "this takes an administrator's rights")
 	}
-	var found []survey.Orphan
+	var found []inventory.Orphan
 	var choices []string
 	for _, orphan := range orphans {
 		if orphan.FormerClaim == claim.String() && orphan.Disk != nil {

@@ -60,8 +60,8 @@ const (
 	// AnnotationClaimName keeps the whole name, which LabelClaimName may shorten.
 	AnnotationClaimName = prefix + "claim-name"
 
-	// AnnotationKeyDigest lets a backend claim that was made again recognise its claim's key.
-	AnnotationKeyDigest = prefix + "key-digest"
+	// AnnotationTokenDigest lets a backend claim that was made again recognise its claim's restore token.
+	AnnotationTokenDigest = prefix + "key-digest"
 	// AnnotationVolume, on a backend claim, and AnnotationBackend, on a PV, hold what it takes to make the other again.
 	AnnotationVolume  = prefix + "volume"
 	AnnotationBackend = prefix + "backend"
@@ -166,8 +166,8 @@ const (
 	// AnnotationOwner, on a backend PV, names the cluster that may delete the disk, and has a digest of the PV's source.
 	AnnotationOwner = prefix + "owner"
 
-	// AnnotationKey is the same on a backend claim and its user's claim, so that they know each other after a restore.
-	AnnotationKey = prefix + "key"
+	// AnnotationRestoreToken is the same on a backend claim and its user's claim, so that they know each other after a restore.
+	AnnotationRestoreToken = prefix + "key"
 	// AnnotationState, on a bound claim, repeats its volume's state for those who may not see the server.
 	AnnotationState = prefix + "state"
 	// AnnotationAttachTo, on a backend claim, is the namespace, name and UID of the claim that an administrator gives it to.

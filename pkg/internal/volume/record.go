@@ -39,8 +39,8 @@ type Record struct {
 	// Address is the Service's ClusterIP. It is empty before hand-over.
 	Address  string
 	Settings settings.Settings
-	// KeyDigest identifies the key of the volume's claim.
-	KeyDigest string
+	// TokenDigest identifies the restore token of the volume's claim.
+	TokenDigest string
 
 	// Terms describe the PV, and are stored on the backend claim. They are empty before hand-over.
 	Terms Terms
@@ -68,7 +68,7 @@ func (r Record) annotations(counterpart, description string) map[string]string {
 		naming.AnnotationSettings:        r.SettingsJSON(),
 		naming.AnnotationAddress:         r.Address,
 		naming.AnnotationOrigin:          r.Origin,
-		naming.AnnotationKeyDigest:       r.KeyDigest,
+		naming.AnnotationTokenDigest:       r.TokenDigest,
 		counterpart:                      description,
 	}
 }
@@ -134,7 +134,7 @@ func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) 
 		Identity:  annotations[naming.AnnotationIdentity],
 		Origin:    annotations[naming.AnnotationOrigin],
 		Address:   annotations[naming.AnnotationAddress],
-		KeyDigest: annotations[naming.AnnotationKeyDigest],
+		TokenDigest: annotations[naming.AnnotationTokenDigest],
 	}
 	// A description that cannot be read is written again from the object that it describes.
 	_ = json.Unmarshal([]byte(annotations[naming.AnnotationVolume]), &record.Terms)

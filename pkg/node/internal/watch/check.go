@@ -31,8 +31,8 @@ type history struct {
 // link sums up the node's connections to one server.
 type link struct{ works, unproved, unanswered bool }
 
-// survey finds that the link works only if it does at each of the ports.
-func (v *volume) survey(connections []sockets.Connection, ports []uint16, now time.Time) (l link) {
+// observe finds that the link works only if it does at each of the ports.
+func (v *volume) observe(connections []sockets.Connection, ports []uint16, now time.Time) (l link) {
 	lacking := sets.New(ports...)
 	known := v.connections
 	v.connections = map[sockets.ID]history{}
@@ -53,7 +53,7 @@ func (v *volume) survey(connections []sockets.Connection, ports []uint16, now ti
 
 // check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
 func (w *Watcher) check(ctx context.Context, v *volume, ports []uint16, connections []sockets.Connection) {
-	l := v.survey(w.peers.connectionsOf(v.Volume, v.Server.Addr(), connections), ports, time.Now())
+	l := v.observe(w.peers.connectionsOf(v.Volume, v.Server.Addr(), connections), ports, time.Now())
 	// Until its conversion, the server of an inherited mount takes no proof.
 	needsProof := (l.unproved && !v.inherited()) || l.unanswered
 	if l.works && !needsProof {

@@ -20,7 +20,7 @@ func TestAConnectionThatAServerOnlyHoldsDoesNotCount(t *testing.T) {
 	after := func(period time.Duration) link {
 		connections, err := sockets.ToPort(v.Server.Port())
 		require.NoError(t, err)
-		return v.survey(connections, []uint16{v.Server.Port()}, start.Add(period))
+		return v.observe(connections, []uint16{v.Server.Port()}, start.Add(period))
 	}
 	connect := func() net.Conn {
 		connection, err := net.DialTCP("tcp4", nil, listener.Addr().(*net.TCPAddr))

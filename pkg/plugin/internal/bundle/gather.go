@@ -19,7 +19,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 const nodePlugin = "nfsrwx-node"
@@ -29,7 +29,7 @@ var everything = metav1.ListOptions{}
 // gatherer holds what one part of a report finds for the next.
 type gatherer struct {
 	*Bundle
-	*survey.Reader
+	*inventory.Reader
 	// claims are those in the report, backend claims included.
 	claims sets.Set[types.NamespacedName]
 	// nodes run one of its servers or clients.
@@ -41,7 +41,7 @@ type gatherer struct {
 }
 
 // Gather adds the install, and the volumes with their pods, snapshots, events and logs. With orphans it adds the disks that no claim has.
-func (b *Bundle) Gather(ctx context.Context, reader *survey.Reader, volumes []*survey.Volume, orphans bool) {
+func (b *Bundle) Gather(ctx context.Context, reader *inventory.Reader, volumes []*inventory.Volume, orphans bool) {
 	g := &gatherer{
 		Bundle: b, Reader: reader, claims: sets.New[types.NamespacedName](),
 		disks: sets.New[string](), nodes: sets.New[string](), namespaces: sets.New[string](), volumes: sets.New[string](), clients: sets.New[string](),
@@ -112,7 +112,7 @@ func (g *gatherer) addServer(o volume.Objects) {
 	}
 }
 
-func (g *gatherer) addVolumes(ctx context.Context, volumes []*survey.Volume) {
+func (g *gatherer) addVolumes(ctx context.Context, volumes []*inventory.Volume) {
 	var healthy []*corev1.Pod
 	for _, v := range volumes {
 		g.addClaim(v.Claim)

@@ -36,7 +36,7 @@ var (
 )
 
 // secretAnnotations look harmless, but hold a secret, copies of other annotations, or mount options.
-var secretAnnotations = []string{naming.AnnotationKey, naming.AnnotationToken, naming.AnnotationVolume, naming.AnnotationBackend, corev1.MountOptionAnnotation}
+var secretAnnotations = []string{naming.AnnotationRestoreToken, naming.AnnotationToken, naming.AnnotationVolume, naming.AnnotationBackend, corev1.MountOptionAnnotation}
 
 type object interface {
 	metav1.Object

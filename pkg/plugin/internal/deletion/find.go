@@ -16,7 +16,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // Request names a PV, or else a backend claim.
@@ -33,15 +33,15 @@ type Request struct {
 type Target struct {
 	volume.Objects
 	// Usage is nil unless a server is ready.
-	Usage *survey.Usage
+	Usage *inventory.Usage
 
 	request Request
-	reader  *survey.Reader
-	storage *survey.Storage
+	reader  *inventory.Reader
+	storage *inventory.Storage
 }
 
 // Find returns what a request names, or why that must not be deleted.
-func Find(ctx context.Context, reader *survey.Reader, request Request) (*Target, error) {
+func Find(ctx context.Context, reader *inventory.Reader, request Request) (*Target, error) {
 	var home string
 	install, installErr := reader.Install(ctx)
 	if installErr == nil {
@@ -165,9 +165,9 @@ func (t *Target) checkUnclaimed() error {
 	for _, key := range slices.SortedFunc(maps.Keys(t.storage.Claims), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
 		claim := t.storage.Claims[key]
 		// A tenant of another namespace must not be able to keep a volume by naming it.
-		names := (claim.Spec.VolumeName == name || volume.KeyOf(claim).Volume == name) && (former.Namespace == "" || former.Namespace == claim.Namespace)
+		names := (claim.Spec.VolumeName == name || volume.TokenOf(claim).Volume == name) && (former.Namespace == "" || former.Namespace == claim.Namespace)
 		restored := key == former && (volume.AwaitsRestore(claim) || (whole.PV != nil && volume.NeverBound(whole.PV)))
-		hasKey := whole.Backend != nil && volume.KeyOf(claim).Digest() != "" && volume.KeyOf(claim) == volume.KeyOf(whole.Backend)
+		hasKey := whole.Backend != nil && volume.TokenOf(claim).Digest() != "" && volume.TokenOf(claim) == volume.TokenOf(whole.Backend)
 		if claim.Status.Phase == corev1.ClaimPending && key != t.Server && (names || restored || hasKey || volume.IsGivenTo(whole.Backend, claim)) {
 			return errors.Errorf("claim %s is waiting for volume %s, so it is not deleted. Delete that claim first, with kubectl delete pvc", key, name)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 func (d *Doctor) checkClasses(ctx context.Context) {
@@ -20,7 +20,7 @@ func (d *Doctor) checkClasses(ctx context.Context) {
 	if d.about("class", "").failed(err) {
 		return
 	}
-	ours := survey.Ours(classes)
+	ours := inventory.Ours(classes)
 	if len(ours) == 0 {
 		d.about("class", "").addf(Problem, "no StorageClass has the provisioner %s; create one", naming.Provisioner)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // What closureScript leaves as its pod's termination message. It leaves nothing for an nfs volume.
@@ -55,7 +55,7 @@ func (s *smokeRun) hidingAddress(ctx context.Context) netip.Addr {
 	if err != nil {
 		return netip.Addr{}
 	}
-	if s.Reader.AddUsage(ctx, []*survey.Volume{v}); v.Status == nil || !volume.IsCSI(v.PV) {
+	if s.Reader.AddUsage(ctx, []*inventory.Volume{v}); v.Status == nil || !volume.IsCSI(v.PV) {
 		return netip.Addr{}
 	}
 	var ofPods []string

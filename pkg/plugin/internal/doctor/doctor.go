@@ -12,7 +12,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // Result is the outcome of a check.
@@ -36,11 +36,11 @@ type Finding struct {
 
 // Doctor collects findings.
 type Doctor struct {
-	Reader   *survey.Reader
+	Reader   *inventory.Reader
 	Findings []Finding
 
 	// install is nil if the daemon was not found.
-	install *survey.Install
+	install *inventory.Install
 	// nodes are those that checkPlatform has seen.
 	nodes []*corev1.Node
 	// usesGanesha says that some class does.
@@ -112,7 +112,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 		switch usage := report.Usage; {
 		case report.Fault:
 			t.addf(Problem, "%s: %s", report.State, report.Message)
-		case report.State == survey.Unknown:
+		case report.State == inventory.Unknown:
 			t.addf(Skipped, "%s", report.Message)
 		case report.State == volume.Starting:
 			t.addf(Warning, "%s: %s", report.State, report.Message)
@@ -123,7 +123,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 		case !v.IsGuest && len(nodesOnOldWay(v)) > 0:
 			d.reportOldWay(ctx, t, v)
 		case v.Objects != nil && v.Objects.Deployment != nil && volume.RunsLegacyServer(v.Objects.Deployment):
-			t.addf(Warning, "%s", survey.AdviseRollout(v.Claim))
+			t.addf(Warning, "%s", inventory.AdviseRollout(v.Claim))
 		case v.PV != nil && !volume.IsCSI(v.PV) && d.install != nil && d.install.NodePlugin:
 			t.addf(Warning, "it is an nfs volume, which any pod can reach, and which is not in a backup by snapshots. To convert it now: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))
 		default:
@@ -135,7 +135,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 	}
 }
 
-func nodesOnOldWay(v *survey.Volume) (nodes []string) {
+func nodesOnOldWay(v *inventory.Volume) (nodes []string) {
 	if v.Status != nil {
 		for _, admitted := range v.Status.Admitted {
 			if admitted.OldWay {
@@ -147,7 +147,7 @@ func nodesOnOldWay(v *survey.Volume) (nodes []string) {
 }
 
 // reportOldWay names every pod on those nodes: a later one rides on the first one's connection, and keeps it open too.
-func (d *Doctor) reportOldWay(ctx context.Context, t topic, v *survey.Volume) {
+func (d *Doctor) reportOldWay(ctx context.Context, t topic, v *inventory.Volume) {
 	users, err := d.Reader.Users(ctx, v)
 	if t.failed(err) {
 		return
@@ -172,7 +172,7 @@ func (d *Doctor) checkOrphans(ctx context.Context) {
 		return
 	}
 	for _, orphan := range orphans {
-		if orphan.Reason == survey.Deleted {
+		if orphan.Reason == inventory.Deleted {
 			d.about("orphan", orphan.Source()).addf(OK, "claim %s was deleted, and its disk is still kept. To bring it back: kubectl nfsrwx undelete %s", orphan.FormerClaim, orphan.Source())
 			continue
 		}

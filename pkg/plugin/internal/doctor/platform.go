@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // checkPlatform looks for what other software does that nfsrwx cannot mend. It reports only what it finds.
@@ -45,7 +45,7 @@ func (d *Doctor) checkKubernetes() {
 func someOf(nodes []*corev1.Node, test func(corev1.NodeSystemInfo) bool) string {
 	var names []string
 	for _, node := range nodes {
-		if survey.IsReady(node) && !volume.IsVirtual(node) && test(node.Status.NodeInfo) {
+		if inventory.IsReady(node) && !volume.IsVirtual(node) && test(node.Status.NodeInfo) {
 			names = append(names, node.Name)
 		}
 	}

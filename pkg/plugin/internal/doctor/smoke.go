@@ -18,7 +18,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 const cleanUpTimeout = 2 * time.Minute
@@ -93,7 +93,7 @@ func (s *smokeRun) chooseNodes(ctx context.Context) error {
 		return err
 	}
 	for _, node := range nodes {
-		if node.Labels[corev1.LabelOSStable] == string(corev1.Linux) && survey.IsReady(node) && volume.Admits(node, nil) && !volume.IsVirtual(node) {
+		if node.Labels[corev1.LabelOSStable] == string(corev1.Linux) && inventory.IsReady(node) && volume.Admits(node, nil) && !volume.IsVirtual(node) {
 			s.nodes = append(s.nodes, node.Name)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/survey"
+	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
 
 // Request names a PV or a claim. The rest may be empty.
@@ -42,10 +42,10 @@ type Import struct {
 	journal
 
 	request Request
-	reader  *survey.Reader
+	reader  *inventory.Reader
 	core    typedcorev1.CoreV1Interface
-	install *survey.Install
-	storage *survey.Storage
+	install *inventory.Install
+	storage *inventory.Storage
 	resumed bool
 	// disk is nil for an orphan that has its backend claim.
 	disk *corev1.PersistentVolume
@@ -54,7 +54,7 @@ type Import struct {
 }
 
 // Plan checks all that can be checked without a write. It returns nil for a claim that is shared already.
-func Plan(ctx context.Context, reader *survey.Reader, request Request) (*Import, error) {
+func Plan(ctx context.Context, reader *inventory.Reader, request Request) (*Import, error) {
 	im := &Import{request: request, reader: reader, core: reader.Client.CoreV1()}
 	var err error
 	if im.install, err = reader.Install(ctx); err != nil {

@@ -21,7 +21,7 @@ func TestOnlyTheClaimsOfOthersAreTrimmed(t *testing.T) {
 		"ours":                   {"data", map[string]string{provisioner: naming.Provisioner}, true},
 		"restored, or by hand":   {"data", nil, true},
 		"a backend claim":        {"nfs-pvc-1", map[string]string{provisioner: other}, true},
-		"given a volume of ours": {"data", map[string]string{provisioner: other, naming.AnnotationKey: "k"}, true},
+		"given a volume of ours": {"data", map[string]string{provisioner: other, naming.AnnotationRestoreToken: "k"}, true},
 	} {
 		claim := &corev1.PersistentVolumeClaim{
 			ObjectMeta: metav1.ObjectMeta{Name: test.name, UID: "uid", CreationTimestamp: metav1.Now(), Annotations: test.annotations, Labels: map[string]string{"a": "b"}},

@@ -85,13 +85,13 @@ func (p *Provisioner) lacksVolume(claim *corev1.PersistentVolumeClaim) bool {
 
 // whyWaiting returns "" for a claim that a server will take, or that will get a new volume.
 func (p *Provisioner) whyWaiting(ctx context.Context, claim *corev1.PersistentVolumeClaim) (string, error) {
-	related, key := p.relatedVolumes(claim), volume.KeyOf(claim)
+	related, token := p.relatedVolumes(claim), volume.TokenOf(claim)
 	if given := slices.DeleteFunc(slices.Clone(related), func(o volume.Objects) bool { return !volume.IsGivenTo(o.Backend, claim) }); len(given) > 1 {
 		return fmt.Sprintf("an administrator has attached two backend claims to this claim, %s and %s; remove the annotation %s from one", given[0].Server, given[1].Server, naming.AnnotationAttachTo), nil
 	}
 	taken := slices.ContainsFunc(related, func(o volume.Objects) bool { return o.HasRight(claim) || (o.Claim != nil && o.Claim.UID == claim.UID) })
 	// Nothing says yet that such a claim is ours, but its class may be restored later.
-	unknown := len(related) == 0 && key.Volume == "" && (claim.Spec.VolumeName != "" || p.Cache.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)) == nil)
+	unknown := len(related) == 0 && token.Volume == "" && (claim.Spec.VolumeName != "" || p.Cache.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)) == nil)
 	if taken || unknown || !volume.AwaitsRestore(claim) {
 		return "", nil
 	}
@@ -109,18 +109,18 @@ func (p *Provisioner) whyWaiting(ctx context.Context, claim *corev1.PersistentVo
 		return "this claim was restored, and a disk was found for it, but nothing proves that the disk is this claim's. " + strings.Join(offers, ". "), nil
 	case len(related) > 0:
 		return fmt.Sprintf("this claim was restored or copied, and the data that it had, in PVC %s, is in use by another claim", related[0].Server), nil
-	case key.Volume != "":
-		return fmt.Sprintf("this claim was restored, and waits for its disk. Restore the backend claim %s, with its data, into the servers' namespace", naming.Server("", key.Volume).Name), nil
+	case token.Volume != "":
+		return fmt.Sprintf("this claim was restored, and waits for its disk. Restore the backend claim %s, with its data, into the servers' namespace", naming.Server("", token.Volume).Name), nil
 	}
 	return "this claim was restored, and waits for its disk. Restore its backend claim, with its data, into the servers' namespace", nil
 }
 
-// relatedVolumes returns those whose backend claim names the claim or shares its key, newest first.
+// relatedVolumes returns those whose backend claim names the claim or shares its token, newest first.
 func (p *Provisioner) relatedVolumes(claim *corev1.PersistentVolumeClaim) (related []volume.Objects) {
-	named, key := sets.New(p.Cache.ServersNaming(volume.NameOf(claim))...), volume.KeyOf(claim)
+	named, token := sets.New(p.Cache.ServersNaming(volume.NameOf(claim))...), volume.TokenOf(claim)
 	candidates := named.Clone()
 	for namespace := range p.Cache.Namespaces {
-		candidates.Insert(naming.Server(namespace, key.Volume))
+		candidates.Insert(naming.Server(namespace, token.Volume))
 	}
 	for server := range candidates {
 		o := p.Cache.Objects(server)
@@ -128,7 +128,7 @@ func (p *Provisioner) relatedVolumes(claim *corev1.PersistentVolumeClaim) (relat
 			continue
 		}
 		// One that has gone to another claim still explains why this one waits.
-		if named.Has(server) || volume.KeyOf(o.Backend) == key || o.UserBesides(claim) != nil {
+		if named.Has(server) || volume.TokenOf(o.Backend) == token || o.UserBesides(claim) != nil {
 			related = append(related, o)
 		}
 	}

@@ -28,7 +28,7 @@ func (m *Monitor) Health(node string) Health {
 // ReadHealth asks the API server, as a watch that has stalled looks just like a dead node.
 func (m *Monitor) ReadHealth(ctx context.Context, name string) (Health, error) {
 	node, err := m.readNode(ctx, name)
-	if node == nil || !m.Overdue(name) || (Health{Node: node}).Proof() != "" {
+	if node == nil || !m.Overdue(name) || (Health{Node: node}).WhyOff() != "" {
 		return Health{Node: node}, err
 	}
 	lease, err := m.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, name, metav1.GetOptions{})
@@ -51,8 +51,8 @@ func (m *Monitor) readNode(ctx context.Context, name string) (*corev1.Node, erro
 	return node, nil
 }
 
-// Proof returns why the node is known to be down, or "".
-func (h Health) Proof() string {
+// WhyOff returns why the node is known to be down, or "".
+func (h Health) WhyOff() string {
 	switch {
 	// Anyone can delete the Node of a machine that runs on.
 	case h.Node == nil:
@@ -71,7 +71,7 @@ func (h Health) Unreachable() bool {
 }
 
 // InDoubt reports whether the node may be down.
-func (h Health) InDoubt() bool { return h.Proof() != "" || h.Unreachable() || h.Silent() }
+func (h Health) InDoubt() bool { return h.WhyOff() != "" || h.Unreachable() || h.Silent() }
 
 // Silent reports whether the node has missed its heartbeat, or can send none.
 func (h Health) Silent() bool { return h.Overdue || h.Node == nil }

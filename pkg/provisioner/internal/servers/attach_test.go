@@ -34,7 +34,7 @@ func TestDecisionsToAttach(t *testing.T) {
 		patience  = 3 * time.Second
 	)
 	withKey := func(secret string) edit {
-		return func(o *observed) { o.Others[0].Annotations[naming.AnnotationKey] = "team/data/pvc-c/" + secret }
+		return func(o *observed) { o.Others[0].Annotations[naming.AnnotationRestoreToken] = "team/data/pvc-c/" + secret }
 	}
 	byVelero := func(o *observed) { o.Others[0].Labels[naming.LabelRestore] = "nightly" }
 	orphaned := all(noClaim, noPV, recorded)
@@ -54,7 +54,7 @@ func TestDecisionsToAttach(t *testing.T) {
 		"the claim needs its class":                {given: when(orphaned, keyed, func(o *observed) { o.classes = nil }), after: patience, says: says(`RestoreWaiting: StorageClass "shared" exists`)},
 		"and must fit":                             {given: when(orphaned, keyed, func(o *observed) { o.Others[0].Spec.Resources.Requests = size("2Gi") }), after: patience, says: says("RestoreWaiting: asks for 2Gi")},
 		"a restored PV is bound":                   {given: when(copied, keyed), does: confirms + binds},
-		"by the key's digest after a repair":       {given: when(copied, keyed, onBackend(naming.AnnotationKey, "")), does: confirms + binds},
+		"by the key's digest after a repair":       {given: when(copied, keyed, onBackend(naming.AnnotationRestoreToken, "")), does: confirms + binds},
 		"is ready":                                 {given: when(copied, keyed, notReady), says: says("RestoreWaiting: is ready")},
 		"a fault is a warning":                     {given: when(copied, keyed, failing), after: patience, says: says("RestoreWaiting: no nfsd")},
 		"a retained PV must be asked for by name":  {given: when(hasClient, released, underRetain, keyed), after: time.Hour},

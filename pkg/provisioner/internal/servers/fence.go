@@ -50,7 +50,7 @@ func (p *pass) suspect() *corev1.Pod {
 	for _, pod := range p.Pods {
 		health, placed := p.health[pod.Spec.NodeName]
 		if placed && p.Disk() != nil && !volume.Ended(pod) && pod.UID != p.abandoned &&
-			(health.Node == nil || health.Proof() != "" || health.Unreachable() || (health.Overdue && p.movesFast())) {
+			(health.Node == nil || health.WhyOff() != "" || health.Unreachable() || (health.Overdue && p.movesFast())) {
 			return pod
 		}
 	}
@@ -81,7 +81,7 @@ func (p *pass) fence() []action {
 		return nil
 	}
 	node, health := pod.Spec.NodeName, p.health[pod.Spec.NodeName]
-	proof, proves := health.Proof(), func(live nodes.Health) bool { return live.Proof() != "" }
+	proof, proves := health.WhyOff(), func(live nodes.Health) bool { return live.WhyOff() != "" }
 	if health.Node == nil && p.live.Failover != settings.Fast && !p.backendFences() && p.canLeave(node) {
 		if !p.isVouchedDown(node) {
 			return p.holdBack(node)
@@ -135,7 +135,7 @@ func (p *pass) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) b
 
 func (p *pass) relyOnAttachment(pod *corev1.Pod) []action {
 	node := pod.Spec.NodeName
-	proof := proofOfDeath(node)
+	proof := outOfServiceCommand(node)
 	var guarded bool
 	var actions []action
 	// Silence counts only from when we can trust our view again.
@@ -168,7 +168,7 @@ func (p *pass) isGuarded(node string) (bool, []action) {
 	})}
 }
 
-func proofOfDeath(node string) string {
+func outOfServiceCommand(node string) string {
 	return fmt.Sprintf("kubectl taint node %s %s=nodeshutdown:NoExecute", node, corev1.TaintNodeOutOfService)
 }
 

@@ -135,7 +135,7 @@ func (p *pass) awaitLastNode(last types.UID, node string) []action {
 	case watcher != nil || p.Pod() == nil && health.InDoubt():
 		return nil
 	case health.InDoubt():
-		return p.blocked("node %s does not report, and may still have the disk mounted, so the next server waits. Once you know that the node is off: %s", node, proofOfDeath(node))
+		return p.blocked("node %s does not report, and may still have the disk mounted, so the next server waits. Once you know that the node is off: %s", node, outOfServiceCommand(node))
 	// The pod was deleted by force, or ended while no daemon ran.
 	case p.lasted("last node is well", cleanUpTime):
 		return p.noteLastServer(nil)

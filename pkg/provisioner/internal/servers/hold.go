@@ -64,7 +64,7 @@ func (p *pass) awaitDeletedNode() []action {
 		}
 		return []action{update("forget the deleted node", p.Deployment, patch.OfVersion(p.Deployment).Unannotate(naming.AnnotationDeletedNode))}
 	}
-	if health := p.health[node]; health.Proof() != "" || (!health.InDoubt() && (len(p.Pods) > 0 || p.lasted("node is back", cleanUpTime))) {
+	if health := p.health[node]; health.WhyOff() != "" || (!health.InDoubt() && (len(p.Pods) > 0 || p.lasted("node is back", cleanUpTime))) {
 		return []action{update("wake the server", p.Deployment, objects.Wake(p.Deployment).Unannotate(naming.AnnotationDeletedNode))}
 	}
 	p.lookAgain(nodeCheckInterval)

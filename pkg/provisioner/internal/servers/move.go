@@ -143,7 +143,7 @@ func (p *pass) endWatch() []action {
 	}
 	if p.lookAgain(nodeCheckInterval); p.lasted("unmounting", faultPatience) {
 		p.blocked("the next server waits until node %s has unmounted the disk, because this backend does not stop two nodes from mounting it. If you know that it has, this lets the next start %s later: kubectl delete pod -n %s %s --force. If the node is off: %s",
-			node, cleanUpTime, watcher.Namespace, watcher.Name, proofOfDeath(node))
+			node, cleanUpTime, watcher.Namespace, watcher.Name, outOfServiceCommand(node))
 	}
 	return nil
 }
@@ -151,11 +151,11 @@ func (p *pass) endWatch() []action {
 // isDown reports whether a node has let go of its disks, by the evidence that would move a server.
 func (p *pass) isDown(node string) bool {
 	health := p.health[node]
-	return health.Proof() != "" || (p.live.Failover == settings.Fast && health.Silent() && !p.mostNodesOverdue)
+	return health.WhyOff() != "" || (p.live.Failover == settings.Fast && health.Silent() && !p.mostNodesOverdue)
 }
 
 func confirmDown(node string) action {
-	return confirmNode(node, "is down", func(live nodes.Health) bool { return live.Proof() != "" || live.Silent() })
+	return confirmNode(node, "is down", func(live nodes.Health) bool { return live.WhyOff() != "" || live.Silent() })
 }
 
 func (p *pass) removeWatcher() []action {

@@ -39,7 +39,7 @@ func (p *pass) createFirstBackend() []action {
 	backend := objects.BackendClaim(p.record, p.request.Size)
 	backend.Spec.DataSource = p.request.Source
 	backend.Annotations[naming.AnnotationPhase] = string(volume.Preparing)
-	backend.Annotations[naming.AnnotationKey] = volume.NewKey(p.record.Claim.NamespacedName, naming.Volume(p.Server), p.newSecret()).String()
+	backend.Annotations[naming.AnnotationRestoreToken] = volume.NewToken(p.record.Claim.NamespacedName, naming.Volume(p.Server), p.newSecret()).String()
 	// A backend that waits for its first consumer hears the node from the scheduler. One that binds at once
 	// would put the disk anywhere, perhaps where the server may not run.
 	if p.placesDisk() {

@@ -49,7 +49,7 @@ func (p *pass) followObjects(backend *corev1.PersistentVolumeClaim) {
 	r := &p.record
 	if backend != nil {
 		r.Backend, r.Claim = volume.MetadataOf(backend), cmp.Or(r.Claim, volume.ClaimOf(backend))
-		r.KeyDigest = cmp.Or(volume.KeyOf(backend).Digest(), r.KeyDigest)
+		r.TokenDigest = cmp.Or(volume.TokenOf(backend).Digest(), r.TokenDigest)
 	}
 	if p.PV == nil {
 		return
@@ -224,12 +224,12 @@ func (p *pass) storePreparing(backend *corev1.PersistentVolumeClaim) []action {
 // recordOn returns the patch that gives a backend claim the record, in some phase.
 func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phase) *patch.Patch {
 	key := p.key()
-	p.record.KeyDigest = cmp.Or(key.Digest(), p.record.KeyDigest)
+	p.record.TokenDigest = cmp.Or(key.Digest(), p.record.TokenDigest)
 	annotations := p.record.BackendAnnotations()
 	annotations[naming.AnnotationPhase], annotations[naming.AnnotationDisksToDelete] = string(phase), ""
 	annotations[naming.AnnotationProvisional] = ""
 	if key.Digest() != "" {
-		annotations[naming.AnnotationKey] = key.String()
+		annotations[naming.AnnotationRestoreToken] = key.String()
 	}
 	if migrateMade(backend, annotations, naming.AnnotationUID); phase == volume.InUse {
 		annotations[naming.AnnotationUID] = string(backend.UID)
@@ -241,26 +241,26 @@ func (p *pass) recordOn(backend *corev1.PersistentVolumeClaim, phase volume.Phas
 }
 
 // key keeps one that either side still has, so that earlier backups go on matching.
-func (p *pass) key() volume.Key {
+func (p *pass) key() volume.RestoreToken {
 	if !p.claimIsBound() {
-		return volume.KeyOf(p.Backend)
+		return volume.TokenOf(p.Backend)
 	}
 	name := volume.NameOf(p.Claim)
-	for _, key := range []volume.Key{volume.KeyOf(p.Backend), volume.KeyOf(p.Claim)} {
+	for _, key := range []volume.RestoreToken{volume.TokenOf(p.Backend), volume.TokenOf(p.Claim)} {
 		if key.IsFor(name, p.PV.Name) {
 			return key
 		}
 	}
-	return volume.NewKey(name, p.PV.Name, p.newSecret())
+	return volume.NewToken(name, p.PV.Name, p.newSecret())
 }
 
 // giveKey readies a bound claim for its next restore, which must not inherit the choice of an empty volume, or of a source.
 func (p *pass) giveKey() []action {
-	if !p.claimIsBound() || p.Backend == nil || !volume.KeyOf(p.Backend).IsFor(volume.NameOf(p.Claim), p.PV.Name) {
+	if !p.claimIsBound() || p.Backend == nil || !volume.TokenOf(p.Backend).IsFor(volume.NameOf(p.Claim), p.PV.Name) {
 		return nil
 	}
 	annotations := map[string]string{
-		naming.AnnotationKey: volume.KeyOf(p.Backend).String(), naming.AnnotationStartEmpty: "", naming.AnnotationFilledFrom: volume.VeleroSource(p.Claim),
+		naming.AnnotationRestoreToken: volume.TokenOf(p.Backend).String(), naming.AnnotationStartEmpty: "", naming.AnnotationFilledFrom: volume.VeleroSource(p.Claim),
 	}
 	change := patch.Of(p.Claim).Ensure(p.Claim, annotations, nil)
 	// Taking the state along spares a new volume a request.

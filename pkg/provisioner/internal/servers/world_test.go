@@ -180,7 +180,7 @@ func asked() observed {
 func withBackend(o *observed) {
 	o.Backend = objects.BackendClaim(o.request.Record, o.request.Size)
 	o.Backend.UID, o.Backend.Finalizers = "b", []string{naming.ClaimProtection}
-	o.Backend.Annotations[naming.AnnotationPhase], o.Backend.Annotations[naming.AnnotationKey] = "Preparing", "team/data/pvc-c/secret"
+	o.Backend.Annotations[naming.AnnotationPhase], o.Backend.Annotations[naming.AnnotationRestoreToken] = "Preparing", "team/data/pvc-c/secret"
 }
 
 func withDisk(o *observed) {
@@ -212,7 +212,7 @@ var (
 
 func handedOver(o *observed) {
 	record := o.request.Record
-	record.Address, record.KeyDigest = address, volume.KeyOf(o.Backend).Digest()
+	record.Address, record.TokenDigest = address, volume.TokenOf(o.Backend).Digest()
 	maps.Copy(o.Backend.Annotations, objects.BackendClaim(record, o.request.Size).Annotations)
 	o.Backend.Annotations[naming.AnnotationPhase], o.Backend.Annotations[naming.AnnotationUID] = "InUse", "b"
 	retained(o.Disks[0])
@@ -226,7 +226,7 @@ func inUse() observed {
 	o.PV, o.memory = objects.PersistentVolume(record, resource.MustParse("1Gi")), memory{}
 	o.PV.UID, o.PV.Spec.ClaimRef, o.PV.Status.Phase, o.PV.CreationTimestamp = "v", referenceTo(o.Claim, "c"), corev1.VolumeBound, metav1.NewTime(start)
 	o.PV.Annotations[naming.AnnotationBound], o.PV.Annotations[naming.AnnotationDisk] = "v/c", "disk-b/disk-b-uid"
-	o.Claim.Spec.VolumeName, o.Claim.Annotations[naming.AnnotationKey] = o.PV.Name, o.Backend.Annotations[naming.AnnotationKey]
+	o.Claim.Spec.VolumeName, o.Claim.Annotations[naming.AnnotationRestoreToken] = o.PV.Name, o.Backend.Annotations[naming.AnnotationRestoreToken]
 	o.Claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: size("1Gi")}
 	return o
 }

@@ -1,4 +1,4 @@
-package survey
+package inventory
 
 import (
 	"cmp"
@@ -82,7 +82,7 @@ func (r *Reader) Names(ctx context.Context, namespace string, shared bool) ([]st
 }
 
 func looksShared(claim *corev1.PersistentVolumeClaim) bool {
-	return !volume.IsBackend(claim) && (naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || volume.KeyOf(claim).Volume != "" || volume.PublishedState(claim).Reason != "")
+	return !volume.IsBackend(claim) && (naming.IsProvisioner(claim.Annotations[naming.AnnotationClaimProvisioner]) || volume.TokenOf(claim).Volume != "" || volume.PublishedState(claim).Reason != "")
 }
 
 func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVolumeClaim) ([]*Volume, error) {

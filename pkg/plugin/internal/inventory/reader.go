@@ -1,6 +1,6 @@
-// Package survey reads a cluster for the plugin, in a few bulk requests and with whatever rights the user has.
+// Package inventory reads a cluster for the plugin, in a few bulk requests and with whatever rights the user has.
 // The JSON form of its types is promised for ever: a field may be added, but never renamed or removed.
-package survey
+package inventory
 
 import (
 	"context"

@@ -13,8 +13,8 @@ import (
 
 // AwaitsRestore reports whether a claim that is not bound has had a volume before, and must not be given an empty one.
 func AwaitsRestore(claim *corev1.PersistentVolumeClaim) bool {
-	// A key for another name came with YAML that was copied.
-	restored := KeyOf(claim).Claim.Name == claim.Name || claim.Labels[naming.LabelRestore] != ""
+	// A token for another name came with YAML that was copied.
+	restored := TokenOf(claim).Claim.Name == claim.Name || claim.Labels[naming.LabelRestore] != ""
 	return restored && claim.Annotations[naming.AnnotationStartEmpty] != "true" && !isFilledByVelero(claim)
 }
 
@@ -28,7 +28,7 @@ func AttachCommand(server types.NamespacedName, claim *corev1.PersistentVolumeCl
 	return fmt.Sprintf("kubectl annotate --overwrite -n %s pvc %s %s=%s", server.Namespace, server.Name, naming.AnnotationAttachTo, AttachmentTo(claim))
 }
 
-// HasRight reports whether a claim that lacks the volume has proved that it should get it: by an administrator's word, or by its key.
+// HasRight reports whether a claim that lacks the volume has proved that it should get it: by an administrator's word, or by its token.
 func (o Objects) HasRight(claim *corev1.PersistentVolumeClaim) bool {
 	asks := claim.Spec.VolumeName == naming.Volume(o.Server)
 	if claim.DeletionTimestamp != nil || (claim.Spec.VolumeName != "" && !asks) || (o.Backend != nil && o.IsUnused()) {
@@ -37,7 +37,7 @@ func (o Objects) HasRight(claim *corev1.PersistentVolumeClaim) bool {
 	if IsGivenTo(o.Backend, claim) {
 		return true
 	}
-	if !AwaitsRestore(claim) || !o.IsKeyOf(claim) {
+	if !AwaitsRestore(claim) || !o.IsTokenOf(claim) {
 		return false
 	}
 	// A disk that never left is newer than the backup, and a restore of files would write over it.
@@ -47,16 +47,16 @@ func (o Objects) HasRight(claim *corev1.PersistentVolumeClaim) bool {
 	return (asks || WasRestored(o.PV)) && (o.PV.Spec.ClaimRef == nil || HolderOf(o.PV) == NameOf(claim))
 }
 
-// IsKeyOf reports whether a claim has the volume's key, and is the claim that the key was made for.
-func (o Objects) IsKeyOf(claim *corev1.PersistentVolumeClaim) bool {
+// IsTokenOf reports whether a claim has the volume's token, and is the claim that the token was made for.
+func (o Objects) IsTokenOf(claim *corev1.PersistentVolumeClaim) bool {
 	var digest string
 	if o.Backend != nil {
-		digest = cmp.Or(KeyOf(o.Backend).Digest(), o.Backend.Annotations[naming.AnnotationKeyDigest])
+		digest = cmp.Or(TokenOf(o.Backend).Digest(), o.Backend.Annotations[naming.AnnotationTokenDigest])
 	} else if o.PV != nil {
-		digest = o.PV.Annotations[naming.AnnotationKeyDigest]
+		digest = o.PV.Annotations[naming.AnnotationTokenDigest]
 	}
-	key := KeyOf(claim)
-	return key.IsFor(NameOf(claim), naming.Volume(o.Server)) && key.Digest() == digest
+	token := TokenOf(claim)
+	return token.IsFor(NameOf(claim), naming.Volume(o.Server)) && token.Digest() == digest
 }
 
 // UserBesides returns another claim that has the volume, or is about to, or nil.
