@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/klog/v2"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/cluster"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/guard"
@@ -33,7 +33,7 @@ func Run(ctx context.Context, arguments []string) error {
 	socket := flags.String("socket", "/csi/csi.sock", "where the kubelet and the registrar reach the plugin")
 	name := flags.String("node", "", "the name of this Node")
 	patience := flags.Duration("give-up-after", 15*time.Minute, "how long a server must be silent before pods that are ending lose their unwritten data")
-	keyFile := flags.String("key-file", "/etc/nfsrwx-key/"+proof.KeyFile, "the key with which the node proves itself to servers")
+	keyFile := flags.String("key-file", "/etc/nfsrwx-key/"+keys.File, "the key with which the node proves itself to servers")
 	showVersion := flags.Bool("version", false, "print the version and exit")
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):

@@ -163,7 +163,7 @@ func (s *session) awaitConversion(ctx context.Context, v *inventory.Volume, kind
 		if _, ordered := volume.ConversionOf(backend); ordered {
 			return "the daemon has yet to replace the PV", nil
 		}
-		pv, err = core.PersistentVolumes().Get(ctx, naming.Volume(server), metav1.GetOptions{})
+		pv, err = core.PersistentVolumes().Get(ctx, v.Objects.Volume, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && !volume.WasSeenBound(pv)) {
 			return "the claim has yet to bind to the new PV", nil
 		} else if err != nil {

@@ -33,7 +33,7 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 	}
 	claim, old := volume.NameOf(v.Claim), v.Objects.Pod()
 	switch {
-	case volume.RunsLegacyServer(v.Objects.Deployment):
+	case volume.RunsFormerServer(v.Objects.Deployment):
 		return errors.New(inventory.AdviseRollout(v.Claim))
 	case volume.ParkedFor(v.Objects.Deployment) != "":
 		s.Printf("The server of %s is parked, so there is nothing to restart: %s.", claim, v.Objects.State().Message)

@@ -81,7 +81,7 @@ func rollbackCommand(ctx context.Context, f *flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := (openebs.Rollback{Client: d.clients.work, Cache: d.cache, Home: d.environment.ServerNamespace, Discard: d.servers.Discard, Plan: out}).Run(ctx); err != nil {
+			if err := (openebs.Rollback{Client: d.clients.work, Cache: d.cache, Home: d.environment.ServerNamespace, Discard: d.reconciler.Discard, Plan: out}).Run(ctx); err != nil {
 				return err
 			}
 			return errors.Wrap(out.Finish(), "the rollback is not complete, so run it again before you start 0.11")

@@ -2,8 +2,10 @@ package provisioner
 
 import (
 	"context"
+	"maps"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,10 +21,13 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/reconciler"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/replicas"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/snapshots"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/upgrade"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/usage"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/users"
@@ -39,13 +44,14 @@ type daemon struct {
 	metrics     *metrics.Metrics
 	status      *statusServer
 
-	cache     *cache.Cache
-	nodes     *nodes.Monitor
-	servers   *servers.Reconciler
-	claims    *claims.Provisioner
-	usage     *usage.Collector
-	snapshots *snapshots.Loop
-	upgrade   upgrade.Phase
+	cache      *cache.Cache
+	nodes      *nodes.Monitor
+	identity   serverpod.Identity
+	reconciler *reconciler.Reconciler
+	claims     *claims.Provisioner
+	usage      *usage.Collector
+	snapshots  *snapshots.Loop
+	upgrade    upgrade.Phase
 }
 
 // run is the start-up order: settings, client, metrics and health, election; then lead.
@@ -93,16 +99,19 @@ func (d *daemon) lead(ctx context.Context) error {
 	if err := d.upgrade.Run(ctx); err != nil {
 		return unlessStopping(ctx, err)
 	}
-	d.cache.Announce(d.servers.Changed, d.usage.Changed)
+	if err := d.identity.Load(ctx, d.clients.work.CoreV1(), d.environment.ServerNamespace, slices.Collect(maps.Keys(d.cache.Namespaces))); err != nil {
+		return err
+	}
+	d.cache.Announce(d.reconciler.Changed, d.usage.Changed)
 	d.status.setReady()
 	var running sync.WaitGroup
 	publishNodes := func(ctx context.Context) { d.nodes.Publish(ctx, d.clients.custom, d.environment.PluginNamespace) }
 	warnUsers := func(ctx context.Context) { users.Run(ctx, d.cache, d.events) }
 	pulse := func(ctx context.Context) { election.Pulse(ctx, d.clients.lock, d.environment.LockNamespace) }
-	for _, loop := range []func(context.Context){d.servers.Run, d.claims.Run, publishNodes, warnUsers, d.usage.Run, d.snapshots.Run, pulse, d.partReplicas} {
+	for _, loop := range []func(context.Context){d.reconciler.Run, d.claims.Run, publishNodes, warnUsers, d.usage.Run, d.snapshots.Run, pulse, d.partReplicas} {
 		running.Go(func() { loop(ctx) })
 	}
-	d.nodes.Run(ctx, d.servers.Changed)
+	d.nodes.Run(ctx, d.reconciler.Changed)
 	running.Wait()
 	return nil
 }
@@ -118,16 +127,16 @@ func (d *daemon) wire(ctx context.Context) {
 	client, env := d.clients.work, d.environment
 	d.cache = cache.New(d.clients.watch, env.ServerNamespace)
 	d.nodes = nodes.NewMonitor(client, d.cache)
-	d.servers = servers.New(servers.Dependencies{
-		Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Environment: env, Clock: clock.RealClock{},
-		LastClient: func(server types.NamespacedName) time.Time { return d.usage.LastClient(server) }, Library: func(object cache.Object) { d.claims.Wake(object) },
+	d.reconciler = reconciler.New(reconciler.Dependencies{
+		Tools:       step.Tools{Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Clock: clock.RealClock{}, Identity: &d.identity, Library: func(object cache.Object) { d.claims.Wake(object) }},
+		Environment: env, Former: openebs.Former{}, LastClient: func(server types.NamespacedName) time.Time { return d.usage.LastClient(server) },
 	})
-	d.usage = usage.New(d.cache, d.nodes, d.events, d.servers)
+	d.usage = usage.New(d.cache, d.nodes, d.events, d.reconciler, &d.identity)
 	d.claims = claims.New(ctx, claims.Dependencies{
-		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Servers: d.servers, Events: d.events, Hooks: d.hooks, Environment: env,
+		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Reconciler: d.reconciler, Events: d.events, Hooks: d.hooks, Environment: env,
 	})
-	d.snapshots = &snapshots.Loop{Client: d.clients.snapshots, Watcher: d.clients.snapshotWatches, Cache: d.cache, Home: env.ServerNamespace}
-	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Servers: d.servers, Home: env.ServerNamespace}
+	d.snapshots = &snapshots.Loop{Client: d.clients.snapshots, Watcher: d.clients.snapshotWatches, Cache: d.cache, Identity: &d.identity, Home: env.ServerNamespace}
+	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Reconciler: d.reconciler, Home: env.ServerNamespace}
 	d.metrics.Add(d.usage)
 }
 

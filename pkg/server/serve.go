@@ -36,7 +36,7 @@ const (
 func serve(ctx context.Context, config serverapi.Config) (err error) {
 	klog.InfoS("Starting", "version", version.Version, "layout", config.Layout, "identity", config.Identity)
 	// The port comes first: it keeps a second copy in this pod away from the first one's nfsd.
-	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", serverapi.StatusPort), config.Token)
+	status, err := listenForProbes(ctx, fmt.Sprintf(":%d", serverapi.StatusPort))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,12 +54,12 @@ func TestTheExitCodeAndTheTerminationMessage(t *testing.T) {
 }
 
 func TestProbesFollowTheExport(t *testing.T) {
-	s, err := listenForProbes(t.Context(), "127.0.0.1:0", "")
+	s, err := listenForProbes(t.Context(), "127.0.0.1:0")
 	require.NoError(t, err)
 	defer s.close()
 	codes := func() (codes []int) {
 		for _, path := range []string{serverapi.ReadyPath, serverapi.LivePath} {
-			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.server.Addr+path, nil)
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.listener.Addr().String()+path, nil)
 			require.NoError(t, err)
 			response, err := http.DefaultClient.Do(request)
 			require.NoError(t, err)
@@ -77,29 +76,15 @@ func TestProbesFollowTheExport(t *testing.T) {
 	s.probeWith(nil)
 	assert.Equal(t, []int{503, 200}, codes(), "stopping")
 
-	_, err = listenForProbes(t.Context(), s.server.Addr, "")
+	_, err = listenForProbes(t.Context(), s.listener.Addr().String())
 	require.ErrorContains(t, err, "nothing else in the pod may use")
 }
 
-func TestOnlyTheDaemonHurriesAServerOrAsksForItsStatus(t *testing.T) {
-	for _, test := range []struct {
-		token, given string
-		isDaemon     bool
-	}{{"secret", "secret", true}, {"secret", "", false}, {"secret", "guess", false}, {"", "", false}} {
-		s, err := listenForProbes(t.Context(), "127.0.0.1:0", test.token)
-		require.NoError(t, err)
-		s.reportWith(func() (serverapi.Status, error) { return serverapi.Status{}, nil })
-		s.flushWith(func() error { return nil })
+func TestOnlyAStoppingServerIsHurried(t *testing.T) {
+	s := &status{}
+	for _, want := range []error{serverapi.ErrNotStopping, nil} {
+		assert.Equal(t, []error{want, want}, []error{s.Hurry(t.Context()), s.Watched(t.Context())})
+		assert.Equal(t, []bool{want == nil, want == nil}, []bool{s.hurried.Load(), s.watched.Load()})
 		s.stopping.Store(true)
-		for path, method := range map[string]string{
-			serverapi.HurryPath: http.MethodPost, serverapi.WatchedPath: http.MethodPost, serverapi.FlushPath: http.MethodPost, serverapi.StatusPath: http.MethodGet,
-		} {
-			request, reply := httptest.NewRequestWithContext(t.Context(), method, path, http.NoBody), httptest.NewRecorder()
-			request.Header.Set(serverapi.TokenHeader, test.given)
-			s.server.Handler.ServeHTTP(reply, request)
-			assert.Equal(t, test.isDaemon, reply.Code == http.StatusOK, test)
-		}
-		assert.Equal(t, []bool{test.isDaemon, test.isDaemon}, []bool{s.hurried.Load(), s.watched.Load()}, test)
-		s.close()
 	}
 }

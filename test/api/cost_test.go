@@ -95,7 +95,7 @@ func TestObjectsPastAListsFirstPageAreSeen(t *testing.T) {
 		create(tn, core.Pods(others), &corev1.Pod{ObjectMeta: name, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "app"}}}})
 	}
 
-	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=3")
+	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format=4")
 	assert.Equal(t, 1, tn.exitCode(tn.startDaemon(noElection)), "the pre-upgrade phase reads every PV")
 	tn.kubectl("annotate", "--overwrite", "pv", volumeName(used), "nfsrwx.io/format="+presentFormat)
 

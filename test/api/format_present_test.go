@@ -9,7 +9,7 @@ import (
 
 // This file has all that the tests of stored formats know about the format that the daemon writes now.
 
-const presentFormat = "2"
+const presentFormat = "3"
 
 // awaitMigrated waits until the backend claim, and the PV if there is one, have the present format.
 func (f *fixture) awaitMigrated() {
@@ -23,7 +23,7 @@ func (f *fixture) isMigrated() bool {
 		backend.Annotations["nfsrwx.io/provisional"] != "" || backend.Annotations["nfsrwx.io/phase"] == "" {
 		return false
 	}
-	return pv == nil || pv.Annotations["nfsrwx.io/format"] == presentFormat
+	return pv == nil || (pv.Annotations["nfsrwx.io/format"] == presentFormat && pv.Annotations["nfsrwx.io/server-name"] == pv.Name+"/"+backend.Name)
 }
 
 // awaitInUse waits until the daemon has seen the claim bound, after which its release deletes the volume.

@@ -92,7 +92,9 @@ func (f *fixture) assertRepairedAlike() {
 	remove(f.tenant, f.Client.AppsV1().Deployments(home), f.deployment.Name)
 	f.await("the server is made again", func() bool { pods := f.podsOf(f.claim); return len(pods) == 1 && pods[0].UID != f.pod })
 	stored, made := f.deployment.Spec.Template, f.deploymentOf(f.claim).Spec.Template
-	assert.Subset(f.t, environmentOf(made.Spec), environmentOf(stored.Spec))
+	variables := environmentOf(stored.Spec)
+	delete(variables, "NFSRWX_DAEMON_TOKEN")
+	assert.Subset(f.t, environmentOf(made.Spec), variables)
 	assert.Subset(f.t, made.Labels, stored.Labels)
 	assert.Subset(f.t, made.Spec.Tolerations, stored.Spec.Tolerations)
 	assert.Equal(f.t, stored.Spec.NodeSelector, made.Spec.NodeSelector)

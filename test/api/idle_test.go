@@ -2,11 +2,7 @@ package api
 
 import (
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nfsrwx/nfsrwx/test/standin"
 )
 
 // playStatus has a volume's server pod answer for its status, on a loopback address, with the JSON that was last stored.
@@ -21,16 +19,15 @@ func (tn *tenant) playStatus(c *claim, first string) *atomic.Pointer[string] {
 	tn.t.Helper()
 	var status atomic.Pointer[string]
 	status.Store(&first)
-	address := fmt.Sprintf("127.%d.%d.1", 1+rand.IntN(250), rand.IntN(250))
-	listener, err := new(net.ListenConfig).Listen(tn.ctx, "tcp", address+":9501")
-	require.NoError(tn.t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, *status.Load())
-	})}}
-	server.Start()
-	tn.t.Cleanup(server.Close)
-	tn.kubectl("patch", "pod", tn.podsOf(c)[0].Name, "-n", tn.servers, "--subresource=status", fmt.Sprintf(`--patch={"status":{"podIP":%q,"podIPs":[{"ip":%[1]q}]}}`, address))
+	tn.playServer(c, func(*http.Request) string { return *status.Load() })
 	return &status
+}
+
+func (tn *tenant) playServer(c *claim, answer func(*http.Request) string) {
+	tn.t.Helper()
+	address, err := standin.PlayStatusPort(tn.ctx, answer)
+	require.NoError(tn.t, err)
+	tn.kubectl("patch", "pod", tn.podsOf(c)[0].Name, "-n", tn.servers, "--subresource=status", fmt.Sprintf(`--patch={"status":{"podIP":%q,"podIPs":[{"ip":%[1]q}]}}`, address))
 }
 
 func TestOnlyAVolumeThatNothingUsesIsParked(t *testing.T) {

@@ -70,6 +70,10 @@ func TestShippedRolesAreNarrow(t *testing.T) {
 	rules = append(rules, find(tn, tn.Client.RbacV1().ClusterRoles(), name+"-servers").Rules...)
 	assert.Nil(t, find(tn, tn.Client.RbacV1().ClusterRoleBindings(), name+"-servers"))
 	for _, rule := range rules {
+		if slices.Equal(rule.Resources, []string{"secrets"}) {
+			assert.Equal(t, []string{"nfsrwx-daemon-key", "nfsrwx-usage-ticket"}, rule.ResourceNames)
+			continue
+		}
 		assert.NotRegexp(t, `\*|secrets|exec`, strings.Join(append(append(rule.Verbs, rule.Resources...), rule.APIGroups...), " "))
 	}
 	for _, rule := range clusterWide {

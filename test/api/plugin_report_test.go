@@ -66,7 +66,7 @@ func TestPluginReportsAllButSecrets(t *testing.T) {
 	})
 	server := tn.podsOf(c)[0]
 	tell(&server, "", "FailedMount", "mount failed: exit status 32\nMounting command: mount\nMounting arguments: -t ext4 -o noatime,secret=x,"+secret+" /dev/sdb /mnt\nOutput: bad superblock")
-	secrets := []string{secret, filepath.Base(c.Annotations[keyAnnotation]), filepath.Base(other.Annotations[keyAnnotation]), server.Annotations["nfsrwx.io/token"]}
+	secrets := []string{secret, filepath.Base(c.Annotations[keyAnnotation]), filepath.Base(other.Annotations[keyAnnotation])}
 	// Played pods have no logs.
 	withLogs := tn.pluginProxy(func(w http.ResponseWriter, r *http.Request) bool {
 		asked := strings.HasSuffix(r.URL.Path, "/log")

@@ -49,11 +49,7 @@ func TestServerReturnsWithoutItsClass(t *testing.T) {
 	tn.kubectl("delete", "storageclass", class)
 	tn.kubectl("delete", "-n", home, "deployment,service", serverName(c))
 	tn.awaitServing(c, disk)
-	const token = "nfsrwx.io/token"
-	after := tn.deploymentOf(c).Spec.Template
-	assert.NotEmpty(t, after.Annotations[token])
-	before.Spec.Template.Annotations[token] = after.Annotations[token]
-	assert.Equal(t, before.Spec.Template, after)
+	assert.Equal(t, before.Spec.Template, tn.deploymentOf(c).Spec.Template)
 	tn.awaitWarning(c, "Deployment openebs/"+serverName(c), "made again")
 
 	tn.kubectl("scale", "-n", home, "deployment/"+serverName(c), "--replicas=0")

@@ -56,10 +56,10 @@ func TestNewerFormatStopsTheStart(t *testing.T) {
 
 	waiting := tn.newClaim(shippedClass)
 	for _, object := range []string{"pv/" + volumeName(c), "pvc/" + serverName(c)} {
-		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format=3")
+		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format=4")
 		d = tn.startDaemon()
 		assert.Equal(t, 1, tn.exitCode(d))
-		assert.Contains(t, d.log(), volumeName(c)+` has format "3"`)
+		assert.Contains(t, d.log(), volumeName(c)+` has format "4"`)
 		tn.kubectl("annotate", "--overwrite", "-n", home, object, "nfsrwx.io/format="+presentFormat)
 	}
 	assert.True(t, tn.hasNothing(waiting), "no controller may start")

@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"time"
@@ -83,7 +80,10 @@ func (s *stage) playNodes(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	address, err := playStatusPort(ctx)
+	// It answers for every server, so that the daemon pays for asking them.
+	address, err := standin.PlayStatusPort(ctx, func(*http.Request) string {
+		return `{"bytesUsed":1610612736,"bytesFree":9126805504,"inodesUsed":2041,"inodesFree":653319}`
+	})
 	if err != nil {
 		return err
 	}
@@ -97,23 +97,6 @@ func (s *stage) addNode(ctx context.Context, name string) error {
 		return err
 	}
 	return s.kubelet.Heartbeat(ctx, name)
-}
-
-// playStatusPort answers for every server, so that the daemon pays for asking them.
-func playStatusPort(ctx context.Context) (string, error) {
-	address := fmt.Sprintf("127.%d.%d.1", 1+rand.IntN(254), rand.IntN(256))
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(address, "9501"))
-	if err != nil {
-		return "", errors.Wrap(err, "play the servers' status port")
-	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `{"bytesUsed":1610612736,"bytesFree":9126805504,"inodesUsed":2041,"inodesFree":653319}`)
-	})}
-	// Real servers have an address each, so no connection could serve two.
-	server.SetKeepAlivesEnabled(false)
-	go func() { _ = server.Serve(listener) }() // It ends only when closed.
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	return address, nil
 }
 
 func (s *stage) install(ctx context.Context) error {

@@ -36,8 +36,9 @@ func TestAServerReportsItsUsage(t *testing.T) {
 			BytesUsed, BytesFree, InodesUsed, BytesWritten, Clients int
 			InGrace                                                 bool
 		}
+		ticket := s.Kubectl("get", "secret/nfsrwx-usage-ticket", "--namespace="+server.Namespace, "-o=go-template={{.data.ticket|base64decode}}")
 		host := net.JoinHostPort(server.Status.PodIP, "9501")
-		require.NoError(t, json.Unmarshal([]byte(client.Run("wget -qO- --header 'Nfsrwx-Token: "+server.Annotations["nfsrwx.io/token"]+"' http://"+host+"/status")), &status))
+		require.NoError(t, json.Unmarshal([]byte(client.Run("wget -qO- --header 'Nfsrwx-Ticket: "+ticket+"' http://"+host+"/status")), &status))
 		assert.GreaterOrEqual(t, status.BytesUsed, written<<10)
 		assert.LessOrEqual(t, status.BytesFree, (free-written)<<10)
 		assert.Positive(t, status.InodesUsed)

@@ -3,6 +3,7 @@
 package naming
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -12,8 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Names shared with OpenEBS 0.11.
+// Names shared with the provisioner whose volumes we take over.
 const (
+	// Former is what users call that provisioner.
+	Former = "OpenEBS"
+
 	Provisioner     = "openebs.io/nfsrwx"
 	Lock            = "openebs.io-nfsrwx"
 	ServerContainer = "nfs-server"
@@ -42,6 +46,10 @@ const (
 	Nodes = "nfsrwx-nodes"
 	// NodeKey is the Secret with which the node plugin proves its node.
 	NodeKey = "nfsrwx-node-key"
+	// DaemonKey is the Secret with which the daemon gives servers orders.
+	DaemonKey = "nfsrwx-daemon-key"
+	// UsageTicket is the Secret whose TicketFile lets the plugin read a server's status.
+	UsageTicket, TicketFile = "nfsrwx-usage-ticket", "ticket"
 	// Pulse is the Lease that shows that a daemon works.
 	Pulse      = "nfsrwx-pulse"
 	StatusPort = "status"
@@ -57,6 +65,8 @@ const (
 	AnnotationSettings        = prefix + "settings"
 	AnnotationAddress         = prefix + "address"
 	AnnotationServerNamespace = prefix + "server-namespace"
+	// AnnotationServerName, on a PV, is its own name, a slash and its server's. So a copy under another name has no claim on that server.
+	AnnotationServerName = prefix + "server-name"
 	// AnnotationClaimName keeps the whole name, which LabelClaimName may shorten.
 	AnnotationClaimName = prefix + "claim-name"
 
@@ -78,10 +88,6 @@ const (
 	AnnotationDisk = prefix + "disk"
 	// AnnotationReleased, on a disk, is its own UID once a deletion has given it its policy back.
 	AnnotationReleased = prefix + "released"
-
-	// Format 1 had these two: the phase Preparing, and the time at which the daemon made the object.
-	AnnotationProvisional = prefix + "provisional"
-	AnnotationMade        = prefix + "made"
 
 	// On a backend claim, these overrule the class's settings of the same names.
 	AnnotationFailover  = prefix + "failover"
@@ -106,8 +112,8 @@ const (
 	AnnotationNodeList = prefix + "node-list"
 	// AnnotationAcceptDisk, on a backend claim, names a disk that the next server may take although it lacks the volume's identity.
 	AnnotationAcceptDisk = prefix + "accept-disk"
-	// AnnotationToken, on a pod template, is the secret by which the server knows the daemon.
-	AnnotationToken = prefix + "token"
+	// AnnotationDaemonKey, on a server pod and its template, is the public key by which the server knows the daemon.
+	AnnotationDaemonKey = prefix + "daemon-key"
 	// AnnotationDeletedNode, on a Deployment, names the deleted Node on which its last server may still run. The backend claim has a copy.
 	AnnotationDeletedNode = prefix + "deleted-node"
 	// AnnotationSkipDisarm, on a server pod, lets it be replaced without being prepared or asked for its clients.
@@ -124,7 +130,7 @@ const (
 	LabelSilentNode = prefix + "silent"
 	// LabelLacksModule keeps kernel servers off a node on which one could not start. Its value is when, in Unix time.
 	LabelLacksModule = prefix + "lacks-module"
-	// AnnotationHidden marks a backend claim that has lost LabelCASType so that 0.11 does not delete it.
+	// AnnotationHidden marks a backend claim that has lost LabelCASType so that the former provisioner does not delete it.
 	AnnotationHidden = prefix + "hidden"
 	// AnnotationInitialise, on a server pod, lets it initialise a blank disk with that identity, or is serverapi.GrantDenied.
 	AnnotationInitialise = prefix + "initialise"
@@ -267,9 +273,18 @@ func IsProvisioner(name string) bool { return name == Provisioner || name == Dri
 
 const serverPrefix = "nfs-"
 
-// Server returns the one name of a volume's backend claim, Deployment and Service.
+// Server returns the name that a volume's own server is given: that of its backend claim, Deployment and Service.
 func Server(namespace, volume string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: serverPrefix + volume}
+}
+
+// ServerIn returns the server that a PV's record names. Before format 3 that was always the volume's own, and a PV with no record is taken to have it in the given namespace.
+func ServerIn(record map[string]string, volume, namespace string) types.NamespacedName {
+	server := Server(cmp.Or(record[AnnotationServerNamespace], namespace), volume)
+	if name, named := strings.CutPrefix(record[AnnotationServerName], volume+"/"); named {
+		server.Name = name
+	}
+	return server
 }
 
 // UnmountWatcher returns the name of the pod that has LabelUnmountOf.
@@ -283,7 +298,7 @@ func IsGeneratedServerName(name string) bool {
 	return strings.HasPrefix(name, serverPrefix+VolumeOfClaim(""))
 }
 
-// Volume returns the name of the PV that a server belongs to.
+// Volume returns the name of the one volume that a server holds. It is for when only the server is known.
 func Volume(server types.NamespacedName) string {
 	return strings.TrimPrefix(server.Name, serverPrefix)
 }

@@ -47,14 +47,6 @@ func OrderDeletion(last metav1.Object, disks []*corev1.PersistentVolume) *patch.
 	return patch.OfVersion(last).Ensure(last, annotations, nil)
 }
 
-// Hide adds to a patch what keeps OpenEBS 0.11 from finding a backend claim. It deletes any that has neither a claim nor a PV.
-func Hide(change *patch.Patch, backend *corev1.PersistentVolumeClaim) *patch.Patch {
-	if _, labelled := backend.Labels[naming.LabelCASType]; labelled {
-		change.Unlabel(naming.LabelCASType)
-	}
-	return change.Ensure(backend, map[string]string{naming.AnnotationHidden: "true"}, nil)
-}
-
 // Wake returns the patch that starts a parked server.
 func Wake(deployment *appsv1.Deployment) *patch.Patch {
 	change := patch.OfVersion(deployment).Unannotate(naming.AnnotationParked)

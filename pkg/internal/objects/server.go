@@ -94,6 +94,7 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 					annotationFile(serverapi.DeadClientFile, naming.AnnotationDeadClient),
 					annotationFile(serverapi.UnattachedFile, naming.AnnotationUnattached),
 					annotationFile(serverapi.OwnNodeFile, naming.AnnotationOwnNode),
+					annotationFile(serverapi.DaemonKeyFile, naming.AnnotationDaemonKey),
 				}},
 			}},
 		},
@@ -118,11 +119,7 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 }
 
 func annotationFile(name, annotation string) corev1.DownwardAPIVolumeFile {
-	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: annotationField(annotation)}
-}
-
-func annotationField(annotation string) *corev1.ObjectFieldSelector {
-	return &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}
+	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}}
 }
 
 // NodeAddress returns the variable that gives a container its node's address.
@@ -135,7 +132,7 @@ func container(r volume.Record, image settings.Image) corev1.Container {
 	for _, variable := range exportConfig(r).Environment() {
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: variable.Value})
 	}
-	env = append(env, NodeAddress(), corev1.EnvVar{Name: serverapi.TokenVariable, ValueFrom: &corev1.EnvVarSource{FieldRef: annotationField(naming.AnnotationToken)}})
+	env = append(env, NodeAddress())
 	return corev1.Container{
 		Name:  naming.ServerContainer,
 		Image: image.Name,
@@ -209,7 +206,7 @@ func exportConfig(r volume.Record) serverapi.Config {
 		Ganesha:     s.ServerType == settings.Ganesha,
 		Layout:      r.Layout,
 		Identity:    r.Identity,
-		Name:        naming.Volume(r.Server),
+		Name:        r.Volume,
 		Lease:       time.Duration(s.LeaseSeconds) * time.Second,
 		Grace:       time.Duration(s.GraceSeconds) * time.Second,
 		Threads:     s.Threads,

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -25,8 +26,8 @@ var formerOffSpot = []corev1.PreferredSchedulingTerm{prefer(100, notSpot...)}
 
 // Update returns a Deployment brought from one record to another. Whatever differs from what the old record would give
 // was edited by hand, and stays. If neither the record nor the image has changed, the pod template stays as it is.
-// The Deployment must have a server container.
-func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Image) *appsv1.Deployment {
+// The Deployment must have a server container. former gives what the former provisioner would have made in place of our template.
+func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Image, former func(corev1.PodTemplateSpec, volume.Record) corev1.PodTemplateSpec) *appsv1.Deployment {
 	from.Terms.CSI = volume.KindServedBy(live) == volume.CSI
 	base, want := Deployment(from, image).Spec.Template, Deployment(to, image).Spec.Template
 	next := live.DeepCopy()
@@ -34,8 +35,8 @@ func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Imag
 	if volume.RevisionOf(live) == to.Revision(image) && equality.Semantic.DeepEqual(base, want) {
 		return next
 	}
-	if volume.RunsLegacyServer(live) {
-		base = legacyTemplate(base, from)
+	if volume.RunsFormerServer(live) {
+		base = former(base, from)
 	} else if _, present := volume.Environment(volume.ServerContainer(live))[serverapi.ThreadsVariable]; !present {
 		base.Spec.TopologySpreadConstraints, base.Spec.Containers[0].Resources = nil, resources(from.Settings, firstRequests)
 	}
@@ -53,6 +54,7 @@ func Update(live *appsv1.Deployment, from, to volume.Record, image settings.Imag
 	metav1.SetMetaDataAnnotation(&template.ObjectMeta, naming.AnnotationRevision, to.Revision(image))
 	updatePod(&template.Spec, base.Spec, want.Spec)
 	updateContainer(volume.ServerContainer(next), base.Spec.Containers[0], want.Spec.Containers[0])
+	older.DropToken(template, volume.ServerContainer(next))
 	return next
 }
 
@@ -76,28 +78,6 @@ func mergeable(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 		PriorityClassName: pod.PriorityClassName, TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds,
 		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, TopologySpreadConstraints: pod.TopologySpreadConstraints,
 		Containers: []corev1.Container{{Name: naming.ServerContainer, Resources: pod.Containers[0].Resources}},
-	}}
-}
-
-// legacyTemplate returns what 0.11 would have made of a record, as far as Update compares it.
-func legacyTemplate(ours corev1.PodTemplateSpec, r volume.Record) corev1.PodTemplateSpec {
-	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{
-		TerminationGracePeriodSeconds: new(int64(corev1.DefaultTerminationGracePeriodSeconds)),
-		Affinity:                      &corev1.Affinity{NodeAffinity: LegacyNodeAffinity(r.Settings.NodeRules)},
-		Containers: []corev1.Container{{
-			Env:       ours.Spec.Containers[0].Env,
-			Resources: corev1.ResourceRequirements{Requests: r.Settings.Requests, Limits: r.Settings.Limits},
-		}},
-	}}
-}
-
-// LegacyNodeAffinity returns what 0.11 makes of the daemon's node rules.
-func LegacyNodeAffinity(rules []corev1.NodeSelectorRequirement) *corev1.NodeAffinity {
-	if len(rules) == 0 {
-		return nil
-	}
-	return &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: rules}},
 	}}
 }
 

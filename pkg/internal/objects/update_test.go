@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/openebs"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -24,7 +25,7 @@ var (
 // recordWith takes members of the settings' stored form.
 func recordWith(t *testing.T, members string) volume.Record {
 	t.Helper()
-	record := volume.Record{Server: types.NamespacedName{Namespace: "openebs", Name: "nfs-pvc-1"}, Layout: serverapi.LayoutRoot, Identity: "ID"}
+	record := volume.Record{Volume: "pvc-1", Server: types.NamespacedName{Namespace: "openebs", Name: "nfs-pvc-1"}, Layout: serverapi.LayoutRoot, Identity: "ID"}
 	require.NoError(t, json.Unmarshal([]byte("{"+members+"}"), &record.Settings))
 	return record
 }
@@ -145,7 +146,7 @@ func TestUpdate(t *testing.T) {
 				test.undone(&live.Spec.Template)
 			}
 			before := live.DeepCopy()
-			assertSameTemplate(t, want, Update(live, from, to, newImage))
+			assertSameTemplate(t, want, Update(live, from, to, newImage, openebs.Template))
 			assert.Equal(t, before, live, "the argument may be a cache's")
 		})
 	}
@@ -158,5 +159,5 @@ func TestUpdateToTheSameSettingsAndImageKeepsTheTemplate(t *testing.T) {
 	pod := &live.Spec.Template.Spec
 	pod.Containers[0].ReadinessProbe.SuccessThreshold, pod.Volumes[1].DownwardAPI.DefaultMode = 1, new(int32(0o644))
 	pod.Containers[0].Image = "mine"
-	assertSameTemplate(t, live, Update(live, record, record, oldImage))
+	assertSameTemplate(t, live, Update(live, record, record, oldImage, openebs.Template))
 }

@@ -40,7 +40,7 @@ func BackendClaimFor(r volume.Record, disk *corev1.PersistentVolume) *corev1.Per
 
 // BackendLabels returns the labels that every backend claim has.
 func BackendLabels(r volume.Record) map[string]string {
-	return merged(claimLabels(r), map[string]string{naming.LabelVolume: naming.Volume(r.Server), naming.LabelCASType: naming.CASType})
+	return merged(claimLabels(r), map[string]string{naming.LabelVolume: r.Volume, naming.LabelCASType: naming.CASType})
 }
 
 // Service returns the volume's address.
@@ -61,7 +61,7 @@ func PersistentVolume(r volume.Record, capacity resource.Quantity) *corev1.Persi
 	terms := r.Terms
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:        naming.Volume(r.Server),
+			Name:        r.Volume,
 			Labels:      merged(terms.Labels, map[string]string{naming.LabelCASType: naming.CASType}),
 			Annotations: merged(terms.Annotations, withoutEmpty(r.VolumeAnnotations()), map[string]string{naming.AnnotationProvisionedBy: cmp.Or(terms.Provisioner, naming.Provisioner)}),
 		},
@@ -80,7 +80,7 @@ func PersistentVolume(r volume.Record, capacity resource.Quantity) *corev1.Persi
 // source cannot be edited, so a csi volume's holds nothing that a restore into another cluster would change.
 func source(r volume.Record) corev1.PersistentVolumeSource {
 	if r.Terms.CSI {
-		return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: naming.Volume(r.Server)}}
+		return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: r.Volume}}
 	}
 	return corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: cmp.Or(r.Terms.Host, r.Address), Path: exportConfig(r).Path()}}
 }

@@ -3,7 +3,6 @@ package proof
 import (
 	"context"
 	"crypto/ed25519"
-	"crypto/tls"
 	"net"
 	"net/http"
 	"net/netip"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 )
 
 const (
@@ -51,7 +52,7 @@ func (c Claim) Withdraw(ctx context.Context, server netip.AddrPort) (Answer, err
 }
 
 func (c Claim) request(ctx context.Context, method string, server netip.AddrPort) (Answer, error) {
-	certificate, err := certify(c.Key, c.Node, c.Volume)
+	certificate, err := keys.Certify(c.Key, c.Node, c.Volume)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -64,8 +65,7 @@ func (c Claim) request(ctx context.Context, method string, server netip.AddrPort
 	request.Header.Set(oldWayHeader, strconv.FormatBool(c.OldWay))
 	transport := &http.Transport{
 		DialContext: (&net.Dialer{Timeout: dialTimeout, Control: c.Control}).DialContext, DisableKeepAlives: true, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBytes,
-		// The node tells the server no secret, and NFS itself does not know who the server is.
-		TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS13, InsecureSkipVerify: true, Certificates: []tls.Certificate{certificate}},
+		TLSClientConfig: keys.ClientTLS(certificate),
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
@@ -41,7 +42,7 @@ func listen(tb testing.TB) (net.Listener, netip.AddrPort) {
 
 func startCourt(tb testing.TB) *court {
 	tb.Helper()
-	key, err := ParseKey(NewKey())
+	key, err := keys.Parse(keys.Format(keys.New()))
 	require.NoError(tb, err)
 	listener, address := listen(tb)
 	c := &court{key: key, address: address}
@@ -49,8 +50,8 @@ func startCourt(tb testing.TB) *court {
 	return c
 }
 
-func (c *court) Trusts(node string, key PublicKey) bool {
-	return key == PublicKeyOf(c.key) && node != "departed"
+func (c *court) Trusts(node string, key keys.Public) bool {
+	return key == keys.PublicOf(c.key) && node != "departed"
 }
 func (c *court) Dismiss(node string)       { c.rule("dismiss ", node) }
 func (c *court) Refuse(address netip.Addr) { c.rule("refuse ", address.String()) }
@@ -119,7 +120,7 @@ func TestOnlyATrustedKeyAdmitsANodeToItsVolume(t *testing.T) {
 	assert.Equal(t, "admit "+own.Node+" 127.0.0.1; dismiss "+own.Node, c.takeRulings())
 
 	for name, claim := range map[string]Claim{
-		"another key": {Key: randomKey(), Node: "node1", Volume: volume}, "another volume": {Key: c.key, Node: "node1", Volume: "pvc-2"}, "a node that has left": {Key: c.key, Node: "departed", Volume: volume},
+		"another key": {Key: keys.New(), Node: "node1", Volume: volume}, "another volume": {Key: c.key, Node: "node1", Volume: "pvc-2"}, "a node that has left": {Key: c.key, Node: "departed", Volume: volume},
 	} {
 		assert.ErrorIs(t, claim.sendTo(t.Context(), c.address), ErrRefused, name)
 		_, err := claim.Withdraw(t.Context(), c.address)
@@ -130,9 +131,9 @@ func TestOnlyATrustedKeyAdmitsANodeToItsVolume(t *testing.T) {
 
 func TestACertificateIsWorthNothingWithoutItsKey(t *testing.T) {
 	c := startCourt(t)
-	stolen, err := certify(c.key, "node1", volume)
+	stolen, err := keys.Certify(c.key, "node1", volume)
 	require.NoError(t, err)
-	stolen.PrivateKey = randomKey()
+	stolen.PrivateKey = keys.New()
 	for _, certificates := range [][]tls.Certificate{{stolen}, nil} {
 		connection, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, Certificates: certificates}}).DialContext(t.Context(), "tcp", c.address.String())
 		require.NoError(t, err, "under TLS 1.3 the client's side is done first")
@@ -163,11 +164,11 @@ func TestALongProofIsCutOff(t *testing.T) {
 }
 
 func TestABadKeyIsNotQuoted(t *testing.T) {
-	key := NewKey()
-	_, err := ParseKey(bytes.ReplaceAll(key, []byte("\n"), []byte("\r\n")))
+	key := keys.Format(keys.New())
+	_, err := keys.Parse(bytes.ReplaceAll(key, []byte("\n"), []byte("\r\n")))
 	require.NoError(t, err)
 	for _, text := range [][]byte{nil, key[:len(key)/2], bytes.Replace(key, []byte("MC4"), []byte("AAA"), 1)} {
-		_, err := ParseKey(text)
+		_, err := keys.Parse(text)
 		assert.EqualError(t, err, "key.pem holds no Ed25519 private key in PEM form")
 	}
 }
@@ -175,7 +176,7 @@ func TestABadKeyIsNotQuoted(t *testing.T) {
 // FuzzProofs sends bytes as they are, and again as the certificate of a handshake that is otherwise in order.
 func FuzzProofs(f *testing.F) {
 	c := startCourt(f)
-	stranger, err := certify(randomKey(), "node1", volume)
+	stranger, err := keys.Certify(keys.New(), "node1", volume)
 	require.NoError(f, err)
 	f.Add(c.record(f))
 	f.Add(stranger.Certificate[0])

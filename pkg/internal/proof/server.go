@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"crypto/ed25519"
 	"crypto/tls"
 	"io"
 	"log"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
@@ -22,7 +22,7 @@ const maxBytes = 8 << 10
 // Judge decides on proofs, and learns of their outcome.
 type Judge interface {
 	// Trusts reports whether a node may prove itself with a key.
-	Trusts(node string, key PublicKey) bool
+	Trusts(node string, key keys.Public) bool
 	Admit(node serverapi.Admission) error
 	Dismiss(node string)
 	Refuse(address netip.Addr)
@@ -30,7 +30,7 @@ type Judge interface {
 
 // Serve takes proofs for a volume until the listener is closed.
 func Serve(listener net.Listener, volume string, answer Answer, judge Judge) error {
-	certificate, err := certify(randomKey(), "", volume)
+	config, err := keys.ServerTLS()
 	if err != nil {
 		return err
 	}
@@ -43,11 +43,7 @@ func Serve(listener net.Listener, volume string, answer Answer, judge Judge) err
 	// Strangers must not be able to fill the log.
 	server := &http.Server{Handler: routes, ReadTimeout: timeout, WriteTimeout: timeout, ErrorLog: log.New(io.Discard, "", 0)}
 	server.SetKeepAlivesEnabled(false)
-	err = server.Serve(tls.NewListener(shortListener{listener}, &tls.Config{
-		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequireAnyClientCert,
-		// A resumed session would prove nothing anew. Nothing secret passes, so the cheapest key exchange will do.
-		SessionTicketsDisabled: true, CurvePreferences: []tls.CurveID{tls.X25519},
-	}))
+	err = server.Serve(tls.NewListener(shortListener{listener}, config))
 	if errors.Is(err, net.ErrClosed) {
 		return nil
 	}
@@ -59,10 +55,9 @@ func requireProof(volume string, answer Answer, judge Judge, act func(serverapi.
 	return func(response http.ResponseWriter, request *http.Request) {
 		remote, _ := netip.ParseAddrPort(request.RemoteAddr) // It is a TCP connection's.
 		address, certificate := remote.Addr().Unmap().WithZone(""), request.TLS.PeerCertificates[0]
-		key, _ := certificate.PublicKey.(ed25519.PublicKey)
-		node := certificate.Subject.CommonName
+		key, node := keys.OfPeer(*request.TLS), certificate.Subject.CommonName
 		switch {
-		case key == nil || !slices.Equal(certificate.DNSNames, []string{volume}) || !judge.Trusts(node, textOf(key)):
+		case key == "" || !slices.Equal(certificate.DNSNames, []string{volume}) || !judge.Trusts(node, key):
 			judge.Refuse(address)
 			response.WriteHeader(http.StatusForbidden)
 		case act(serverapi.Admission{Node: node, Address: address, OldWay: request.Header.Get(oldWayHeader) == "true"}) != nil:
@@ -82,12 +77,5 @@ func (l shortListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return shortConnection{connection, io.LimitReader(connection, maxBytes)}, nil
+	return serverapi.ReadingFrom(connection, io.LimitReader(connection, maxBytes)), nil
 }
-
-type shortConnection struct {
-	net.Conn
-	input io.Reader
-}
-
-func (c shortConnection) Read(buffer []byte) (int, error) { return c.input.Read(buffer) }

@@ -77,7 +77,7 @@ func (c Config) Environment() []Variable {
 
 // FromEnvironment reads a server's configuration.
 func FromEnvironment(getenv func(string) string) (Config, error) {
-	c := Config{Token: getenv(TokenVariable)}
+	var c Config
 	// In order: later variables are checked against the layout.
 	for _, variable := range []struct {
 		name string

@@ -22,8 +22,10 @@ const (
 	GrantFile = "initialise"
 	// GrantDenied says, as any other text in GrantFile does, that the volume has had a disk before.
 	GrantDenied = "no"
-	// UnattachedFile lies beside GrantFile. Unless it is empty, a stopping server waits for a POST to WatchedPath.
+	// UnattachedFile lies beside GrantFile. Unless it is empty, a stopping server waits for API.Watched.
 	UnattachedFile = "unattached-disk"
+	// DaemonKeyFile lies beside GrantFile, and holds the public key by which the server knows the daemon.
+	DaemonKeyFile = "daemon-key"
 	// OwnNodeFile lies beside GrantFile, and holds further addresses from which the server's own node mounts.
 	OwnNodeFile = "own-node"
 	// DeadClientFile lies beside GrantFile, and holds a DeadClient.
@@ -46,28 +48,14 @@ const (
 	ProofPort = 9502
 	// ProbeSourcePort marks the daemon's tries at NFSPort. They are turned away as a stranger's are, but not reported.
 	ProbeSourcePort = 9503
-	// StatusPort is the HTTP port of ReadyPath and LivePath.
+	// StatusPort is the port of ReadyPath, LivePath and the API.
 	StatusPort = 9501
 	// ReadyPath answers 200 while the export serves.
 	ReadyPath = "/readyz"
 	// LivePath answers 200 unless a restart might help.
 	LivePath = "/healthz"
-	// StatusPath answers with a Status, as JSON.
-	StatusPath = "/status"
-	// FlushPath takes a POST, and answers once the disk has all that was written to it.
-	FlushPath = "/flush"
-	// HurryPath takes a POST that ends a stopping server's wait for its node's clients.
-	HurryPath = "/hurry"
-
-	// WatchedPath takes a POST that says that the next server is held back until the disk is unmounted.
-	WatchedPath = "/watched"
-	// TokenHeader must hold the token, for all but the probes. The API server's proxy would not pass Authorization on.
-	TokenHeader = "Nfsrwx-Token"
-
 	// NodeAddressVariable is set from the pod's status.
 	NodeAddressVariable = "NFSRWX_NODE_ADDRESS"
-	// TokenVariable holds the secret by which a server knows the daemon.
-	TokenVariable = "NFSRWX_DAEMON_TOKEN"
 	// MaxLinger outlasts a client pod that uses up Kubernetes' default 30 s to end.
 	MaxLinger = 45 * time.Second
 )
@@ -136,7 +124,6 @@ type Config struct {
 	Origin string
 	// NodeAddress is that of the pod's node.
 	NodeAddress netip.Addr
-	Token       string
 }
 
 // Directory returns the exported directory, as the server pod sees it.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pkg/errors"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
@@ -21,9 +20,6 @@ const (
 	// byHand is a value that differed from the class's at adoption. It never yields.
 	byHand pin = "hand"
 )
-
-// LegacyPeriod is 0.11's default lease and grace, in seconds.
-const LegacyPeriod = 90
 
 // pinnable copies each setting that a claim can give and a class can later change.
 var pinnable = map[key]func(to *Settings, from Settings){
@@ -111,40 +107,4 @@ func (s Settings) Overrule(annotations map[string]string) (Settings, error) {
 		}
 	}
 	return s, stderrors.Join(problems...)
-}
-
-// Adopt takes the settings that a server of 0.11 runs with, and pins those that are neither its defaults nor its class's.
-// class is nil if it is gone.
-func Adopt(running Settings, class *storagev1.StorageClass) Settings {
-	ofClass := &resolution{}
-	if class != nil {
-		// A class that cannot be read decides nothing.
-		if r := resolveClass(Settings{}, class); r.err() == nil {
-			ofClass = r
-		}
-	}
-	canonical := running
-	if line, ok := running.ParsedExportsLine(); ok {
-		canonical.ExportsLine = line.String()
-	}
-	for k, copyValue := range pinnable {
-		sameAs := func(other Settings) bool {
-			var a, b Settings
-			copyValue(&a, canonical)
-			copyValue(&b, other)
-			return equality.Semantic.DeepEqual(a, b)
-		}
-		switch {
-		case sameAs(ofClass.settings):
-		case k == keyExportsLine:
-			// Any other line could let new clients in, or lock mounted ones out.
-			running.pin(k, byHand)
-		case sameAs(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod}):
-		case ofClass.decidedBy[k] != nil:
-			running.pin(k, byHand)
-		default:
-			running.pin(k, byClaim)
-		}
-	}
-	return running
 }

@@ -29,7 +29,7 @@ func TestWhatAnAdoptedVolumeKeeps(t *testing.T) {
 		"until the class decides":             {40, class(nil), lease("25"), 25},
 		"an edit against the class stays":     {40, lease("20"), lease("25"), 40},
 	} {
-		adopted := Adopt(Settings{LeaseSeconds: test.running, GraceSeconds: LegacyPeriod}, test.adoption)
+		adopted := Adopt(Settings{LeaseSeconds: test.running, GraceSeconds: FormerPeriod}, test.adoption)
 		refreshed, err := Refresh(adopted, Settings{Durability: Sync}, test.later)
 		require.NoError(t, err, name)
 		assert.Equal(t, test.want, refreshed.LeaseSeconds, name)
@@ -42,7 +42,7 @@ func TestAnAdoptedVolumeKeepsItsOwnAccessRules(t *testing.T) {
 	}
 	const narrow, wide, later = "/nfsshare 10.0.0.0/8(ro)", "/nfsshare *(rw,fsid=0)", "/nfsshare *(rw,root_squash)"
 	for _, test := range []struct{ running, ofClass, want string }{{narrow, "", narrow}, {narrow, wide, narrow}, {"", narrow, ""}, {wide, wide, later}, {"", "", later}} {
-		adopted := Adopt(Settings{LeaseSeconds: LegacyPeriod, GraceSeconds: LegacyPeriod, ExportsLine: test.running}, class(test.ofClass))
+		adopted := Adopt(Settings{LeaseSeconds: FormerPeriod, GraceSeconds: FormerPeriod, ExportsLine: test.running}, class(test.ofClass))
 		refreshed, err := Refresh(adopted, Settings{Durability: Sync}, class(later))
 		require.NoError(t, err)
 		assert.Equal(t, test.want, refreshed.ExportsLine, test)

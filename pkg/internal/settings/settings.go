@@ -96,8 +96,8 @@ type Settings struct {
 	NodeRules  []corev1.NodeSelectorRequirement `json:"nodeRules,omitempty"`
 	Topologies []corev1.TopologySelectorTerm    `json:"allowedTopologies,omitempty"`
 
-	// LegacyLimits are variables with which a server of 0.11 limits access. Ours does not read them.
-	LegacyLimits []string `json:"legacyLimits,omitempty"`
+	// FormerLimits are variables with which a server of 0.11 limits access. Ours does not read them.
+	FormerLimits []string `json:"legacyLimits,omitempty"`
 	// Pinned holds the settings that are the volume's own rather than its class's.
 	Pinned map[key]pin `json:"pinned,omitempty"`
 }

@@ -1,12 +1,14 @@
 package volume
 
 import (
+	"encoding/json"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
 
 // RevisionOf returns the digest of what a Deployment's pods are made from.
@@ -14,9 +16,19 @@ func RevisionOf(deployment *appsv1.Deployment) string {
 	return deployment.Spec.Template.Annotations[naming.AnnotationRevision]
 }
 
-// RunsLegacyServer reports whether a Deployment still has the pod template of OpenEBS 0.11.
-func RunsLegacyServer(deployment *appsv1.Deployment) bool {
-	return RevisionOf(deployment) == ""
+// RunsFormerServer reports whether a Deployment, which may be nil, still has the pod template of the former provisioner.
+func RunsFormerServer(deployment *appsv1.Deployment) bool {
+	return deployment != nil && RevisionOf(deployment) == ""
+}
+
+// AppliedSettings returns those that a Deployment's template was made with. They count only as the base from which edits by hand are told.
+func AppliedSettings(deployment *appsv1.Deployment, recorded settings.Settings) settings.Settings {
+	var applied settings.Settings
+	if json.Unmarshal([]byte(deployment.Annotations[naming.AnnotationSettings]), &applied) != nil {
+		return recorded
+	}
+	applied.Failover = recorded.Failover
+	return applied
 }
 
 // KindServedBy returns the kind of volume whose nodes a Deployment's server admits. After a conversion it is the old one until the restart.
@@ -40,15 +52,6 @@ func Environment(container *corev1.Container) map[string]string {
 		env[variable.Name] = variable.Value
 	}
 	return env
-}
-
-// LegacyLimits returns the variables through which a server of 0.11 limits access, which it reads unless it has an exports line.
-func LegacyLimits(container *corev1.Container) []string {
-	env := Environment(container)
-	return slices.DeleteFunc([]string{"PERMITTED", "READ_ONLY", "SHARED_DIRECTORY_2"}, func(name string) bool {
-		_, set := env[name]
-		return !set || env["CUSTOM_EXPORTS_CONFIG"] != ""
-	})
 }
 
 // IsRestarting reports whether a Deployment's last restart has yet to be seen serving.

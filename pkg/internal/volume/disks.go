@@ -23,18 +23,9 @@ func IDOf(disk *corev1.PersistentVolume) DiskID { return DiskID{disk.Name, disk.
 // String returns the value of naming.AnnotationDisk.
 func (id DiskID) String() string { return id.Name + "/" + string(id.UID) }
 
-// RecordedDisk returns the disk that the PV's claim was last seen to have, or the zero value.
-func (o Objects) RecordedDisk() DiskID {
-	if o.PV == nil {
-		return DiskID{}
-	}
-	name, uid, _ := strings.Cut(o.PV.Annotations[naming.AnnotationDisk], "/")
-	return DiskID{name, types.UID(uid)}
-}
-
 // Disk returns the disk that the backend claim names or, with no backend claim, that the PV names. It may be nil.
-func (o Objects) Disk() *corev1.PersistentVolume {
-	name := o.RecordedDisk().Name
+func (o ServerObjects) Disk() *corev1.PersistentVolume {
+	name := o.Promise.Disk.Name
 	if o.Backend != nil {
 		name = o.Backend.Spec.VolumeName
 	}
@@ -45,7 +36,7 @@ func (o Objects) Disk() *corev1.PersistentVolume {
 }
 
 // DisksOfBackend returns the disks that are bound to this very backend claim.
-func (o Objects) DisksOfBackend() []*corev1.PersistentVolume {
+func (o ServerObjects) DisksOfBackend() []*corev1.PersistentVolume {
 	return slices.DeleteFunc(slices.Clone(o.Disks), func(disk *corev1.PersistentVolume) bool { return !Holds(o.Backend, disk) })
 }
 
@@ -59,30 +50,30 @@ func UIDsOf(disks []*corev1.PersistentVolume) string {
 }
 
 // MarkedDisks returns the disks that have been handed over as this volume's.
-func (o Objects) MarkedDisks() []*corev1.PersistentVolume {
+func (o ServerObjects) MarkedDisks() []*corev1.PersistentVolume {
 	return slices.DeleteFunc(slices.Clone(o.Disks), func(disk *corev1.PersistentVolume) bool { return !IsMarked(disk) })
 }
 
 // DisplacedDisk returns the name of the volume's disk if its backend claim has, or will get, another that may be blank.
-func (o Objects) DisplacedDisk() string {
+func (o ServerObjects) DisplacedDisk() string {
 	backend, marked := o.Backend, o.MarkedDisks()
 	if backend == nil || backend.Spec.DataSourceRef != nil || len(marked) == 0 || IsProvisional(backend) {
 		return ""
 	}
 	// A disk that is marked only because its claim is being deleted has not become the volume's.
-	if i := slices.IndexFunc(marked, func(disk *corev1.PersistentVolume) bool { return IDOf(disk) == o.RecordedDisk() }); i >= 0 && backend.DeletionTimestamp != nil {
+	if i := slices.IndexFunc(marked, func(disk *corev1.PersistentVolume) bool { return IDOf(disk) == o.Promise.Disk }); i >= 0 && backend.DeletionTimestamp != nil {
 		marked = marked[i : i+1]
 	}
-	if disk := o.Disk(); disk != nil && (slices.Contains(marked, disk) || disk.Name == o.RecordedDisk().Name) {
+	if disk := o.Disk(); disk != nil && (slices.Contains(marked, disk) || disk.Name == o.Promise.Disk.Name) {
 		return ""
 	}
 	return marked[0].Name
 }
 
 // KeptDisks returns the disks that may hold data and that the volume, if it is still there, has no use for.
-func (o Objects) KeptDisks() []*corev1.PersistentVolume {
+func (o ServerObjects) KeptDisks() []*corev1.PersistentVolume {
 	// Until the backend claim has the right disk, any of them may be that.
-	if o.PV != nil && (o.Backend == nil || o.Backend.Spec.VolumeName == "" || o.DisplacedDisk() != "") {
+	if o.Published() && (o.Backend == nil || o.Backend.Spec.VolumeName == "" || o.DisplacedDisk() != "") {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(o.Disks), func(disk *corev1.PersistentVolume) bool {
@@ -115,4 +106,15 @@ func NeverBound(disk *corev1.PersistentVolume) bool {
 // WasMadeFor reports whether a backend made a disk for this very claim. Provisioners name a disk after its claim's UID.
 func WasMadeFor(disk string, backend *corev1.PersistentVolumeClaim) bool {
 	return strings.HasSuffix(disk, string(backend.UID))
+}
+
+// DiskOfClaim returns the very disk that the claim was last seen to have, or none. Saved YAML can put an older one's name
+// back on the PV, so the backend claim must agree or, if that is gone, no other disk may be in question.
+func (o ServerObjects) DiskOfClaim() []*corev1.PersistentVolume {
+	disk := o.Disk()
+	if disk == nil || IDOf(disk) != o.Promise.Disk ||
+		(o.Backend == nil && slices.ContainsFunc(o.MarkedDisks(), func(other *corev1.PersistentVolume) bool { return other != disk })) {
+		return nil
+	}
+	return []*corev1.PersistentVolume{disk}
 }

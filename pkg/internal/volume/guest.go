@@ -15,8 +15,8 @@ func HostOf(pv *corev1.PersistentVolume) string {
 	return pv.Spec.CSI.VolumeHandle
 }
 
-// Users returns the names of the claims through which pods can have the volume: its own, even if that is gone, and its guests'.
-func (o Objects) Users() (names []types.NamespacedName) {
+// Claims returns the names of the claims through which pods can have the volume: its own, even if that is gone, and its guests'.
+func (o Objects) Claims() (names []types.NamespacedName) {
 	if o.PV != nil && o.PV.Spec.ClaimRef != nil {
 		names = append(names, HolderOf(o.PV))
 	} else if o.Claim != nil {

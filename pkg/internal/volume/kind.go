@@ -47,14 +47,14 @@ func KeepsItsKind(backend *corev1.PersistentVolumeClaim) bool {
 }
 
 // PodsObjection says why a pod would lose its mount in a conversion, or returns "". Its node may be nil.
-func (o Objects) PodsObjection(to Kind, pod string, node *corev1.Node) string {
+func (o ServerObjects) PodsObjection(to Kind, pod string, node *corev1.Node) string {
 	switch {
 	case to == NFS:
 		return "pod " + pod + " uses it; stop that pod, and convert it again"
 	case !HasPlugin(node):
 		return "pod " + pod + " uses it on a node that lacks this release's node plugin; install that or stop the pod, and convert it again"
-	case o.Deployment != nil && RunsLegacyServer(o.Deployment):
-		return "pod " + pod + " uses it, and its server is still OpenEBS's; convert it again once that has been replaced"
+	case RunsFormerServer(o.Deployment):
+		return "pod " + pod + " uses it, and its server is still " + naming.Former + "'s; convert it again once that has been replaced"
 	}
 	return ""
 }

@@ -1,6 +1,9 @@
 package volume
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,16 +13,9 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 )
 
-// Objects are what exists of one volume. Any may be nil.
-type Objects struct {
-	Server types.NamespacedName
-	// Claim is the one that has the volume, or that it is being made for.
-	Claim *corev1.PersistentVolumeClaim
-	// Others are further claims that name the volume, or that its objects name.
-	Others []*corev1.PersistentVolumeClaim
-	// Guests are the claims that are bound to other PVs of this volume.
-	Guests  []*corev1.PersistentVolumeClaim
-	PV      *corev1.PersistentVolume
+// ServerObjects are what exists of one server. Any may be nil.
+type ServerObjects struct {
+	Server  types.NamespacedName
 	Backend *corev1.PersistentVolumeClaim
 	// Disks are the PVs whose claimRef has the backend claim's name.
 	Disks      []*corev1.PersistentVolume
@@ -32,15 +28,61 @@ type Objects struct {
 	Warnings []*corev1.Event
 	// ClaimWarnings are what the daemon has told the claim. The daemon itself leaves them out.
 	ClaimWarnings []*corev1.Event
+	Promise       Promise
+}
+
+// Objects are what exists of one volume, and of its server. Any may be nil.
+type Objects struct {
+	ServerObjects
+	// Volume is the name that the PV has, or would have.
+	Volume string
+	PV     *corev1.PersistentVolume
+	// Claim is the one that has the volume, or that it is being made for.
+	Claim *corev1.PersistentVolumeClaim
+	// Others are further claims that name the volume, or that its objects name.
+	Others []*corev1.PersistentVolumeClaim
+	// Guests are the claims that are bound to other PVs of this volume.
+	Guests []*corev1.PersistentVolumeClaim
+}
+
+// Promise is what a PV holds its server to. It is the zero value while there is no PV.
+type Promise struct {
+	Kind Kind
+	// Address is the one that clients mount, and FixedAddress the same if it stands in the PV's source, which cannot change.
+	Address, FixedAddress string
+	// Disk is the one that the PV's claim was last seen to have.
+	Disk DiskID
+}
+
+// PromiseOf takes nil for no PV.
+func PromiseOf(pv *corev1.PersistentVolume) Promise {
+	if pv == nil {
+		return Promise{}
+	}
+	name, uid, _ := strings.Cut(pv.Annotations[naming.AnnotationDisk], "/")
+	promise := Promise{Kind: KindOf(pv), Disk: DiskID{name, types.UID(uid)}}
+	if pv.Spec.NFS != nil {
+		promise.FixedAddress = ifAddress(pv.Spec.NFS.Server)
+	}
+	promise.Address = cmp.Or(promise.FixedAddress, pv.Annotations[naming.AnnotationAddress])
+	return promise
+}
+
+// Published reports whether the server's volume has a PV.
+func (o ServerObjects) Published() bool { return o.Promise.Kind != "" }
+
+// ClaimIsBound reports whether the claim has the volume.
+func (o Objects) ClaimIsBound() bool {
+	return o.PV != nil && o.Claim != nil && o.Claim.Status.Phase == corev1.ClaimBound && o.Claim.Spec.VolumeName == o.PV.Name
 }
 
 // Bound reports whether the backend claim has its disk.
-func (o Objects) Bound() bool {
+func (o ServerObjects) Bound() bool {
 	return o.Backend != nil && o.Backend.Status.Phase == corev1.ClaimBound
 }
 
 // Size returns the size of the backend claim's disk, or else its request, as it may not bind before it has a pod.
-func (o Objects) Size() resource.Quantity {
+func (o ServerObjects) Size() resource.Quantity {
 	if size := o.Backend.Status.Capacity.Storage(); !size.IsZero() {
 		return *size
 	}
@@ -53,7 +95,7 @@ func (o Objects) Growing() bool {
 }
 
 // Pod returns the newest pod of the Deployment's present revision that is neither ending nor ended, or nil.
-func (o Objects) Pod() *corev1.Pod {
+func (o ServerObjects) Pod() *corev1.Pod {
 	var newest *corev1.Pod
 	for _, pod := range o.Pods {
 		current := o.Deployment == nil || pod.Annotations[naming.AnnotationRevision] == RevisionOf(o.Deployment)
@@ -82,4 +124,14 @@ func (o Objects) CheckFormats() error {
 		}
 	}
 	return nil
+}
+
+// ClaimCondition returns one of a claim's, and whether it holds.
+func ClaimCondition(claim *corev1.PersistentVolumeClaim, kind corev1.PersistentVolumeClaimConditionType) (corev1.PersistentVolumeClaimCondition, bool) {
+	for _, found := range claim.Status.Conditions {
+		if found.Type == kind {
+			return found, found.Status == corev1.ConditionTrue
+		}
+	}
+	return corev1.PersistentVolumeClaimCondition{}, false
 }

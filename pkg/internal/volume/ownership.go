@@ -1,7 +1,6 @@
 package volume
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 )
 
 // A name alone never makes an object ours, and losing one mark does not make it a stranger's.
-// These tests also hold for the objects of OpenEBS 0.11.
+// These tests also hold for the objects of the former provisioner.
 
 // NameOf returns an object's namespace and name.
 func NameOf(object metav1.Object) types.NamespacedName {
@@ -41,7 +40,7 @@ func IsOurs(pv *corev1.PersistentVolume) bool {
 
 // ServerOf returns the name of a PV's server. One with no record is taken to be in the given namespace.
 func ServerOf(pv *corev1.PersistentVolume, namespace string) types.NamespacedName {
-	return naming.Server(cmp.Or(pv.Annotations[naming.AnnotationServerNamespace], namespace), pv.Name)
+	return naming.ServerIn(pv.Annotations, pv.Name, namespace)
 }
 
 // IsBackend reports whether a claim is labelled as the backend of the volume that its name points to, or has a record.
@@ -72,8 +71,8 @@ func ServerOfPod(pod *corev1.Pod) string {
 }
 
 // WithoutStrangers leaves out the objects that have only the server's name, and lists their kinds in Strangers.
-func (o Objects) WithoutStrangers() Objects {
-	if disk := o.Disk(); o.Backend != nil && !IsBackend(o.Backend) && (disk == nil || (!IsMarked(disk) && disk.Name != o.RecordedDisk().Name)) {
+func (o ServerObjects) WithoutStrangers() ServerObjects {
+	if disk := o.Disk(); o.Backend != nil && !IsBackend(o.Backend) && (disk == nil || (!IsMarked(disk) && disk.Name != o.Promise.Disk.Name)) {
 		o.Backend, o.Strangers = nil, append(o.Strangers, "PVC")
 		o.Disks = slices.DeleteFunc(slices.Clone(o.Disks), func(other *corev1.PersistentVolume) bool { return other == disk })
 	}
@@ -81,7 +80,7 @@ func (o Objects) WithoutStrangers() Objects {
 		o.Deployment, o.Strangers = nil, append(o.Strangers, "Deployment")
 	}
 	if s := o.Service; s != nil && s.Labels[naming.LabelServer] != s.Name && s.Spec.Selector[naming.LabelServer] != s.Name &&
-		(o.FixedAddress() == "" || AddressOf(s) != o.FixedAddress()) {
+		(o.Promise.FixedAddress == "" || AddressOf(s) != o.Promise.FixedAddress) {
 		o.Service, o.Strangers = nil, append(o.Strangers, "Service")
 	}
 	return o

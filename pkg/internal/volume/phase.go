@@ -3,12 +3,12 @@ package volume
 import (
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
 )
 
 // Phase is where a server is in its life. docs/internals/design.md has the diagram.
@@ -45,7 +45,7 @@ func (o Objects) Phase() Phase {
 	switch {
 	case backend != nil && IsProvisional(backend) && HasDeletionOrder(backend):
 		return Deleting
-	// 0.11 had no record, and was stopped half-way if the claim still waits.
+	// The former provisioner wrote no record, and was stopped half-way if the claim still waits.
 	case o.ClaimWaits() && (backend == nil || IsProvisional(backend) || !IsRecorded(backend)):
 		return Preparing
 	case backend == nil:
@@ -69,13 +69,13 @@ func (o Objects) ClaimWaits() bool {
 // bring an old phase back, but leaves the address that the hand-over added.
 func IsProvisional(backend *corev1.PersistentVolumeClaim) bool {
 	phase := Phase(backend.Annotations[naming.AnnotationPhase])
-	return (phase == Preparing || phase == Deleting || (phase == "" && backend.Annotations[naming.AnnotationProvisional] != "")) &&
+	return (phase == Preparing || phase == Deleting || (phase == "" && older.IsProvisional(backend))) &&
 		backend.Annotations[naming.AnnotationAddress] == ""
 }
 
 // IsUnused reports whether no user can have had the backend claim's disk. A provisional record alone does not say so:
 // it may come from a backup that was taken just before the hand-over. So it must name this very claim, or the claim must have started blank.
-func (o Objects) IsUnused() bool {
+func (o ServerObjects) IsUnused() bool {
 	backend := o.Backend
 	// The disk's mark is the first part of a hand-over, and outlasts an old record that is put back.
 	if disk := o.Disk(); !IsProvisional(backend) || (disk != nil && IsMarked(disk)) {
@@ -136,7 +136,12 @@ func WasRestored(object metav1.Object) bool {
 	if uid != "" {
 		return uid != string(object.GetUID())
 	}
-	// Format 1 noted no UID, but a time, which it brought up to date on a PV that was bound again.
-	made, err := time.Parse(time.RFC3339, annotations[naming.AnnotationMade])
-	return err == nil && object.GetCreationTimestamp().Sub(made) > time.Minute
+	return older.WasRestored(object)
+}
+
+// Migrate adds to a record's annotations what replaces an older format's marks on an object. successor is the annotation that now shows a restore.
+func Migrate(object metav1.Object, annotations map[string]string, successor string) {
+	if older.Forget(annotations); object.GetAnnotations()[successor] == "" && WasRestored(object) {
+		annotations[successor] = Elsewhere
+	}
 }

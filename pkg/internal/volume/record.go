@@ -18,8 +18,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
-// Format is the version of the records that this release writes. OpenEBS 0.11 wrote none, which counts as 0.
-const Format = 2
+// Format is the version of the records that this release writes. The former provisioner wrote none, which counts as 0.
+const Format = 3
 
 // Claim identifies the user's claim that a volume was made for.
 type Claim struct {
@@ -30,6 +30,8 @@ type Claim struct {
 // Record is enough to make a volume's objects again after its class has gone. The backend claim's is the one that counts.
 // The PV has a copy, from which a lost backend claim is made again.
 type Record struct {
+	// Volume is the name of the PV, and Server that of the server which holds it.
+	Volume   string
 	Server   types.NamespacedName
 	Claim    Claim
 	Layout   serverapi.Layout
@@ -55,7 +57,9 @@ func (r Record) BackendAnnotations() map[string]string {
 
 // VolumeAnnotations returns the form that is stored on the PV. An empty value is not stored.
 func (r Record) VolumeAnnotations() map[string]string {
-	return r.annotations(naming.AnnotationBackend, storedForm(r.Backend))
+	annotations := r.annotations(naming.AnnotationBackend, storedForm(r.Backend))
+	annotations[naming.AnnotationServerName] = r.Volume + "/" + r.Server.Name
+	return annotations
 }
 
 func (r Record) annotations(counterpart, description string) map[string]string {
@@ -68,7 +72,7 @@ func (r Record) annotations(counterpart, description string) map[string]string {
 		naming.AnnotationSettings:        r.SettingsJSON(),
 		naming.AnnotationAddress:         r.Address,
 		naming.AnnotationOrigin:          r.Origin,
-		naming.AnnotationTokenDigest:       r.TokenDigest,
+		naming.AnnotationTokenDigest:     r.TokenDigest,
 		counterpart:                      description,
 	}
 }
@@ -113,7 +117,7 @@ func (r Record) DiskRevision() string {
 
 // ReadRecord reads the record on a backend claim.
 func ReadRecord(backend metav1.Object) (Record, error) {
-	return readRecord(backend, NameOf(backend), ClaimOf(backend))
+	return readRecord(backend, naming.Volume(NameOf(backend)), NameOf(backend), ClaimOf(backend))
 }
 
 // ReadVolumeRecord reads the record on a PV.
@@ -122,18 +126,19 @@ func ReadVolumeRecord(pv *corev1.PersistentVolume) (Record, error) {
 	if holder := pv.Spec.ClaimRef; holder != nil {
 		claim = Claim{NamespacedName: HolderOf(pv), UID: holder.UID}
 	}
-	return readRecord(pv, ServerOf(pv, ""), claim)
+	return readRecord(pv, pv.Name, ServerOf(pv, ""), claim)
 }
 
-func readRecord(object metav1.Object, server types.NamespacedName, claim Claim) (Record, error) {
+func readRecord(object metav1.Object, volume string, server types.NamespacedName, claim Claim) (Record, error) {
 	annotations := object.GetAnnotations()
 	record := Record{
-		Server:    server,
-		Claim:     claim,
-		Layout:    serverapi.Layout(annotations[naming.AnnotationLayout]),
-		Identity:  annotations[naming.AnnotationIdentity],
-		Origin:    annotations[naming.AnnotationOrigin],
-		Address:   annotations[naming.AnnotationAddress],
+		Volume:      volume,
+		Server:      server,
+		Claim:       claim,
+		Layout:      serverapi.Layout(annotations[naming.AnnotationLayout]),
+		Identity:    annotations[naming.AnnotationIdentity],
+		Origin:      annotations[naming.AnnotationOrigin],
+		Address:     annotations[naming.AnnotationAddress],
 		TokenDigest: annotations[naming.AnnotationTokenDigest],
 	}
 	// A description that cannot be read is written again from the object that it describes.

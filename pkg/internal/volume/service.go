@@ -1,7 +1,6 @@
 package volume
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 
@@ -12,18 +11,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-// FixedAddress returns the ClusterIP in the PV, which cannot change, or "" if there is no PV or it holds no address.
-func (o Objects) FixedAddress() string {
-	if o.PV == nil || o.PV.Spec.NFS == nil {
-		return ""
-	}
-	return ifAddress(o.PV.Spec.NFS.Server)
-}
-
 // AddressOfVolume returns the address that a PV's clients mount, or "".
-func AddressOfVolume(pv *corev1.PersistentVolume) string {
-	return cmp.Or(Objects{PV: pv}.FixedAddress(), pv.Annotations[naming.AnnotationAddress])
-}
+func AddressOfVolume(pv *corev1.PersistentVolume) string { return PromiseOf(pv).Address }
 
 // AddressOf returns a Service's ClusterIP, or "" if it is nil, headless or of the type ExternalName.
 func AddressOf(service *corev1.Service) string {

@@ -100,7 +100,7 @@ func (o Objects) State() State {
 }
 
 // Serves reports whether a claim that was bound now would be served.
-func (o Objects) Serves() bool { return o.damage() == "" && o.serverState().Reason == Serving }
+func (o ServerObjects) Serves() bool { return o.damage() == "" && o.serverState().Reason == Serving }
 
 func (o Objects) stateBeforeBinding() State {
 	state := o.serverState()
@@ -118,17 +118,17 @@ func (o Objects) stateBeforeBinding() State {
 	return state
 }
 
-func (o Objects) damage() string {
+func (o ServerObjects) damage() string {
 	switch {
 	case o.Backend == nil || o.Deployment == nil || o.Service == nil || o.Backend.DeletionTimestamp != nil:
 		return fmt.Sprintf("the backend claim, Deployment or Service %s is missing", o.Server)
-	case !LeadsToServer(o.Service, KindOf(o.PV)) || ((o.FixedAddress() != "" || IsCSI(o.PV)) && AddressOf(o.Service) != AddressOfVolume(o.PV)):
+	case !LeadsToServer(o.Service, o.Promise.Kind) || ((o.Promise.FixedAddress != "" || o.Promise.Kind == CSI) && AddressOf(o.Service) != o.Promise.Address):
 		return fmt.Sprintf("the address, selector or port of Service %s has been changed, so clients cannot reach the server", o.Server)
 	}
 	return ""
 }
 
-func (o Objects) serverState() State {
+func (o ServerObjects) serverState() State {
 	if o.Backend != nil && !o.Bound() {
 		if warning := o.latestWarning(o.Backend.UID); warning != nil && !stillWorking(warning) {
 			return State{BackendFailed, fmt.Sprintf("the backend cannot provide the disk for backend claim %s: %s", o.Server, warning.Message)}
@@ -181,7 +181,7 @@ func stillWorking(warning *corev1.Event) bool {
 	return strings.Contains(warning.Message, "code = DeadlineExceeded") || strings.Contains(warning.Message, "code = Aborted")
 }
 
-func (o Objects) waitingForDisk() string {
+func (o ServerObjects) waitingForDisk() string {
 	if warning := o.latestWarning(o.Backend.UID); warning != nil {
 		return "the backend has not finished: " + warning.Message
 	}
@@ -191,7 +191,7 @@ func (o Objects) waitingForDisk() string {
 	return "the backend claim has no disk yet"
 }
 
-func (o Objects) stateWithoutPod() State {
+func (o ServerObjects) stateWithoutPod() State {
 	for _, condition := range o.Deployment.Status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
 			return State{ServerRefused, "the server pod was refused: " + Advise(condition.Message, o.Server.Namespace)}
@@ -205,7 +205,7 @@ func (o Objects) stateWithoutPod() State {
 	return State{Starting, fmt.Sprintf("Deployment %s has no pod yet", o.Server)}
 }
 
-func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
+func (o ServerObjects) podFault(pod *corev1.Pod) (State, bool) {
 	// A busy scheduler can try a pod again that it has just placed, and mark it for being in its own way.
 	if scheduled := PodCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
 		// The scheduler says the same of a healthy pod that waits for its disk, or for its predecessor.
@@ -234,7 +234,7 @@ func (o Objects) podFault(pod *corev1.Pod) (State, bool) {
 	return State{}, false
 }
 
-func (o Objects) containerFault(pod *corev1.Pod, container corev1.ContainerStatus) (State, bool) {
+func (o ServerObjects) containerFault(pod *corev1.Pod, container corev1.ContainerStatus) (State, bool) {
 	if container.Ready {
 		return State{}, false
 	}
@@ -264,8 +264,8 @@ func (o Objects) containerFault(pod *corev1.Pod, container corev1.ContainerStatu
 	return State{}, false
 }
 
-func (o Objects) adviseGanesha() string {
-	if o.PV == nil {
+func (o ServerObjects) adviseGanesha() string {
+	if !o.Published() {
 		return "create the claim again in a class with serverType ganesha, which needs no module"
 	}
 	return "clone the claim into a class with serverType ganesha, which needs no module. A volume that exists cannot change its engine"

@@ -16,7 +16,7 @@ import (
 
 // starting is a healthy volume whose pod has a node and is not ready yet.
 func starting() Objects {
-	return Objects{
+	return Objects{ServerObjects: ServerObjects{
 		Server:     naming.Server("servers", "pv"),
 		Backend:    &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{UID: "backend"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound}},
 		Deployment: &appsv1.Deployment{},
@@ -27,7 +27,7 @@ func starting() Objects {
 			ObjectMeta: metav1.ObjectMeta{UID: "pod"},
 			Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: naming.ServerContainer}}},
 		}},
-	}
+	}}
 }
 
 type edit func(*Objects)

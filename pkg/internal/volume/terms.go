@@ -34,7 +34,7 @@ type Terms struct {
 	Host string `json:"host,omitempty"`
 	// CSI says that our node plugin mounts the volume, and not the kubelet.
 	CSI bool `json:"csi,omitempty"`
-	// Provisioner is the class's name for us, unless that is OpenEBS's.
+	// Provisioner is the class's name for us, unless that is naming.Provisioner.
 	Provisioner string `json:"provisioner,omitempty"`
 }
 
@@ -61,7 +61,7 @@ func TermsOf(pv *corev1.PersistentVolume) Terms {
 		Metadata: MetadataOf(pv), Class: pv.Spec.StorageClassName, AccessModes: pv.Spec.AccessModes, MountOptions: pv.Spec.MountOptions, NodeAffinity: pv.Spec.NodeAffinity,
 		ReclaimPolicy: cmp.Or(corev1.PersistentVolumeReclaimPolicy(pv.Annotations[naming.AnnotationReclaimPolicy]), pv.Spec.PersistentVolumeReclaimPolicy),
 	}
-	terms.CSI, terms.Provisioner = IsCSI(pv), unlessOpenEBS(pv.Annotations[naming.AnnotationProvisionedBy])
+	terms.CSI, terms.Provisioner = IsCSI(pv), unlessDefault(pv.Annotations[naming.AnnotationProvisionedBy])
 	if pv.Spec.NFS != nil && ifAddress(pv.Spec.NFS.Server) == "" {
 		terms.Host = pv.Spec.NFS.Server
 	}
@@ -86,7 +86,7 @@ func (t Terms) OfKind(kind Kind, server types.NamespacedName, useClusterIP bool)
 	return t
 }
 
-func unlessOpenEBS(provisioner string) string {
+func unlessDefault(provisioner string) string {
 	if provisioner == naming.Provisioner {
 		return ""
 	}
@@ -100,7 +100,7 @@ func NewTerms(r Record, claim *corev1.PersistentVolumeClaim, class *storagev1.St
 		kind = CSI
 	}
 	return Terms{
-		Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy, Provisioner: unlessOpenEBS(class.Provisioner),
+		Class: class.Name, AccessModes: claim.Spec.AccessModes, ReclaimPolicy: *class.ReclaimPolicy, Provisioner: unlessDefault(class.Provisioner),
 		MountOptions: settings.MountOptions(class.MountOptions, r.Settings),
 	}.OfKind(kind, r.Server, env.UseClusterIP)
 }

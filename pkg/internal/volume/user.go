@@ -1,9 +1,14 @@
 package volume
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
 
@@ -21,6 +26,43 @@ func ClaimsOf(pod *corev1.Pod) []string {
 		}
 	}
 	return claims
+}
+
+// User is a pod that names a claim.
+type User struct {
+	types.NamespacedName
+	UID   types.UID
+	Node  string
+	Phase corev1.PodPhase
+	// Started says that the pod has its sandbox, which comes after its volumes.
+	Started, Ended bool
+	// Deadline is when a pod that is being deleted should have ended.
+	Scheduled, Deadline time.Time
+}
+
+// Users are pods, by the claims that they name.
+type Users map[types.NamespacedName][]User
+
+// UsersAmong keeps the pods' order.
+func UsersAmong(pods []corev1.Pod) Users {
+	users := Users{}
+	for i := range pods {
+		pod := &pods[i]
+		user := User{
+			NamespacedName: NameOf(pod), UID: pod.UID, Node: pod.Spec.NodeName, Phase: pod.Status.Phase, Started: HasSandbox(pod), Ended: Ended(pod),
+			Scheduled: cmp.Or(PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time, pod.CreationTimestamp.Time), Deadline: ptr.Deref(pod.DeletionTimestamp, metav1.Time{}).Time,
+		}
+		for _, claim := range slices.Compact(slices.Sorted(slices.Values(ClaimsOf(pod)))) {
+			name := types.NamespacedName{Namespace: pod.Namespace, Name: claim}
+			users[name] = append(users[name], user)
+		}
+	}
+	return users
+}
+
+// HasSandbox reports whether a pod's volumes have been mounted.
+func HasSandbox(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning || PodCondition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 }
 
 // Sandbox is what of a pod can rule a volume out.

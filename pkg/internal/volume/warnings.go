@@ -15,7 +15,7 @@ import (
 )
 
 // latestWarning returns an object's newest warning with one of the reasons, or with any if none is given.
-func (o Objects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
+func (o ServerObjects) latestWarning(uid types.UID, reasons ...string) *corev1.Event {
 	var latest *corev1.Event
 	for _, event := range o.Warnings {
 		// What we have said of an object, such as that it is an orphan, is no reason why it fails.

@@ -28,10 +28,66 @@ func AttachCommand(server types.NamespacedName, claim *corev1.PersistentVolumeCl
 	return fmt.Sprintf("kubectl annotate --overwrite -n %s pvc %s %s=%s", server.Namespace, server.Name, naming.AnnotationAttachTo, AttachmentTo(claim))
 }
 
-// HasRight reports whether a claim that lacks the volume has proved that it should get it: by an administrator's word, or by its token.
-func (o Objects) HasRight(claim *corev1.PersistentVolumeClaim) bool {
-	asks := claim.Spec.VolumeName == naming.Volume(o.Server)
-	if claim.DeletionTimestamp != nil || (claim.Spec.VolumeName != "" && !asks) || (o.Backend != nil && o.IsUnused()) {
+// Wish is how much a claim that lacks a volume wants it. Each is stronger than the one before.
+type Wish int
+
+const (
+	// NoWish is also that of a claim that is going, or is bound to another volume.
+	NoWish Wish = iota
+	// Waits is that of a Pending claim that may be waiting for this volume, as in a restore. A person's delete gives way to it.
+	Waits
+	// Asks holds the daemon's delete up too.
+	Asks
+	// PutBack is that of a claim that has just been deleted, and is there again before its volume has gone. It gets the volume.
+	PutBack
+	// Entitled gets it too, by an administrator's word or by its restore token.
+	Entitled
+)
+
+// WishOf says how much a claim, which may be nil, wants the volume. A tenant of another namespace cannot keep one by naming it.
+func (o Objects) WishOf(claim *corev1.PersistentVolumeClaim) Wish {
+	if !CanTake(claim, o.Volume) {
+		return NoWish
+	}
+	former, token := o.FormerClaim(), TokenOf(claim)
+	names, isFormer, isPending := claim.Spec.VolumeName == o.Volume, NameOf(claim) == former, claim.Status.Phase == corev1.ClaimPending
+	isNeighbour := former.Namespace == "" || former.Namespace == claim.Namespace
+	switch {
+	case o.hasRight(claim):
+		return Entitled
+	case names && isFormer && o.PV != nil && IsReleasedForDeletion(o.PV):
+		return PutBack
+	case IsGivenTo(o.Backend, claim), names && o.PV != nil && (isNeighbour || !isPending):
+		return Asks
+	case !isPending:
+	case isNeighbour && (names || token.Volume == o.Volume),
+		isFormer && (AwaitsRestore(claim) || (o.PV != nil && NeverBound(o.PV))),
+		o.Backend != nil && token.Digest() != "" && token == TokenOf(o.Backend):
+		return Waits
+	}
+	return NoWish
+}
+
+// CanTake reports whether a claim, which may be nil, stays, and names no other volume.
+func CanTake(claim *corev1.PersistentVolumeClaim, volume string) bool {
+	return claim != nil && claim.DeletionTimestamp == nil && (claim.Spec.VolumeName == "" || claim.Spec.VolumeName == volume)
+}
+
+// FormerClaim returns the name of the claim that last had the volume, or the zero value.
+func (o Objects) FormerClaim() types.NamespacedName {
+	switch {
+	case o.PV != nil && o.PV.Spec.ClaimRef != nil:
+		return HolderOf(o.PV)
+	case o.Backend != nil:
+		return ClaimOf(o.Backend).NamespacedName
+	}
+	return types.NamespacedName{}
+}
+
+// hasRight reports whether a claim that lacks the volume has proved that it should get it: by an administrator's word, or by its token.
+func (o Objects) hasRight(claim *corev1.PersistentVolumeClaim) bool {
+	asks := claim.Spec.VolumeName == o.Volume
+	if o.Backend != nil && o.IsUnused() {
 		return false
 	}
 	if IsGivenTo(o.Backend, claim) {
@@ -56,7 +112,7 @@ func (o Objects) IsTokenOf(claim *corev1.PersistentVolumeClaim) bool {
 		digest = o.PV.Annotations[naming.AnnotationTokenDigest]
 	}
 	token := TokenOf(claim)
-	return token.IsFor(NameOf(claim), naming.Volume(o.Server)) && token.Digest() == digest
+	return token.IsFor(NameOf(claim), o.Volume) && token.Digest() == digest
 }
 
 // UserBesides returns another claim that has the volume, or is about to, or nil.
@@ -66,7 +122,7 @@ func (o Objects) UserBesides(claim *corev1.PersistentVolumeClaim) *corev1.Persis
 	}
 	for _, other := range o.Others {
 		// The pods of a claim that has lost its PV still have the volume mounted.
-		if other.UID != claim.UID && other.Spec.VolumeName == naming.Volume(o.Server) && other.Status.Phase != corev1.ClaimPending &&
+		if other.UID != claim.UID && other.Spec.VolumeName == o.Volume && other.Status.Phase != corev1.ClaimPending &&
 			o.Backend != nil && slices.Contains(ClaimsNamedBy(o.Backend), NameOf(other)) {
 			return other
 		}

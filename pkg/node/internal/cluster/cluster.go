@@ -76,7 +76,7 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 	if err != nil {
 		return Export{}, err
 	}
-	server, layout := naming.Server(pv.Annotations[naming.AnnotationServerNamespace], volume), pv.Annotations[naming.AnnotationLayout]
+	server, layout := naming.ServerIn(pv.Annotations, volume, ""), pv.Annotations[naming.AnnotationLayout]
 	if server.Namespace == "" || layout == "" {
 		return Export{}, errors.Wrapf(ErrNotOurs, "PV %s", volume)
 	}

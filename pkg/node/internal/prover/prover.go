@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/node/internal/guard"
@@ -49,7 +50,7 @@ func (p *Prover) readKeys() ([]ed25519.PrivateKey, error) {
 	var key ed25519.PrivateKey
 	text, err := os.ReadFile(p.keyFile)
 	if err == nil {
-		key, err = proof.ParseKey(text)
+		key, err = keys.Parse(text)
 	}
 	switch {
 	case err != nil && len(p.keys) == 0:

@@ -11,18 +11,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 type judge struct {
-	trusted atomic.Pointer[proof.PublicKey]
+	trusted atomic.Pointer[keys.Public]
 }
 
-func (j *judge) Trusts(_ string, key proof.PublicKey) bool { return key == *j.trusted.Load() }
-func (*judge) Admit(serverapi.Admission) error             { return nil }
-func (*judge) Dismiss(string)                              {}
-func (*judge) Refuse(netip.Addr)                           {}
+func (j *judge) Trusts(_ string, key keys.Public) bool { return key == *j.trusted.Load() }
+func (*judge) Admit(serverapi.Admission) error         { return nil }
+func (*judge) Dismiss(string)                          {}
+func (*judge) Refuse(netip.Addr)                       {}
 
 func TestANodeIsAdmittedWhicheverSideGetsANewKeyFirst(t *testing.T) {
 	server, j := netip.AddrPortFrom(netip.MustParseAddr("127.0.95.2"), serverapi.ProofPort), &judge{}
@@ -30,16 +31,16 @@ func TestANodeIsAdmittedWhicheverSideGetsANewKeyFirst(t *testing.T) {
 	require.NoError(t, err)
 	defer listener.Close()
 	go func() { assert.NoError(t, proof.Serve(listener, "pvc-1", proof.Answer{}, j)) }()
-	p := New("node1", filepath.Join(t.TempDir(), proof.KeyFile))
+	p := New("node1", filepath.Join(t.TempDir(), keys.File))
 	prove := func() error { _, err := p.Prove(t.Context(), "pvc-1", server.Addr(), false); return err }
 	require.ErrorContains(t, prove(), "which the daemon keeps in a Secret")
 
-	var publics []proof.PublicKey
+	var publics []keys.Public
 	rotate := func() {
-		text := proof.NewKey()
+		text := keys.Format(keys.New())
 		require.NoError(t, os.WriteFile(p.keyFile, text, 0o600))
-		key, _ := proof.ParseKey(text)
-		publics = append(publics, proof.PublicKeyOf(key))
+		key, _ := keys.Parse(text)
+		publics = append(publics, keys.PublicOf(key))
 	}
 	rotate()
 	j.trusted.Store(&publics[0])

@@ -172,7 +172,7 @@ func (g *gatherer) addOrphans(ctx context.Context, home string) {
 	}
 	for _, orphan := range storage.Orphans() {
 		if orphan.Backend == nil {
-			g.addServer(volume.Objects{Disks: []*corev1.PersistentVolume{storage.PVs[orphan.Disk.Name]}})
+			g.addServer(volume.Objects{ServerObjects: volume.ServerObjects{Disks: []*corev1.PersistentVolume{storage.PVs[orphan.Disk.Name]}}})
 			continue
 		}
 		server := types.NamespacedName{Namespace: orphan.Backend.Namespace, Name: orphan.Backend.Name}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
@@ -21,7 +22,7 @@ import (
 const removed = "REMOVED"
 
 var (
-	// ownSecret matches crypto/rand.Text, from which claims' keys and servers' tokens come. It is a second net, for logs and events.
+	// ownSecret matches crypto/rand.Text, from which restore tokens come. It is a second net, for logs and events.
 	ownSecret = regexp.MustCompile(`\b[A-Z2-7]{26}\b`)
 	// mountCommand matches a failed mount up to its options. The kubelet's event repeats the command, and a volume's state repeats the event.
 	mountCommand = regexp.MustCompile(`(?s)(Mounting\s+arguments:.*?\s-o\s+)\S+`)
@@ -36,7 +37,7 @@ var (
 )
 
 // secretAnnotations look harmless, but hold a secret, copies of other annotations, or mount options.
-var secretAnnotations = []string{naming.AnnotationRestoreToken, naming.AnnotationToken, naming.AnnotationVolume, naming.AnnotationBackend, corev1.MountOptionAnnotation}
+var secretAnnotations = []string{naming.AnnotationRestoreToken, older.AnnotationToken, naming.AnnotationVolume, naming.AnnotationBackend, corev1.MountOptionAnnotation}
 
 type object interface {
 	metav1.Object

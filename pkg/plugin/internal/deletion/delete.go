@@ -43,8 +43,8 @@ func (t *Target) Delete(ctx context.Context, out console.Console, timeout time.D
 	// The daemon keeps a disk whose own policy is Retain.
 	live, err := t.liveDisk(ctx)
 	if err == nil && live != nil && live.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain {
-		bare := &Target{Objects: volume.Objects{Disks: []*corev1.PersistentVolume{disk}}, reader: t.reader}
-		err = bare.whileUnchanged(ctx, out, timeout, Request{PV: disk.Name, UnusedElsewhere: t.request.UnusedElsewhere}, (*Target).releaseDisk)
+		alone := &Target{Objects: bare(t.Server, disk), reader: t.reader}
+		err = alone.whileUnchanged(ctx, out, timeout, Request{PV: disk.Name, UnusedElsewhere: t.request.UnusedElsewhere}, (*Target).releaseDisk)
 	}
 	if err != nil {
 		return err

@@ -70,19 +70,6 @@ func Find(ctx context.Context, reader *inventory.Reader, request Request) (*Targ
 	return t, t.checkServer(ctx)
 }
 
-// FormerClaim returns the claim that last had the volume, or the zero value.
-func (t *Target) FormerClaim() types.NamespacedName { return formerClaimOf(t.Objects) }
-
-func formerClaimOf(o volume.Objects) types.NamespacedName {
-	switch {
-	case o.PV != nil && o.PV.Spec.ClaimRef != nil:
-		return volume.HolderOf(o.PV)
-	case o.Backend != nil:
-		return volume.ClaimOf(o.Backend).NamespacedName
-	}
-	return types.NamespacedName{}
-}
-
 // Disk returns the one disk that would be deleted, or nil.
 func (t *Target) Disk() *corev1.PersistentVolume {
 	if !t.hasServer() {
@@ -132,7 +119,7 @@ func (t *Target) locatePV(name, home string) error {
 	case t.hasServer() && t.Objects.Disk() == pv:
 		return nil
 	case t.storage.IsBareOrphan(pv):
-		t.Objects = volume.Objects{Server: t.Server, Disks: []*corev1.PersistentVolume{pv}}
+		t.Objects = bare(t.Server, pv)
 		return nil
 	case !t.hasServer() && naming.IsGeneratedServerName(t.Server.Name) && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && holder == nil:
 		return errors.Errorf("disk %s has been handed to its backend for deletion already; kubectl describe pv %[1]s shows how that goes", name)
@@ -142,10 +129,15 @@ func (t *Target) locatePV(name, home string) error {
 	return errors.Errorf("PV %s is not an orphan of nfsrwx, so it is not deleted; see kubectl nfsrwx orphans", name)
 }
 
+// bare returns a disk alone.
+func bare(server types.NamespacedName, disk *corev1.PersistentVolume) volume.Objects {
+	return volume.Objects{ServerObjects: volume.ServerObjects{Server: server, Disks: []*corev1.PersistentVolume{disk}}}
+}
+
 // checkUnclaimed also refuses a volume that a claim has lost or waits for, as during a restore.
 func (t *Target) checkUnclaimed() error {
-	name := naming.Volume(t.Server)
 	whole := t.storage.ObjectsOf(t.Server)
+	name := whole.Volume
 	// A volume that still exists has replaced this disk with another.
 	if !t.hasServer() && whole.PV != nil {
 		return nil
@@ -153,22 +145,14 @@ func (t *Target) checkUnclaimed() error {
 	if whole.PV == nil && whole.Backend != nil && whole.Backend.Status.Phase == corev1.ClaimPending {
 		return errors.Errorf("backend claim %s is waiting for a disk, as during a restore, so nothing is deleted. If it is not wanted, delete it with kubectl delete pvc", t.Server)
 	}
-	if user := t.storage.UserOf(name); user != nil {
+	if user := t.storage.UserOf(t.Server); user != nil {
 		return errors.Errorf("claim %s has volume %s, so it is not deleted. Delete the claim first, with kubectl delete pvc", volume.NameOf(user), name)
 	}
-	for _, pv := range t.storage.PVs {
-		if volume.HostOf(pv) == name && volume.Holds(t.storage.Claims[volume.HolderOf(pv)], pv) {
-			return errors.Errorf("claim %s is a guest of volume %s, so it is not deleted. Delete that claim first, with kubectl delete pvc", volume.HolderOf(pv), name)
-		}
+	if len(whole.Guests) > 0 {
+		return errors.Errorf("claim %s is a guest of volume %s, so it is not deleted. Delete that claim first, with kubectl delete pvc", volume.NameOf(whole.Guests[0]), name)
 	}
-	former := formerClaimOf(whole)
 	for _, key := range slices.SortedFunc(maps.Keys(t.storage.Claims), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }) {
-		claim := t.storage.Claims[key]
-		// A tenant of another namespace must not be able to keep a volume by naming it.
-		names := (claim.Spec.VolumeName == name || volume.TokenOf(claim).Volume == name) && (former.Namespace == "" || former.Namespace == claim.Namespace)
-		restored := key == former && (volume.AwaitsRestore(claim) || (whole.PV != nil && volume.NeverBound(whole.PV)))
-		hasKey := whole.Backend != nil && volume.TokenOf(claim).Digest() != "" && volume.TokenOf(claim) == volume.TokenOf(whole.Backend)
-		if claim.Status.Phase == corev1.ClaimPending && key != t.Server && (names || restored || hasKey || volume.IsGivenTo(whole.Backend, claim)) {
+		if key != t.Server && whole.WishOf(t.storage.Claims[key]) >= volume.Waits {
 			return errors.Errorf("claim %s is waiting for volume %s, so it is not deleted. Delete that claim first, with kubectl delete pvc", key, name)
 		}
 	}

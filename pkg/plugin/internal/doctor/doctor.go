@@ -122,7 +122,7 @@ func (d *Doctor) checkVolumes(ctx context.Context, namespace, own string) {
 			t.addf(Warning, "%s", serverapi.AdviseLax(v.Status.LaxFilesystem))
 		case !v.IsGuest && len(nodesOnOldWay(v)) > 0:
 			d.reportOldWay(ctx, t, v)
-		case v.Objects != nil && v.Objects.Deployment != nil && volume.RunsLegacyServer(v.Objects.Deployment):
+		case v.Objects != nil && volume.RunsFormerServer(v.Objects.Deployment):
 			t.addf(Warning, "%s", inventory.AdviseRollout(v.Claim))
 		case v.PV != nil && !volume.IsCSI(v.PV) && d.install != nil && d.install.NodePlugin:
 			t.addf(Warning, "it is an nfs volume, which any pod can reach, and which is not in a backup by snapshots. To convert it now: kubectl nfsrwx convert %s", volume.NameOf(v.Claim))

@@ -110,7 +110,7 @@ func (im *Import) chooseTarget(context.Context) error {
 	name, pv := im.volumeName(), im.storage.PVs[im.volumeName()]
 	existing := im.storage.Claims[im.Claim()]
 	// An import that has bound its claim and then been cut short still has its journal to remove.
-	if user := im.storage.UserOf(name); user != nil && user.Status.Phase == corev1.ClaimLost {
+	if user := im.storage.UserOf(im.Server.key()); user != nil && user.Status.Phase == corev1.ClaimLost {
 		return errors.Errorf("claim %s has lost its PV, and its pods may still have this disk mounted; delete them and that claim first", volume.NameOf(user))
 	} else if user != nil && (user != existing || !im.asksForVolume(user) || (user.Status.Phase == corev1.ClaimBound && !im.resumed)) {
 		return errors.Errorf("this disk is the backend of the shared claim %s, so it is left alone", volume.NameOf(user))
@@ -120,7 +120,7 @@ func (im *Import) chooseTarget(context.Context) error {
 		return errors.Errorf("volume %s is being deleted, so its disk cannot be imported", name)
 	case pv != nil && (pv.DeletionTimestamp != nil || volume.IsReleasedForDeletion(pv)) && !im.request.Undelete:
 		return errors.Errorf("volume %s is being deleted, so its disk cannot be imported. While it is kept: kubectl nfsrwx undelete pv/%[1]s", name)
-	case im.backend != nil && (volume.Objects{Backend: im.backend}).IsUnused():
+	case im.backend != nil && (volume.ServerObjects{Backend: im.backend}).IsUnused():
 		return errors.Errorf("backend claim %s was never handed to a user, so it holds no data; create a new claim instead", im.Server)
 	case im.asksForVolume(existing):
 		im.shared, im.Class = existing, storagehelpers.GetPersistentVolumeClaimClass(existing)
@@ -145,14 +145,14 @@ func (im *Import) checkUsers(ctx context.Context) error {
 		return err
 	}
 	// Without a claim, a pod that has no node waits for the new one.
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return claim == nil && pod.Spec.NodeName == "" })
+	pods = slices.DeleteFunc(pods, func(pod volume.User) bool { return claim == nil && pod.Node == "" })
 	if len(pods) > 0 {
 		return errors.Errorf("claim %s is still used by %s; scale the workload to 0, delete any pod that is left, and try again", holder, podNames(pods))
 	}
 	return nil
 }
 
-func podNames(pods []*corev1.Pod) string {
+func podNames(pods []volume.User) string {
 	var names []string
 	for _, pod := range pods {
 		names = append(names, "pod/"+pod.Name)
@@ -216,6 +216,7 @@ func (im *Import) draftBackend(settings settings.Settings) error {
 	settings.BackendClass = im.disk.Spec.StorageClassName
 	settings.CopyLabelsOf(im.Labels)
 	im.backend = objects.BackendClaimFor(volume.Record{
+		Volume: im.volumeName(),
 		Server: im.Server.key(), Layout: im.Layout, Identity: im.Identity, Settings: settings,
 		// With the new claim's UID, the PV would bind before its server serves.
 		Claim: volume.Claim{NamespacedName: im.Claim(), UID: types.UID(im.Identity)},

@@ -16,8 +16,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// shippedClass is the class that the chart and the manifests make.
-const shippedClass = "openebs-rwx"
+// shippedClasses are those that the chart and the manifests make, the manual's first.
+var shippedClasses = []string{"nfsrwx", "openebs-rwx"}
 
 // Install is the daemon's Deployment, and the configuration that it gives.
 type Install struct {
@@ -110,8 +110,11 @@ func (r *Reader) Class(ctx context.Context, name string) (*storagev1.StorageClas
 		return ours[0], nil
 	case volume.DefaultClass(ours) != nil:
 		return volume.DefaultClass(ours), nil
-	case slices.Contains(names, shippedClass):
-		return ours[slices.Index(names, shippedClass)], nil
+	}
+	for _, shipped := range shippedClasses {
+		if index := slices.Index(names, shipped); index >= 0 {
+			return ours[index], nil
+		}
 	}
 	return nil, errors.Errorf("choose a StorageClass with --class: %s", strings.Join(names, ", "))
 }

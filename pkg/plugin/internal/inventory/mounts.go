@@ -38,8 +38,7 @@ func (r *Reader) AddMountFaults(ctx context.Context, volumes []*Volume, namespac
 	events, err := r.Events(ctx, namespace, "reason="+failedMount)
 	of, nodes := bySubject(events), byName(all)
 	for _, pod := range waiting {
-		// A pod has its sandbox only once its volumes are mounted.
-		mounting := pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName != "" && volume.PodCondition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue
+		mounting := pod.Spec.NodeName != "" && !volume.HasSandbox(pod)
 		for _, v := range volumes {
 			if v.Claim.Namespace != pod.Namespace || !slices.Contains(volume.ClaimsOf(pod), v.Claim.Name) {
 				continue

@@ -81,12 +81,12 @@ func (s *Storage) Orphans() []Orphan {
 func (s *Storage) IsBareOrphan(pv *corev1.PersistentVolume) bool { return s.whyBare(pv) != "" }
 
 func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan, bool) {
-	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil || (volume.Objects{Backend: backend}).IsUnused() {
+	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil {
 		return Orphan{}, false
 	}
-	name := naming.Volume(volume.NameOf(backend))
-	pv, user, itsDisk := s.PVs[name], s.UserOf(name), s.PVs[backend.Spec.VolumeName]
-	if user != nil && user.Status.Phase != corev1.ClaimLost {
+	o := s.ObjectsOf(volume.NameOf(backend))
+	why, pv, itsDisk := o.Orphan(), o.PV, s.PVs[backend.Spec.VolumeName]
+	if why == volume.NoOrphan || why == volume.NeverUsed {
 		return Orphan{}, false
 	}
 	orphan := Orphan{Reason: VolumeGone, FormerClaim: volume.ClaimOf(backend).String(), Created: backend.CreationTimestamp.UTC(), Backend: backendOf(backend), Disk: diskOf(itsDisk)}
@@ -95,7 +95,7 @@ func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan
 	} else if pv != nil {
 		orphan.Reason, orphan.FormerClaim = ClaimGone, volume.HolderOf(pv).String()
 	}
-	if pv != nil && volume.IsReleasedForDeletion(pv) {
+	if why == volume.Deleted {
 		// With no time ahead, something holds it, or it is about to go.
 		if until, _ := volume.KeptUntil(pv); until.After(time.Now()) {
 			orphan.KeptUntil = until.UTC()
@@ -117,8 +117,7 @@ func (s *Storage) whyBare(pv *corev1.PersistentVolume) string {
 		}
 		return ImportUnfinished
 	}
-	o := volume.Objects{Server: holder, PV: s.PVs[naming.Volume(holder)], Backend: s.Claims[holder], Disks: s.disks[holder]}
-	if s.serverNamespaces.Has(holder.Namespace) && slices.Contains(o.KeptDisks(), pv) {
+	if s.serverNamespaces.Has(holder.Namespace) && slices.Contains(volume.Gather(s, holder).KeptDisks(), pv) {
 		return BackendGone
 	}
 	return ""

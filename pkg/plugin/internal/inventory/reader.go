@@ -22,6 +22,8 @@ type Reader struct {
 	Snapshots snapshot.Client
 	// Missing says what could not be shown, and why.
 	Missing []string
+
+	tickets map[string]ticket
 }
 
 func (r *Reader) miss(note string) {

@@ -156,8 +156,8 @@ func (r *Reader) Users(ctx context.Context, v *Volume) (users []Pod, err error) 
 		if users == nil {
 			users = []Pod{}
 		}
-		for _, pod := range slices.DeleteFunc(pods, volume.Ended) {
-			user := podOf(pod)
+		for _, pod := range slices.DeleteFunc(pods, func(pod volume.User) bool { return pod.Ended }) {
+			user := Pod{Name: pod.Name, Node: pod.Node, Phase: string(pod.Phase)}
 			if i > 0 {
 				user.Namespace = pod.Namespace
 			}
@@ -165,10 +165,6 @@ func (r *Reader) Users(ctx context.Context, v *Volume) (users []Pod, err error) 
 		}
 	}
 	return users, nil
-}
-
-func podOf(pod *corev1.Pod) Pod {
-	return Pod{Name: pod.Name, Node: pod.Spec.NodeName, Phase: string(pod.Status.Phase)}
 }
 
 func serverOf(o *volume.Objects) *Server {
@@ -184,7 +180,7 @@ func serverOf(o *volume.Objects) *Server {
 		server.Image = container.Image
 	}
 	if pod := o.Pod(); pod != nil {
-		server.Pod = new(podOf(pod))
+		server.Pod = &Pod{Name: pod.Name, Node: pod.Spec.NodeName, Phase: string(pod.Status.Phase)}
 	}
 	return server
 }

@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -11,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -94,14 +94,14 @@ func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVol
 	if err := r.tolerate(err, "You may not list StorageClasses, so a claim that has yet to bind may be left out"); err != nil {
 		return nil, err
 	}
-	ours, guests := byName(Ours(classes)), guestsAmong(pvs)
+	ours, storage := byName(Ours(classes)), newStorage(claims, pvs, "")
 	var volumes []*Volume
 	for _, claim := range claims {
 		v := &Volume{Claim: claim}
 		shared := looksShared(claim) || ours[storagehelpers.GetPersistentVolumeClaimClass(claim)] != nil
 		// The PV's own word counts: a tenant can put any volume's name in a claim.
 		if pv := pvs[claim.Spec.VolumeName]; volume.Holds(claim, pv) {
-			v.PV, v.Guests, shared = pv, guests[pv.Name], volume.IsOurs(pv)
+			v.PV, v.Guests, shared = pv, boundClaimsOf(storage.GuestsOf(pv.Name)), volume.IsOurs(pv)
 			if host := volume.HostOf(pv); host != "" {
 				v.PV, v.IsGuest, shared = pvs[host], true, true
 			}
@@ -110,26 +110,25 @@ func (r *Reader) amongClaims(ctx context.Context, claims []*corev1.PersistentVol
 			volumes = append(volumes, v)
 		}
 	}
-	if err := r.addServers(ctx, volumes, pvs); err != nil {
+	if err := r.addObjects(ctx, volumes, storage); err != nil {
 		return nil, err
 	}
 	return volumes, r.addPulse(ctx, volumes)
 }
 
-// guestsAmong returns the guests' claims by the name of their volume.
-func guestsAmong(pvs map[string]*corev1.PersistentVolume) map[string][]types.NamespacedName {
-	guests := map[string][]types.NamespacedName{}
-	for _, name := range slices.Sorted(maps.Keys(pvs)) {
-		if pv := pvs[name]; volume.HostOf(pv) != "" && pv.Status.Phase == corev1.VolumeBound {
-			guests[volume.HostOf(pv)] = append(guests[volume.HostOf(pv)], volume.HolderOf(pv))
+// boundClaimsOf needs no right to read those claims.
+func boundClaimsOf(pvs []*corev1.PersistentVolume) (claims []types.NamespacedName) {
+	for _, pv := range pvs {
+		if pv.Status.Phase == corev1.VolumeBound {
+			claims = append(claims, volume.HolderOf(pv))
 		}
 	}
-	return guests
+	return claims
 }
 
 const withoutServers = ", so servers are not shown, and each state is the last that the daemon wrote on the claim"
 
-func (r *Reader) addServers(ctx context.Context, volumes []*Volume, pvs map[string]*corev1.PersistentVolume) error {
+func (r *Reader) addObjects(ctx context.Context, volumes []*Volume, storage *Storage) error {
 	var home string
 	if slices.ContainsFunc(volumes, func(v *Volume) bool { return v.server("").Namespace == "" }) {
 		switch install, err := r.Install(ctx); {
@@ -141,32 +140,25 @@ func (r *Reader) addServers(ctx context.Context, volumes []*Volume, pvs map[stri
 			r.miss("Some servers cannot be found: " + err.Error())
 		}
 	}
-	namespaces := map[string]*servers{"": nil}
+	tried := sets.New("")
 	for _, v := range volumes {
 		server := v.server(home)
-		found, read := namespaces[server.Namespace]
-		if !read {
+		if !tried.Has(server.Namespace) {
+			tried.Insert(server.Namespace)
 			var name string
 			if len(volumes) == 1 {
 				name = server.Name
 			}
-			var err error
-			found, err = r.servers(ctx, server.Namespace, name)
 			note := "You may not list all of claims, Deployments, Services, pods and events in namespace " + server.Namespace + withoutServers
-			if err := r.tolerate(err, note); err != nil {
+			if err := r.tolerate(r.addServers(ctx, storage, server.Namespace, name), note); err != nil {
 				return err
 			}
-			namespaces[server.Namespace] = found
 		}
-		if found == nil {
-			continue
+		if storage.running[server.Namespace] != nil {
+			if v.Objects = new(volume.Gather(storage, server)); v.Objects.Backend != nil {
+				v.Disk = storage.PVs[v.Objects.Backend.Spec.VolumeName]
+			}
 		}
-		o := found.objects(server)
-		if o.PV = v.PV; o.Backend != nil && pvs[o.Backend.Spec.VolumeName] != nil {
-			v.Disk = pvs[o.Backend.Spec.VolumeName]
-			o.Disks = []*corev1.PersistentVolume{v.Disk}
-		}
-		v.Objects = new(o.WithoutStrangers())
 	}
 	return nil
 }
@@ -196,10 +188,10 @@ func (r *Reader) addEvents(ctx context.Context, volumes []*Volume, namespace, se
 }
 
 // PodsUsing returns the pods that name a claim, even those that have ended.
-func (r *Reader) PodsUsing(ctx context.Context, claim types.NamespacedName) ([]*corev1.Pod, error) {
+func (r *Reader) PodsUsing(ctx context.Context, claim types.NamespacedName) ([]volume.User, error) {
 	list, err := r.Client.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, errors.Wrapf(err, "list the pods of namespace %s", claim.Namespace)
 	}
-	return slices.DeleteFunc(pointers(list.Items), func(pod *corev1.Pod) bool { return !slices.Contains(volume.ClaimsOf(pod), claim.Name) }), nil
+	return volume.UsersAmong(list.Items)[claim], nil
 }

@@ -57,7 +57,7 @@ type Cache struct {
 
 	client kubernetes.Interface
 	home   string
-	// placed holds the server's namespace for each PV of 0.11 that was found outside home.
+	// placed holds the server's namespace for each PV with no record that was found outside home.
 	placed    map[string]string
 	users     users
 	listeners []func(types.NamespacedName)

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
-// Place notes in which namespace a PV of 0.11, which does not say, has its server. It must come before WatchServers.
+// Place notes in which namespace a PV with no record has its server. It must come before WatchServers.
 func (c *Cache) Place(pv, namespace string) { c.placed[pv] = namespace }
 
 // ServerOf returns the name of a PV's server.
@@ -31,62 +30,8 @@ func (c *Cache) ServerOf(pv *corev1.PersistentVolume) types.NamespacedName {
 	return naming.Server(c.home, pv.Name)
 }
 
-// Objects returns what exists of a volume. Outside the namespaces that are watched, that is only claims and PVs.
-func (c *Cache) Objects(server types.NamespacedName) volume.Objects {
-	o := volume.Objects{Server: server, Backend: c.Claim(server), Disks: c.Volumes.indexed(byServer, server.String())}
-	slices.SortFunc(o.Disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
-	if pv := c.Volumes.Get("", naming.Volume(server)); pv != nil && volume.IsOurs(pv) && c.ServerOf(pv) == server {
-		o.PV = pv
-	}
-	if n := c.Namespaces[server.Namespace]; n != nil {
-		o.Deployment, o.Service = n.Deployments.Get(server.Namespace, server.Name), n.services.Get(server.Namespace, server.Name)
-		o.Pods = n.pods.indexed(byServer, server.Name)
-		if o.Backend != nil {
-			o.Warnings = n.warnings.indexed(byObject, string(o.Backend.UID))
-		}
-		for _, pod := range o.Pods {
-			o.Warnings = append(o.Warnings, n.warnings.indexed(byObject, string(pod.UID))...)
-		}
-	}
-	o = o.WithoutStrangers()
-	c.addClaims(&o)
-	return o
-}
-
-func (c *Cache) addClaims(o *volume.Objects) {
-	name := naming.Volume(o.Server)
-	for _, guest := range c.Volumes.indexed(byHost, name) {
-		if claim := c.Claim(volume.HolderOf(guest)); volume.Holds(claim, guest) {
-			o.Guests = append(o.Guests, claim)
-		}
-	}
-	slices.SortFunc(o.Guests, func(a, b *corev1.PersistentVolumeClaim) int { return cmp.Compare(a.UID, b.UID) })
-	// A guest's claim has no server under its own PV's name.
-	if volume.HostOf(c.Volumes.Get("", name)) != "" {
-		return
-	}
-	claims := c.Claims.indexed(byVolume, name)
-	var owner types.UID
-	if o.Backend != nil {
-		owner = volume.ClaimOf(o.Backend).UID
-		for _, named := range volume.ClaimsNamedBy(o.Backend) {
-			claims = append(claims, c.Claim(named))
-		}
-	}
-	if o.PV != nil {
-		claims = append(claims, c.Claim(volume.HolderOf(o.PV)))
-	}
-	for i, claim := range claims {
-		switch {
-		case claim == nil || slices.ContainsFunc(claims[:i], func(seen *corev1.PersistentVolumeClaim) bool { return seen != nil && seen.UID == claim.UID }):
-		case claim.Spec.VolumeName != "" && claim.Spec.VolumeName != name:
-		case volume.Holds(claim, o.PV), o.PV == nil && claim.UID == owner:
-			o.Claim = claim
-		default:
-			o.Others = append(o.Others, claim)
-		}
-	}
-}
+// Objects returns what exists of a server and its volume. Outside the namespaces that are watched, that is only claims and PVs.
+func (c *Cache) Objects(server types.NamespacedName) volume.Objects { return volume.Gather(c, server) }
 
 // ServersNaming returns the servers whose backend claim names a user's claim. Only the namespaces
 // that are watched count, as a tenant can make anything in its own.

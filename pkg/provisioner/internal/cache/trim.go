@@ -42,9 +42,9 @@ func trim(object any) (any, error) {
 }
 
 // trimDeployment drops the pod's spec, which a restart reads live.
-// One of 0.11 stays whole, as its settings are read from it.
+// One of the former provisioner stays whole, as its settings are read from it.
 func trimDeployment(deployment *appsv1.Deployment) {
-	if volume.RunsLegacyServer(deployment) && volume.IsServer(deployment) {
+	if volume.RunsFormerServer(deployment) && volume.IsServer(deployment) {
 		return
 	}
 	if deployment.Labels[naming.LabelServer] == deployment.Name {

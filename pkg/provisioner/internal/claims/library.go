@@ -81,7 +81,7 @@ func (c libraryCore) Events(namespace string) typedcorev1.EventInterface {
 // Create passes on what the library keeps to itself: which PV it made, or why it could not.
 func (v libraryVolumes) Create(ctx context.Context, pv *corev1.PersistentVolume, options metav1.CreateOptions) (*corev1.PersistentVolume, error) {
 	saved, err := v.PersistentVolumeInterface.Create(ctx, pv, options)
-	v.provisioner.Servers.Saved(pv, saved, err)
+	v.provisioner.Reconciler.Saved(pv, saved, err)
 	return saved, err
 }
 

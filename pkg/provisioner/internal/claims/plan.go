@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -14,14 +15,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/volumes"
 )
 
 // planner turns one claim into a request.
 type planner struct {
 	*Provisioner
-	servers.Request
+	volumes.Request
 	claim *corev1.PersistentVolumeClaim
 	class *storagev1.StorageClass
 	// backend is nil until it has been made.
@@ -29,14 +30,15 @@ type planner struct {
 }
 
 // plan returns the volume that a claim should get as things stand, or why it can get none.
-func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *servers.Request {
-	server := naming.Server(p.Environment.ServerNamespace, naming.VolumeOfClaim(claim.UID))
+func (p *Provisioner) plan(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *volumes.Request {
+	name := naming.VolumeOfClaim(claim.UID)
+	server := naming.Server(p.Environment.ServerNamespace, name)
 	pl := &planner{Provisioner: p, claim: claim, class: class}
 	if backend := p.Cache.Claim(server); backend != nil && volume.IsRecorded(backend) && backend.DeletionTimestamp == nil {
 		pl.backend = backend
 	}
-	pl.Request = servers.Request{ClassVersion: class.ResourceVersion, Size: *claim.Spec.Resources.Requests.Storage(), Record: volume.Record{
-		Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: string(claim.UID),
+	pl.Request = volumes.Request{ClassVersion: class.ResourceVersion, DiskRequest: servers.DiskRequest{Size: *claim.Spec.Resources.Requests.Storage()}, Record: volume.Record{
+		Volume: name, Server: server, Claim: volume.Claim{NamespacedName: volume.NameOf(claim), UID: claim.UID}, Layout: serverapi.LayoutData, Identity: string(claim.UID),
 	}}
 	if pl.backend != nil {
 		pl.PlannedFor = pl.backend.UID
@@ -65,7 +67,9 @@ func (p *planner) plan(ctx context.Context) error {
 		return err
 	}
 	p.Record.Terms = volume.NewTerms(p.Record, p.claim, p.class, &p.Environment)
-	p.Record.Terms.Metadata = volume.MetadataOf(hook.Born(p.Hooks, hook.NFSPV, &corev1.PersistentVolume{}))
+	blank := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{naming.AnnotationProvisionedBy: p.class.Provisioner}}}
+	p.Hooks.BeforeCreate(blank)
+	p.Record.Terms.Metadata = volume.MetadataOf(blank)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// Package claims is the library's Provisioner. It checks a claim and asks package servers for its volume,
+// Package claims is the library's Provisioner. It checks a claim and asks the reconciler for its volume,
 // and tells a restored claim that has proved no right to a disk why it waits.
 package claims
 
@@ -19,8 +19,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/reconciler"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 const (
@@ -46,9 +46,9 @@ type Dependencies struct {
 	Client      kubernetes.Interface
 	Snapshots   snapshot.Client
 	Cache       *cache.Cache
-	Servers     *servers.Reconciler
+	Reconciler  *reconciler.Reconciler
 	Events      events.Sender
-	Hooks       *hook.Hooks
+	Hooks       step.Hooks
 	Environment settings.Environment
 }
 
@@ -132,7 +132,7 @@ func (p *Provisioner) Provision(ctx context.Context, options controller.Provisio
 	if reason := request.Obstacle.Reason; reason == volume.NoSource || reason == volume.CreateFailed {
 		time.AfterFunc(retryInterval, func() { p.Wake(options.PVC) })
 	}
-	if pv := p.Servers.Ask(request); pv != nil {
+	if pv := p.Reconciler.Ask(request); pv != nil {
 		return pv, controller.ProvisioningFinished, nil
 	}
 	return nil, controller.ProvisioningFinished, later("the server does not serve yet")
@@ -148,7 +148,7 @@ func (p *Provisioner) Delete(_ context.Context, pv *corev1.PersistentVolume) err
 
 // mayRemove is true of any guest, which has nothing but its PV.
 func (p *Provisioner) mayRemove(pv *corev1.PersistentVolume) bool {
-	return volume.HostOf(pv) != "" || p.Servers.Removed(pv)
+	return volume.HostOf(pv) != "" || p.Reconciler.Removed(pv)
 }
 
 // later ends a call with no event and no retry. The library matches this error by type, so it is never wrapped.

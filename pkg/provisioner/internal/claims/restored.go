@@ -21,7 +21,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/volumes"
 )
 
 const (
@@ -69,7 +69,7 @@ func (p *Provisioner) watchRestored(ctx context.Context) {
 		}
 		memories.Set(claim.UID, w, events.ReminderInterval)
 		why, err := p.whyWaiting(ctx, claim)
-		if why != "" && time.Since(w.since) >= servers.RestorePatience {
+		if why != "" && time.Since(w.since) >= volumes.RestorePatience {
 			w.reminder.Warn(p.Events, claim, naming.EventRestoreWaiting, why+volume.AdviseStartingEmpty(claim))
 		}
 		return min(max(time.Since(w.since)/10, shortestRetry), longestRetry), err
@@ -89,7 +89,9 @@ func (p *Provisioner) whyWaiting(ctx context.Context, claim *corev1.PersistentVo
 	if given := slices.DeleteFunc(slices.Clone(related), func(o volume.Objects) bool { return !volume.IsGivenTo(o.Backend, claim) }); len(given) > 1 {
 		return fmt.Sprintf("an administrator has attached two backend claims to this claim, %s and %s; remove the annotation %s from one", given[0].Server, given[1].Server, naming.AnnotationAttachTo), nil
 	}
-	taken := slices.ContainsFunc(related, func(o volume.Objects) bool { return o.HasRight(claim) || (o.Claim != nil && o.Claim.UID == claim.UID) })
+	taken := slices.ContainsFunc(related, func(o volume.Objects) bool {
+		return o.WishOf(claim) >= volume.PutBack || (o.Claim != nil && o.Claim.UID == claim.UID)
+	})
 	// Nothing says yet that such a claim is ours, but its class may be restored later.
 	unknown := len(related) == 0 && token.Volume == "" && (claim.Spec.VolumeName != "" || p.Cache.Classes.Get("", storagehelpers.GetPersistentVolumeClaimClass(claim)) == nil)
 	if taken || unknown || !volume.AwaitsRestore(claim) {
@@ -124,7 +126,7 @@ func (p *Provisioner) relatedVolumes(claim *corev1.PersistentVolumeClaim) (relat
 	}
 	for server := range candidates {
 		o := p.Cache.Objects(server)
-		if o.Backend == nil || o.Backend.DeletionTimestamp != nil || o.IsUnused() || (claim.Spec.VolumeName != "" && claim.Spec.VolumeName != naming.Volume(server)) {
+		if o.Backend == nil || o.Backend.DeletionTimestamp != nil || o.IsUnused() || !volume.CanTake(claim, o.Volume) {
 			continue
 		}
 		// One that has gone to another claim still explains why this one waits.

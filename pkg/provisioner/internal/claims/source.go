@@ -101,8 +101,12 @@ func (p *planner) findClaim(name string) (source, error) {
 		return source{}, volume.Obstacle(volume.NoSource, "the claim to clone, %s, does not exist or is not bound", yamltext.Quote(name))
 	}
 	// The PV's own word counts: a tenant can put any volume's name in a claim.
-	o := p.Cache.Objects(naming.Server(p.Record.Server.Namespace, claim.Spec.VolumeName))
-	if volume.HostOf(p.Cache.Volumes.Get("", claim.Spec.VolumeName)) != "" {
+	var o volume.Objects
+	pv := p.Cache.Volume(claim.Spec.VolumeName)
+	if pv != nil && p.Cache.ServerOf(pv).Namespace == p.Record.Server.Namespace {
+		o = p.Cache.Objects(p.Cache.ServerOf(pv))
+	}
+	if volume.HostOf(pv) != "" {
 		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is a guest of another claim's volume; clone that claim, or copy the files", name)
 	}
 	if o.PV == nil || o.Claim == nil || o.Claim.UID != claim.UID {

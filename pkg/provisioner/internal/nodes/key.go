@@ -10,8 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
@@ -31,7 +31,7 @@ type nodeKey struct {
 }
 
 // public returns "" if the key is not known.
-func (k *nodeKey) public() (proof.PublicKey, error) {
+func (k *nodeKey) public() (keys.Public, error) {
 	if k == nil {
 		return "", nil
 	}
@@ -39,11 +39,11 @@ func (k *nodeKey) public() (proof.PublicKey, error) {
 	if secret == nil {
 		return "", nil
 	}
-	key, err := proof.ParseKey(secret.Data[proof.KeyFile])
+	key, err := keys.Parse(secret.Data[keys.File])
 	if err != nil {
 		return "", errors.Wrapf(err, "read Secret %s/%s; delete it, and it is made again", k.namespace, naming.NodeKey)
 	}
-	return proof.PublicKeyOf(key), nil
+	return keys.PublicOf(key), nil
 }
 
 // keepKey makes the Secret whenever it is missing, until ctx ends. Nothing waits for it, since the daemon may lack the right.
@@ -62,7 +62,7 @@ func (m *Monitor) keepKey(ctx context.Context, namespace string, changed func())
 		_, err := m.client.CoreV1().Secrets(namespace).Create(ctx, &corev1.Secret{
 			// A restore needs no key, and a backup should hold none.
 			ObjectMeta: metav1.ObjectMeta{Name: naming.NodeKey, Labels: map[string]string{"velero.io/exclude-from-backup": "true"}},
-			Data:       map[string][]byte{proof.KeyFile: proof.NewKey()},
+			Data:       map[string][]byte{keys.File: keys.Format(keys.New())},
 		}, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			return 0, nil
@@ -73,13 +73,13 @@ func (m *Monitor) keepKey(ctx context.Context, namespace string, changed func())
 }
 
 // trustKey puts the present key first in the ConfigMap's data, and keeps the earlier ones for a while. It returns how soon those go, or 0.
-func trustKey(data map[string]string, key proof.PublicKey, now time.Time) time.Duration {
+func trustKey(data map[string]string, key keys.Public, now time.Time) time.Duration {
 	if key == "" {
 		return 0
 	}
-	keys := serverapi.Words(data[serverapi.KeysFile])
+	listed := serverapi.Words(data[serverapi.KeysFile])
 	until, _ := time.Parse(time.RFC3339, data[retiringFile])
-	if len(keys) > 0 && keys[0] != string(key) {
+	if len(listed) > 0 && listed[0] != string(key) {
 		until = now.Add(keyOverlap)
 	}
 	if !now.Before(until) {
@@ -87,7 +87,7 @@ func trustKey(data map[string]string, key proof.PublicKey, now time.Time) time.D
 		delete(data, retiringFile)
 		return 0
 	}
-	earlier := slices.DeleteFunc(keys, func(other string) bool { return other == string(key) })
+	earlier := slices.DeleteFunc(listed, func(other string) bool { return other == string(key) })
 	data[serverapi.KeysFile], data[retiringFile] = linesOf(slices.Insert(earlier, 0, string(key))), until.UTC().Format(time.RFC3339)
 	return until.Sub(now)
 }

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 )
 
 func TestANodeIsBarredFromItsDepartureUntilItsReturn(t *testing.T) {
@@ -38,7 +38,7 @@ func TestANodeIsBarredFromItsDepartureUntilItsReturn(t *testing.T) {
 func TestAReplacedKeyIsTrustedForAWhile(t *testing.T) {
 	data, start := map[string]string{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, step := range []struct {
-		key      proof.PublicKey
+		key      keys.Public
 		at, next time.Duration
 		trusted  string
 	}{

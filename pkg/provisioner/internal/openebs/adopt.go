@@ -10,19 +10,23 @@ import (
 	"github.com/google/uuid"
 	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/objects"
+	theirs "github.com/nfsrwx/nfsrwx/pkg/internal/openebs"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
+// Former is what the daemon's steps know of 0.11.
+type Former struct{}
+
 // Adopt makes the record of a volume from the Deployment that 0.11 wrote, as its class may have changed since. class is nil if it is gone.
-func Adopt(o volume.Objects, class *storagev1.StorageClass, defaults settings.Settings) (volume.Record, error) {
+func (Former) Adopt(o volume.Objects, class *storagev1.StorageClass, defaults settings.Settings) (volume.Record, error) {
 	var record volume.Record
 	switch {
 	case o.PV == nil || o.PV.Spec.NFS == nil:
@@ -32,11 +36,11 @@ func Adopt(o volume.Objects, class *storagev1.StorageClass, defaults settings.Se
 			o.Server.Name, o.Server.Namespace, o.PV.Spec.NFS.Server)
 	case o.Deployment == nil && !slices.Contains(o.Strangers, "Deployment"):
 		return record, errors.Errorf("this volume's Deployment, %s, is missing, so its settings are unknown; restore it", o.Server)
-	case o.Deployment == nil || volume.ServerContainer(o.Deployment) == nil || !volume.RunsLegacyServer(o.Deployment):
+	case o.Deployment == nil || volume.ServerContainer(o.Deployment) == nil || !volume.RunsFormerServer(o.Deployment):
 		return record, errors.Errorf("Deployment %s is not as OpenEBS makes it, with the label %s and a container named %s", o.Server, naming.LabelServer, naming.ServerContainer)
 	}
 	record = volume.Record{
-		Server: o.Server, Claim: volume.ClaimOf(o.Backend), Layout: serverapi.LayoutRoot, Identity: string(o.PV.UID), Address: cmp.Or(o.FixedAddress(), volume.AddressOf(o.Service)),
+		Volume: o.Volume, Server: o.Server, Claim: volume.ClaimOf(o.Backend), Layout: serverapi.LayoutRoot, Identity: string(o.PV.UID), Address: cmp.Or(o.Promise.FixedAddress, volume.AddressOf(o.Service)),
 	}
 	if id, err := uuid.Parse(strings.TrimPrefix(o.PV.Name, "pvc-")); err == nil {
 		record.Identity = id.String()
@@ -62,7 +66,7 @@ func runningSettings(deployment *appsv1.Deployment, defaults settings.Settings) 
 		Requests:    container.Resources.Requests,
 		Limits:      container.Resources.Limits,
 
-		LegacyLimits: volume.LegacyLimits(container),
+		FormerLimits: theirs.Limits(container),
 	}
 	_, sync := env["SYNC"]
 	if line, custom := s.ParsedExportsLine(); (custom && !line.Async()) || (s.ExportsLine == "" && sync) {
@@ -82,12 +86,12 @@ func runningSettings(deployment *appsv1.Deployment, defaults settings.Settings) 
 		if err != nil {
 			return s, errors.Errorf("%s is %.40q, not a number of seconds", name, env[name])
 		}
-		*seconds = cmp.Or(parsed, settings.LegacyPeriod)
+		*seconds = cmp.Or(parsed, settings.FormerPeriod)
 	}
 	if pod.SecurityContext != nil && pod.SecurityContext.FSGroup != nil {
 		s.FSGroup = new(uint32(*pod.SecurityContext.FSGroup))
 	}
-	if rules := defaults.NodeRules; pod.Affinity != nil && equality.Semantic.DeepEqual(pod.Affinity.NodeAffinity, objects.LegacyNodeAffinity(rules)) {
+	if rules := defaults.NodeRules; pod.Affinity != nil && equality.Semantic.DeepEqual(pod.Affinity.NodeAffinity, theirs.NodeAffinity(rules)) {
 		s.NodeRules = rules
 	}
 	return s, nil
@@ -105,3 +109,11 @@ func WarningsAbout(s settings.Settings) []string {
 	}
 	return nil
 }
+
+// Template is part of servers.Former.
+func (Former) Template(ours corev1.PodTemplateSpec, record volume.Record) corev1.PodTemplateSpec {
+	return theirs.Template(ours, record)
+}
+
+// Limits is part of servers.Former.
+func (Former) Limits(container *corev1.Container) []string { return theirs.Limits(container) }

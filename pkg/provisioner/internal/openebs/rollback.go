@@ -93,7 +93,7 @@ func (r Rollback) Run(ctx context.Context) error {
 	for _, server := range r.Cache.Servers() {
 		if o := r.Cache.Objects(server); o.PV != nil {
 			volumes = append(volumes, o)
-		} else if o.Backend != nil && r.Cache.Volumes.Get("", naming.Volume(server)) == nil {
+		} else if o.Backend != nil && r.Cache.Volume(o.Volume) == nil {
 			r.handleLeftover(ctx, o)
 		}
 	}
@@ -119,7 +119,7 @@ func (r Rollback) handleLeftover(ctx context.Context, o volume.Objects) {
 		r.Plan.Do("remove it and its server, which no user has had", func() error { return r.Discard(ctx, o.Server) })
 		return
 	case backend.Labels[naming.LabelCASType] != "":
-		change := objects.Hide(patch.Of(backend), backend)
+		change := hide(patch.Of(backend), backend)
 		send(ctx, r.Plan, "remove the label "+naming.LabelCASType+", or 0.11 would delete this orphan as it starts", r.Client.CoreV1().PersistentVolumeClaims(backend.Namespace), change)
 	}
 	r.wake(ctx, o)

@@ -17,7 +17,7 @@ import (
 // probeTimeout outlasts one lost SYN.
 const probeTimeout = 1500 * time.Millisecond
 
-// probePorts has each port to dial, with the port to dial it from. A network policy may allow only one, and OpenEBS's server has only the last.
+// probePorts has each port to dial, with the port to dial it from. A network policy may allow only one, and the former provisioner's server has only the last.
 var probePorts = map[int]int{serverapi.StatusPort: 0, serverapi.ProofPort: 0, serverapi.NFSPort: serverapi.ProbeSourcePort}
 
 // Reply is what a server's address does with a connection.

@@ -2,93 +2,84 @@
 package serverpod
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
-	"io"
+	"crypto/ed25519"
+	"crypto/tls"
 	"net"
-	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/klog/v2"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-const (
-	timeout = 3 * time.Second
-	// flushTimeout allows for some GiB that wait in memory.
-	flushTimeout = 45 * time.Second
-	maxReply     = 16 << 10
-)
-
-// ErrNotStopping means that the kubelet has yet to signal the server.
-var ErrNotStopping = errors.New("the server is not stopping")
-
-// Status asks a server how its volume is.
-func Status(ctx context.Context, pod *corev1.Pod) (serverapi.Status, error) {
-	var status serverapi.Status
-	body, err := call(ctx, timeout, pod, http.MethodGet, serverapi.StatusPath)
-	if err == nil {
-		err = json.Unmarshal(body, &status)
-	}
-	return status, errors.Wrapf(err, "ask pod %s/%s for its status", pod.Namespace, pod.Name)
+// Identity is how servers know the daemon. It is empty until Load.
+type Identity struct {
+	Public keys.Public
+	tls    *tls.Config
 }
 
-// Hurry ends a stopping server's wait for its node's clients.
-func Hurry(ctx context.Context, pod *corev1.Pod) error {
-	_, err := call(ctx, timeout, pod, http.MethodPost, serverapi.HurryPath)
-	return errors.Wrapf(err, "hurry pod %s/%s", pod.Namespace, pod.Name)
+// API returns that of a server's pod.
+func (i *Identity) API(pod *corev1.Pod) serverapi.API {
+	caller := serverapi.Caller{Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(serverapi.StatusPort)), Header: older.HeaderFor(pod)}
+	if caller.Header == nil {
+		caller.TLS = i.tls
+	}
+	return caller
 }
 
-// Watched tells a stopping server that its successor will wait for the disk's unmount.
-func Watched(ctx context.Context, pod *corev1.Pod) error {
-	_, err := call(ctx, timeout, pod, http.MethodPost, serverapi.WatchedPath)
-	return errors.Wrapf(err, "let pod %s/%s stop", pod.Namespace, pod.Name)
+// Load reads the daemon's key from its home namespace, or makes one there, and leaves its ticket in each that has servers.
+// Failover must not wait for a Secret, and a key that cannot be stored only costs each server's pod a write.
+func (i *Identity) Load(ctx context.Context, client typedcorev1.SecretsGetter, home string, namespaces []string) error {
+	key := keys.New()
+	if err := keep(ctx, client.Secrets(home), home, naming.DaemonKey, keys.File, func(stored []byte) []byte {
+		if parsed, err := keys.Parse(stored); err == nil {
+			key = parsed
+			return stored
+		}
+		return keys.Format(key)
+	}); err != nil {
+		klog.FromContext(ctx).Error(err, "The daemon's key lasts only until it restarts")
+	}
+	for _, namespace := range namespaces {
+		if err := keep(ctx, client.Secrets(namespace), namespace, naming.UsageTicket, naming.TicketFile, func([]byte) []byte { return []byte(serverapi.Ticket(key)) }); err != nil {
+			klog.FromContext(ctx).Error(err, "kubectl nfsrwx cannot show usage")
+		}
+	}
+	return i.use(key)
 }
 
-// Flush returns once a server's disk has all that the server has acknowledged.
-func Flush(ctx context.Context, pod *corev1.Pod) error {
-	_, err := call(ctx, flushTimeout, pod, http.MethodPost, serverapi.FlushPath)
-	return errors.Wrapf(err, "ask pod %s/%s", pod.Namespace, pod.Name)
+func (i *Identity) use(key ed25519.PrivateKey) error {
+	certificate, err := keys.Certify(key, naming.Component)
+	i.Public, i.tls = keys.PublicOf(key), keys.ClientTLS(certificate)
+	return err
 }
 
-func call(ctx context.Context, timeout time.Duration, pod *corev1.Pod, method, path string) ([]byte, error) {
-	if pod.Status.PodIP == "" {
-		return nil, errors.New("it has no address")
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(serverapi.StatusPort))+path, http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set(serverapi.TokenHeader, pod.Annotations[naming.AnnotationToken])
-	// An http.Transport would start three goroutines for a connection that serves one request.
-	connection, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", request.Host)
-	if err != nil {
-		return nil, err
-	}
-	defer connection.Close()
-	defer context.AfterFunc(ctx, func() { _ = connection.Close() })()
-	request.Close = true
-	if err := request.Write(connection); err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	response, err := http.ReadResponse(bufio.NewReaderSize(io.LimitReader(connection, maxReply), 512), request)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		return io.ReadAll(response.Body)
-	case http.StatusConflict:
-		return nil, ErrNotStopping
-	}
-	return nil, errors.Errorf("it answers with status %d", response.StatusCode)
+// keep writes a Secret only if it lacks the value that is wanted. It applies, which RBAC can limit to one name.
+func keep(ctx context.Context, secrets typedcorev1.SecretInterface, namespace, name, file string, wanted func(stored []byte) []byte) error {
+	mayPass := func(err error) bool { return ctx.Err() == nil && !apierrors.IsForbidden(err) }
+	return errors.Wrapf(retry.OnError(retry.DefaultBackoff, mayPass, func() error {
+		secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		value := wanted(secret.Data[file])
+		if string(value) == string(secret.Data[file]) {
+			return nil
+		}
+		// A restore needs neither, and a backup should hold no key.
+		change := applycorev1.Secret(name, namespace).WithLabels(map[string]string{naming.LabelExcludeFromBackup: "true"}).WithData(map[string][]byte{file: value})
+		_, err = secrets.Apply(ctx, change, metav1.ApplyOptions{FieldManager: naming.Component, Force: true})
+		return err
+	}), "keep Secret %s/%s", namespace, name)
 }

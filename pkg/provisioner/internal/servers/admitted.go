@@ -3,6 +3,7 @@ package servers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,8 +16,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // This file has the clients that stay admitted because they were connected when their volume was closed.
@@ -24,111 +25,97 @@ import (
 
 const keptPodInterval = 15 * time.Second
 
-// admitKeptClients adds those that the backend claim lists to the wanted settings.
-func (p *pass) admitKeptClients(running settings.Settings) {
-	if !p.handedOver() || p.Backend == nil {
-		return
-	}
-	var err error
-	text := p.Backend.Annotations[naming.AnnotationAdmitted]
-	if p.ofClass, err = p.ofClass.Admitting(text); err != nil {
-		p.ofClass.AllowedClients = running.AllowedClients
-		p.warn(p.subject(), naming.EventSettingIgnored, "annotation %s of the backend claim is %.60q, so the admitted clients stay as they are: %v", naming.AnnotationAdmitted, text, err)
-	}
-}
-
 // keptClients returns the addresses, and the entries ADDRESS=NAMESPACE/UID of those that are pods, and ADDRESS=NODE of the nodes.
-func (p *pass) keptClients() (addresses, pods []string) {
-	return serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmitted]), serverapi.Words(p.Backend.Annotations[naming.AnnotationAdmittedPods])
+func (s *Server) keptClients() (addresses, entries []string) {
+	return serverapi.Words(s.Backend.Annotations[naming.AnnotationAdmitted]), serverapi.Words(s.Backend.Annotations[naming.AnnotationAdmittedPods])
 }
 
-func (p *pass) storeKeptClients(ctx context.Context, a *actor, addresses, pods []string) error {
-	annotations := map[string]string{naming.AnnotationAdmitted: strings.Join(addresses, ","), naming.AnnotationAdmittedPods: strings.Join(pods, ",")}
-	_, err := a.patch(ctx, p.Backend, patch.OfVersion(p.Backend).Ensure(p.Backend, annotations, nil).JSON())
-	return err
+func (s *Server) listing(addresses, entries []string) *patch.Patch {
+	annotations := map[string]string{naming.AnnotationAdmitted: strings.Join(addresses, ","), naming.AnnotationAdmittedPods: strings.Join(entries, ",")}
+	return patch.OfVersion(s.Backend).Ensure(s.Backend, annotations, nil)
 }
 
-func (p *pass) keep(clients []string) []action {
-	p.hasTurn = p.hasTurn || p.ownTurn
-	return []action{
-		write("keep the connected clients admitted", func(ctx context.Context, a *actor) error {
-			addresses, pods := p.keptClients()
+func (s *Server) keep(clients []string) step.Verdict {
+	return keepingTurn(s.Turn.Own).Then(
+		step.Write("keep the connected clients admitted", func(ctx context.Context, a *step.Actor) error {
+			addresses, entries := s.keptClients()
 			for _, address := range clients {
-				entry, err := a.podAt(ctx, metav1.NamespaceAll, address)
-				entry = cmp.Or(a.nodeAt(address), entry)
+				entry, err := podAt(ctx, a, metav1.NamespaceAll, address)
 				if err != nil {
 					return err
 				}
-				if addresses = append(addresses, address); entry != "" {
-					pods = append(pods, entry)
-				}
+				entries = append(entries, cmp.Or(nodeAt(a, address), entry))
 			}
-			return p.storeKeptClients(ctx, a, addresses, pods)
+			_, err := a.Patch(ctx, s.Backend, s.listing(append(addresses, clients...), without(entries, "")).JSON())
+			return err
 		}),
-		event(p.subject(), true, naming.EventClientsKept, "access to the volume is being restricted to allowedClients. These clients are not in that list, but they are connected and so stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
-			strings.Join(clients, ", "), p.Server.Namespace, p.Server.Name, naming.AnnotationAdmitted),
-	}
+		step.Event(s.Subject, true, naming.EventClientsKept, "access to the volume is being restricted to allowedClients. These clients are not in that list, but they are connected and so stay admitted: %s. To turn them away: kubectl annotate -n %s pvc %s %s-",
+			strings.Join(clients, ", "), s.Server.Namespace, s.Server.Name, naming.AnnotationAdmitted),
+	)
 }
 
-func (p *pass) dropDepartedClients() []action {
-	if !p.handedOver() || p.Backend == nil {
-		return nil
+func (s *Server) dropDepartedClients() step.Verdict {
+	if !s.handedOver() || s.Backend == nil {
+		return step.Nothing
 	}
-	addresses, entries := p.keptClients()
-	if len(addresses) == 0 || !p.elapsed(p.keptPodsAt, keptPodInterval) {
-		return nil
+	addresses, entries := s.keptClients()
+	if len(addresses) == 0 {
+		return step.Nothing
 	}
-	return []action{check("look for the pods and nodes that were kept admitted", func(ctx context.Context, a *actor) error {
-		gone, err := a.firstDeparted(ctx, entries)
-		if err != nil {
-			return err
-		}
-		address, holder, _ := strings.Cut(gone, "=")
-		// A Node is missing for a moment when its kubelet registers again.
-		if strings.Contains(holder, "/") || (gone != "" && gone == a.departing) {
-			return a.do(ctx, []action{
-				write("stop admitting "+address, func(ctx context.Context, a *actor) error {
-					return p.storeKeptClients(ctx, a, without(addresses, address), without(entries, gone))
-				}),
-				event(p.subject(), false, naming.EventClientsKept, "the pod or node at %s has ended, so that address loses its access when the server next restarts", address),
-			})
-		}
-		a.departing, a.keptPodsAt = gone, a.Clock.Now()
-		// An earlier release, or a person, has listed a node's address alone.
-		for _, address := range addresses {
-			if entry := a.nodeAt(address); entry != "" && gone == "" && !slices.Contains(entries, entry) {
-				return p.storeKeptClients(ctx, a, addresses, append(entries, entry))
-			}
-		}
-		return nil
-	})}
+	holders, about, gone := s.memory.Holders, fmt.Sprint(addresses, entries), ""
+	known := holders != nil && holders.About == about
+	if known {
+		gone = firstNotIn(entries, holders.Value)
+	}
+	switch address, holder, _ := strings.Cut(gone, "="); {
+	// A Node is missing for a moment when its kubelet registers again.
+	case strings.Contains(holder, "/"), gone != "" && gone == s.memory.Departing:
+		return step.Do(step.Update("stop admitting "+address, s.Backend, s.listing(without(addresses, address), without(entries, gone))),
+			step.Event(s.Subject, false, naming.EventClientsKept, "the pod or node at %s has ended, so that address loses its access when the server next restarts", address))
+	case !known || s.Elapsed(holders.At, keptPodInterval):
+		return step.Do(step.Find("look for the pods and nodes that were kept admitted", &s.memory.Holders, about, func(ctx context.Context, a *step.Actor) ([]string, error) {
+			return holdersOf(ctx, a, addresses, entries)
+		}), step.Note("note who was missing", func(*step.Actor) { s.memory.Departing = gone }))
+	}
+	// An earlier release, or a person, has listed a node's address alone.
+	if entry := firstNotIn(holders.Value, entries); entry != "" && gone == "" {
+		return step.Do(step.Update("note whose address is admitted", s.Backend, s.listing(addresses, append(entries, entry))))
+	}
+	return step.Nothing
 }
 
 func without(words []string, word string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(other string) bool { return other == word })
 }
 
-// firstDeparted returns an entry whose pod or node no longer has its address, or "".
-func (a *actor) firstDeparted(ctx context.Context, entries []string) (string, error) {
-	for _, entry := range entries {
-		address, holder, _ := strings.Cut(entry, "=")
-		namespace, _, isPod := strings.Cut(holder, "/")
-		now := a.nodeAt(address)
-		if isPod {
-			var err error
-			if now, err = a.podAt(ctx, namespace, address); err != nil {
-				return "", err
-			}
-		}
-		if now != entry {
-			return entry, nil
+func firstNotIn(words, others []string) string {
+	for _, word := range words {
+		if !slices.Contains(others, word) {
+			return word
 		}
 	}
-	return "", nil
+	return ""
+}
+
+// holdersOf returns the entries of the nodes that have the addresses now, and of the pods that have those of some entries.
+func holdersOf(ctx context.Context, a *step.Actor, addresses, entries []string) (holders []string, err error) {
+	for _, address := range addresses {
+		holders = append(holders, nodeAt(a, address))
+	}
+	for _, entry := range entries {
+		address, holder, _ := strings.Cut(entry, "=")
+		if namespace, _, isPod := strings.Cut(holder, "/"); isPod {
+			if entry, err = podAt(ctx, a, namespace, address); err != nil {
+				return nil, err
+			}
+			holders = append(holders, entry)
+		}
+	}
+	return without(holders, ""), nil
 }
 
 // nodeAt returns the entry of the node that has an address, or "".
-func (a *actor) nodeAt(address string) string {
+func nodeAt(a *step.Actor, address string) string {
 	parsed, _ := netip.ParseAddr(address) // A network is no node's.
 	if node := a.Nodes.NodeAt(parsed); node != "" {
 		return address + "=" + node
@@ -137,7 +124,7 @@ func (a *actor) nodeAt(address string) string {
 }
 
 // podAt returns the entry of the pod that has an address to itself, or "".
-func (a *actor) podAt(ctx context.Context, namespace, address string) (string, error) {
+func podAt(ctx context.Context, a *step.Actor, namespace, address string) (string, error) {
 	pods, err := a.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("status.podIP", address).String()})
 	if err != nil {
 		return "", err

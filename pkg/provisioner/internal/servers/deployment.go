@@ -18,7 +18,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // restartIntervals hold the faults for which Kubernetes backs off for many minutes, and how often we cut that short for a new volume.
@@ -29,45 +29,47 @@ var restartIntervals = map[volume.Reason]time.Duration{
 }
 
 // ensureDeployment makes one that is missing. Edits by hand to one that exists stay.
-func (p *pass) ensureDeployment() []action {
-	deployment := p.Deployment
-	switch needed := p.handedOver() || (p.provisioning() && p.needsServer()); {
-	case !needed || p.nameTaken("Deployment"):
-		return nil
-	case deployment == nil && p.PV != nil:
-		return p.remakeDeployment()
-	case deployment == nil && p.hasOwnAddress():
-		return p.remake(hook.NFSDeployment, p.newDeployment(p.record))
+func (s *Server) ensureDeployment() step.Verdict {
+	deployment := s.Deployment
+	switch needed := s.handedOver() || (s.provisioning() && s.needsPod()); {
+	case !needed:
+		return step.Nothing
+	case s.hasStranger("Deployment"):
+		return s.nameTaken("Deployment")
+	case deployment == nil && s.Published():
+		return s.remakeDeployment()
+	case deployment == nil && s.HasOwnAddress():
+		return s.remake(s.newDeployment(s.Record))
 	case deployment == nil || deployment.DeletionTimestamp != nil:
-		return nil
+		return step.Nothing
 	// The settings were mended while the claim waited. The disk stays: one that was made by hand never binds again.
-	case p.phase == volume.Preparing && !p.record.HasRevision(volume.RevisionOf(deployment), p.environment.Image):
-		return append(p.validateServer(), p.remove(hook.NFSDeployment, deployment))
+	case s.Need.Phase == volume.Preparing && !s.has(s.Record):
+		return s.validateServer().Then(s.remove(deployment))
 	case deployment.Labels[naming.LabelServer] != deployment.Name:
-		return []action{update("label "+describe(deployment), deployment, patch.Of(deployment).Label(naming.LabelServer, deployment.Name))}
-	case p.PV == nil:
-		return p.cutBackoffShort()
+		return step.Do(step.Update("label "+step.Describe(deployment), deployment, patch.Of(deployment).Label(naming.LabelServer, deployment.Name)))
+	case !s.Published():
+		return s.cutBackoffShort()
 	}
-	return nil
+	return step.Nothing
 }
 
-func (p *pass) remakeDeployment() []action {
-	record, backend := p.record, p.Backend
-	if limits := record.Settings.LegacyLimits; len(limits) > 0 {
-		return p.blocked("Deployment %s is gone. It limited access with %s, which nfsrwx's server does not support, so a new server would be open to more clients. Restore the Deployment from a backup", p.Server, strings.Join(limits, " and "))
+func (s *Server) remakeDeployment() step.Verdict {
+	record, backend := s.Record, s.Backend
+	if limits := record.Settings.FormerLimits; len(limits) > 0 {
+		return step.Blocked("Deployment %s is gone. It limited access with %s, which nfsrwx's server does not support, so a new server would be open to more clients. Restore the Deployment from a backup", s.Server, strings.Join(limits, " and "))
 	}
-	// A disk of 0.11 need not carry an identity, so its server could take another for the volume's.
-	if record.Layout == serverapi.LayoutRoot && (backend == nil || p.DisplacedDisk() != "" || (backend.Spec.VolumeName == "" && backend.Spec.DataSourceRef == nil)) {
-		return p.blocked("Deployment %s is missing, and will be made again once its backend claim is bound to the volume's own disk", p.Server)
+	// A disk of the root layout need not carry an identity, so its server could take another for the volume's.
+	if record.Layout == serverapi.LayoutRoot && (backend == nil || s.DisplacedDisk() != "" || (backend.Spec.VolumeName == "" && backend.Spec.DataSourceRef == nil)) {
+		return step.Blocked("Deployment %s is missing, and will be made again once its backend claim is bound to the volume's own disk", s.Server)
 	}
 	// Only the rollout's last step gives an adopted Service this field.
-	replacesLegacy := record.Layout == serverapi.LayoutRoot && p.Service != nil && !p.Service.Spec.PublishNotReadyAddresses
-	if replacesLegacy {
+	replacesFormer := record.Layout == serverapi.LayoutRoot && s.Service != nil && !s.Service.Spec.PublishNotReadyAddresses
+	if replacesFormer {
 		record.Settings.Durability = settings.Sync
 	}
-	deployment := p.newDeployment(record)
+	deployment := s.newDeployment(record)
 	// The rollout then sees this server through, and stays stopped if it fails as the last one did.
-	if replacesLegacy || record.Backend.Annotations[naming.AnnotationFailedRevision] != "" {
+	if replacesFormer || record.Backend.Annotations[naming.AnnotationFailedRevision] != "" {
 		deployment.Annotations[naming.AnnotationRestarting] = volume.RevisionOf(deployment)
 	}
 	if backend != nil && backend.Annotations[naming.AnnotationDeletedNode] != "" {
@@ -77,50 +79,50 @@ func (p *pass) remakeDeployment() []action {
 	if last, _ := lastServerOf(backend); last != "" {
 		deployment.Spec.Template.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: naming.Gate}}
 	}
-	if replacesLegacy {
-		return append(p.vouchForDisk(), p.remake(hook.NFSDeployment, deployment)...)
+	if replacesFormer {
+		return s.vouchForDisk().And(s.remake(deployment))
 	}
-	return p.remake(hook.NFSDeployment, deployment)
+	return s.remake(deployment)
 }
 
-func (p *pass) newDeployment(record volume.Record) *appsv1.Deployment {
-	deployment := objects.Deployment(record, p.environment.Image)
-	p.finishTemplate(&deployment.Spec.Template)
+func (s *Server) newDeployment(record volume.Record) *appsv1.Deployment {
+	deployment := objects.Deployment(record, s.Environment.Image)
+	s.finishTemplate(&deployment.Spec.Template)
 	return deployment
 }
 
 // finishTemplate adds what does not follow from the record.
-func (p *pass) finishTemplate(template *corev1.PodTemplateSpec) {
-	template.Annotations[naming.AnnotationToken] = p.newSecret()
+func (s *Server) finishTemplate(template *corev1.PodTemplateSpec) {
+	template.Annotations[naming.AnnotationDaemonKey] = string(s.DaemonKey)
 	// Its nodes give away a Karpenter that came after the daemon.
-	if p.karpenter || slices.ContainsFunc(p.nodes, func(node *corev1.Node) bool { return node.Labels[naming.LabelNodePool] != "" }) {
+	if s.Karpenter || slices.ContainsFunc(s.Nodes, func(node *corev1.Node) bool { return node.Labels[naming.LabelNodePool] != "" }) {
 		objects.Pack(&template.Spec)
 	}
 }
 
 // validateServer has the API server check the settings that we pass through unread, before anything is made.
-func (p *pass) validateServer() []action {
-	if s := p.record.Settings; s.Affinity == nil && len(s.Tolerations) == 0 {
-		return nil
+func (s *Server) validateServer() step.Verdict {
+	if given := s.Record.Settings; given.Affinity == nil && len(given.Tolerations) == 0 {
+		return step.Nothing
 	}
-	return []action{check("check Deployment "+p.Server.String(), func(ctx context.Context, a *actor) error {
-		err := a.tryCreating(ctx, objects.Deployment(p.record, p.environment.Image))
+	return step.Do(step.Check("check Deployment "+s.Server.String(), func(ctx context.Context, a *step.Actor) error {
+		err := a.TryCreating(ctx, objects.Deployment(s.Record, s.Environment.Image))
 		if apierrors.IsInvalid(err) {
-			return volume.Obstacle(volume.Refused, "correct serverAffinity or serverTolerations of StorageClass %s: %v", p.record.Terms.Class, err)
+			return volume.Obstacle(volume.Refused, "correct serverAffinity or serverTolerations of StorageClass %s: %v", s.Record.Terms.Class, err)
 		}
 		return err
-	})}
+	}))
 }
 
 // cutBackoffShort deletes the ReplicaSet, which the Deployment makes again at once.
 // So the claim goes on soon after the cause is mended, and a changed cause is seen.
-func (p *pass) cutBackoffShort() []action {
-	interval, backsOff := restartIntervals[p.State().Reason]
-	if !backsOff || !p.lasted("backing off", reportDelay) || !p.elapsed(cmp.Or(p.restartedAt, p.askedAt), interval) {
-		return nil
+func (s *Server) cutBackoffShort() step.Verdict {
+	interval, backsOff := restartIntervals[s.Need.State.Reason]
+	if !backsOff || !s.Lasted("backing off", step.ReportDelay) || !s.Elapsed(cmp.Or(s.memory.RestartedAt, s.Need.NewDisk.AskedAt), interval) {
+		return step.Nothing
 	}
-	return []action{write("restart the server", func(ctx context.Context, a *actor) error {
-		a.restartedAt = a.Clock.Now()
-		return a.Client.AppsV1().ReplicaSets(p.Server.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: naming.LabelServer + "=" + p.Server.Name})
-	})}
+	return step.Do(step.Write("restart the server", func(ctx context.Context, a *step.Actor) error {
+		s.memory.RestartedAt = a.Clock.Now()
+		return a.Client.AppsV1().ReplicaSets(s.Server.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: naming.LabelServer + "=" + s.Server.Name})
+	}))
 }

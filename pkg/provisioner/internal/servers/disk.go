@@ -11,124 +11,134 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs/hook"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // protectDisk sets a disk that may hold data to Retain, before anything can delete its backend claim.
-func (p *pass) protectDisk() []action {
-	disk := p.Disk()
-	if disk == nil || volume.IsRetainedFor(disk, p.Server) || p.paused() || p.phase == volume.Preparing || p.isDisplaced() {
-		return nil
+func (s *Server) protectDisk() step.Verdict {
+	if !s.isUnprotected() {
+		return step.Nothing
 	}
-	if p.phase == volume.Deleting && (p.PV == nil || isOrdered(p.PV, disk)) {
-		return nil
+	disk := s.Disk()
+	return step.Do(step.Update("set its disk, "+disk.Name+", to Retain", disk, objects.Retain(disk, s.Server, s.Cluster))).EndingIf(s.IsLosingItsDisk())
+}
+
+func (s *Server) isUnprotected() bool {
+	disk := s.Disk()
+	switch {
+	case disk == nil || volume.IsRetainedFor(disk, s.Server) || s.Need.Paused || s.Need.Phase == volume.Preparing || s.isDisplaced():
+		return false
+	case s.Published():
+		return s.Need.Phase != volume.Deleting || !isOrdered(s.Need.PV, disk)
 	}
 	// With the PV gone, another policy is an administrator's choice if the disk has our mark, and ours if we have released it.
 	released := disk.Annotations[naming.AnnotationReleased] == string(disk.UID)
-	if p.PV == nil && (volume.IsMarked(disk) || (released && p.Backend.DeletionTimestamp != nil)) {
-		return nil
-	}
-	// Only the pod holds a claim that is being deleted, so nothing may end the pod until this has worked.
-	p.ended = p.Backend != nil && p.Backend.DeletionTimestamp != nil
-	return []action{update("set its disk, "+disk.Name+", to Retain", disk, objects.Retain(disk, p.Server, p.cluster))}
+	return s.Need.Phase != volume.Deleting && !volume.IsMarked(disk) && (!released || s.Backend.DeletionTimestamp == nil)
+}
+
+// IsLosingItsDisk reports whether only the pod holds a backend claim that is being deleted. Nothing may end the pod until the disk is protected.
+func (s *Server) IsLosingItsDisk() bool {
+	return s.Backend != nil && s.Backend.DeletionTimestamp != nil && s.isUnprotected()
 }
 
 // noteOwner is for a disk that was retained by an earlier release, or has come from a backup.
-func (p *pass) noteOwner() []action {
-	disk := p.Disk()
-	if disk == nil || !p.handedOver() || p.paused() || !volume.IsRetainedFor(disk, p.Server) {
-		return nil
+func (s *Server) noteOwner() step.Verdict {
+	disk := s.Disk()
+	if disk == nil || !s.handedOver() || s.Need.Paused || !volume.IsRetainedFor(disk, s.Server) {
+		return step.Nothing
 	}
-	return updateIfChanged("note on disk "+disk.Name+" which cluster may delete it", disk, objects.Retain(disk, p.Server, p.cluster))
+	return step.UpdateIfChanged("note on disk "+disk.Name+" which cluster may delete it", disk, objects.Retain(disk, s.Server, s.Cluster))
 }
 
 // ensureBackend takes the next step towards a backend claim that is bound to the volume's disk. Only a new volume gets a new disk.
-func (p *pass) ensureBackend() []action {
-	backend, disk := p.Backend, p.Disk()
+func (s *Server) ensureBackend() step.Verdict {
+	backend, disk := s.Backend, s.Disk()
 	switch {
-	case (!p.provisioning() && !p.handedOver()) || p.nameTaken("PVC"):
-		return nil
-	case p.PV == nil && backend == nil:
-		return p.createFirstBackend()
-	case p.PV == nil:
-		return nil
+	case !s.provisioning() && !s.handedOver():
+		return step.Nothing
+	case s.hasStranger("PVC"):
+		return s.nameTaken("PVC")
+	case !s.Published() && backend == nil:
+		return s.createFirstBackend()
+	case !s.Published():
+		return step.Nothing
 	case backend == nil:
-		return p.createBackendForDisk()
-	case p.isDisplaced():
-		return p.blocked("PVC %s, which should hold this volume's data, is not bound to the volume's disk, %s. If the disk that it has now holds the right data, run `kubectl annotate pv %[2]s %s-`. "+
+		return s.createBackendForDisk()
+	case s.isDisplaced():
+		return step.Blocked("PVC %s, which should hold this volume's data, is not bound to the volume's disk, %s. If the disk that it has now holds the right data, run `kubectl annotate pv %[2]s %s-`. "+
 			"If not, run `kubectl annotate pv %s %s=true`, delete that PVC and its pod, and then run `kubectl annotate pv %[4]s %s-`",
-			p.Server, p.DisplacedDisk(), naming.AnnotationDiskOf, p.PV.Name, naming.AnnotationPauseRepair)
+			s.Server, s.DisplacedDisk(), naming.AnnotationDiskOf, s.Record.Volume, naming.AnnotationPauseRepair)
 	// A restored claim may be waiting for the backend to fill its disk.
 	case backend.Spec.VolumeName == "" && backend.DeletionTimestamp == nil:
-		return nil
-	case disk == nil && p.DisplacedDisk() != "":
-		return nil
+		return step.Nothing
+	case disk == nil && s.DisplacedDisk() != "":
+		return step.Nothing
 	case disk == nil:
-		return p.diskIsGone()
+		return s.diskIsGone()
 	case backend.DeletionTimestamp != nil:
-		return p.stopPodOfDeletedBackend(disk)
+		return s.stopPodOfDeletedBackend(disk)
 	// Kubernetes fills in a missing UID only for a claim that has never been bound.
 	case disk.Spec.ClaimRef.UID != backend.UID && (disk.Spec.ClaimRef.UID != "" || backend.Status.Phase == corev1.ClaimLost):
 		change := patch.OfVersion(disk)
 		change.Spec.ClaimRef = &corev1.ObjectReference{UID: backend.UID, ResourceVersion: backend.ResourceVersion}
-		return []action{confirmUnchanged(backend), update("bind disk "+disk.Name+" to "+describe(backend), disk, change)}
+		return step.Do(step.ConfirmUnchanged(backend), step.Update("bind disk "+disk.Name+" to "+step.Describe(backend), disk, change))
 	}
-	return nil
+	return step.Nothing
 }
 
 // isDisplaced reports whether a backend claim stands in the way of the volume's disk, and is not on its way out.
-func (p *pass) isDisplaced() bool {
-	return p.DisplacedDisk() != "" && p.Backend.DeletionTimestamp == nil
+func (s *Server) isDisplaced() bool {
+	return s.DisplacedDisk() != "" && s.Backend.DeletionTimestamp == nil
 }
 
-func (p *pass) diskIsGone() []action {
-	return p.blocked("the volume's disk is gone or no longer reserved for it, and nfsrwx never puts an empty one in its place. Restore the disk's PV, with a claimRef to the backend claim %s", p.Server)
+func (s *Server) diskIsGone() step.Verdict {
+	return step.Blocked("the volume's disk is gone or no longer reserved for it, and nfsrwx never puts an empty one in its place. Restore the disk's PV, with a claimRef to the backend claim %s", s.Server)
 }
 
 // stopPodOfDeletedBackend ends the server pod. A deletion cannot be undone, and while it lasts no new pod could be scheduled.
-func (p *pass) stopPodOfDeletedBackend(disk *corev1.PersistentVolume) []action {
-	if others := slices.DeleteFunc(slices.Clone(p.Backend.Finalizers), func(f string) bool { return f == naming.ClaimProtection }); len(others) > 0 {
-		return p.blocked("backend claim %s is being deleted, so the server could not survive a restart. The disk is kept. Remove its finalizers %s, and nfsrwx creates the backend claim again", p.Server, strings.Join(others, ", "))
+func (s *Server) stopPodOfDeletedBackend(disk *corev1.PersistentVolume) step.Verdict {
+	if others := slices.DeleteFunc(slices.Clone(s.Backend.Finalizers), func(f string) bool { return f == naming.ClaimProtection }); len(others) > 0 {
+		return step.Blocked("backend claim %s is being deleted, so the server could not survive a restart. The disk is kept. Remove its finalizers %s, and nfsrwx creates the backend claim again", s.Server, strings.Join(others, ", "))
 	}
 	if disk.DeletionTimestamp != nil {
-		return p.blocked("both the backend claim %s and its disk, %s, are being deleted, and will be gone when the server stops. Copy the data out now", p.Server, disk.Name)
+		return step.Blocked("both the backend claim %s and its disk, %s, are being deleted, and will be gone when the server stops. Copy the data out now", s.Server, disk.Name)
 	}
-	for _, pod := range p.Pods {
+	for _, pod := range s.Pods {
 		// The pod is all that keeps the claim, so the disk's policy must be certain.
-		if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && volume.IsRetainedFor(disk, p.Server) {
-			return []action{confirmUnchanged(disk), stop(pod)}
+		if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && volume.IsRetainedFor(disk, s.Server) {
+			return step.Do(step.ConfirmUnchanged(disk), stop(pod))
 		}
 	}
-	return nil
+	return step.Nothing
 }
 
-func (p *pass) createBackendForDisk() []action {
-	disk, marked := p.Disk(), p.MarkedDisks()
-	if disk == nil && len(marked) == 1 && p.RecordedDisk().Name == "" {
+func (s *Server) createBackendForDisk() step.Verdict {
+	disk, marked := s.Disk(), s.MarkedDisks()
+	if disk == nil && len(marked) == 1 && s.Promise.Disk.Name == "" {
 		disk = marked[0]
 	}
 	switch {
 	case disk != nil && disk.DeletionTimestamp == nil:
-		return p.remake(hook.BackendPVC, objects.BackendClaimFor(p.record, disk))
+		return s.remake(objects.BackendClaimFor(s.Record, disk))
 	case disk != nil || len(marked) == 0:
-		return p.diskIsGone()
+		return s.diskIsGone()
 	}
 	var names []string
 	for _, other := range marked {
 		names = append(names, other.Name)
 	}
-	return p.blocked("PVC %s, which held this volume's data, is gone, and nfsrwx cannot find the disk that it had last. Earlier it had the disks %s. To use one of those: kubectl annotate --overwrite pv %s %s=NAME",
-		p.Server, strings.Join(names, " and "), p.PV.Name, naming.AnnotationDisk)
+	return step.Blocked("PVC %s, which held this volume's data, is gone, and nfsrwx cannot find the disk that it had last. Earlier it had the disks %s. To use one of those: kubectl annotate --overwrite pv %s %s=NAME",
+		s.Server, strings.Join(names, " and "), s.Record.Volume, naming.AnnotationDisk)
 }
 
 // remake creates an object. For a volume that was handed over, it is a repair.
-func (p *pass) remake(target hook.Target, object cache.Object) []action {
-	if p.PV == nil {
-		return []action{create(target, object)}
+func (s *Server) remake(object cache.Object) step.Verdict {
+	if !s.Published() {
+		return step.Do(step.Create(object))
 	}
-	return []action{confirmUnchanged(p.PV), create(target, object), p.repaired(object, "was missing or wrong, and has been made again")}
+	return step.Do(step.ConfirmUnchanged(s.Need.PV), step.Create(object), s.repaired(object, "was missing or wrong, and has been made again"))
 }
 
-func (p *pass) repaired(object cache.Object, how string) action {
-	return event(p.subject(), true, naming.EventRepaired, "%s %s", describe(object), how)
+func (s *Server) repaired(object cache.Object, how string) step.Action {
+	return step.Event(s.Subject, true, naming.EventRepaired, "%s %s", step.Describe(object), how)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // Every try of an errand stays in its pod's spec, so the pause between two triples, from the first to the longest.
@@ -24,24 +25,24 @@ func skipsErrands(pod *corev1.Pod) bool {
 }
 
 // mayTry reports whether an errand has never been tried, or its last try ended long enough ago.
-func (p *pass) mayTry(last serverpod.Run) bool {
+func (s *Server) mayTry(last serverpod.Run) bool {
 	pause := min(float64(firstErrandPause)*math.Pow(3, float64(last.Tries-1)), float64(longestErrandPause))
-	return last == serverpod.Run{} || (last.Ended && p.lasted("after "+last.Name, time.Duration(pause)))
+	return last == serverpod.Run{} || (last.Ended && s.Lasted("after "+last.Name, time.Duration(pause)))
 }
 
 // send starts an errand. refusal, if given, words the API server's denial.
-func (p *pass) send(errand serverpod.Errand, pod *corev1.Pod, refusal func(cause string) string) action {
-	return write(fmt.Sprintf("run the errand %s in %s", errand.Purpose, describe(pod)), func(ctx context.Context, a *actor) error {
+func send(errand serverpod.Errand, pod *corev1.Pod, refusal func(cause string) string) step.Action {
+	return step.Write(fmt.Sprintf("run the errand %s in %s", errand.Purpose, step.Describe(pod)), func(ctx context.Context, a *step.Actor) error {
 		// The cache has trimmed the pod.
 		whole, err := a.Client.CoreV1().Pods(pod.Namespace).List(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: pod.Name}))
 		if err != nil {
 			return err
 		}
 		if len(whole.Items) != 1 || whole.Items[0].ResourceVersion != pod.ResourceVersion {
-			return errStale
+			return step.ErrStale
 		}
-		_, err = a.send(ctx, a.call(http.MethodPut, pod).SubResource("ephemeralcontainers").Body(errand.AddTo(&whole.Items[0])))
-		if isDenial(err) && refusal != nil {
+		_, err = a.Send(ctx, a.Call(http.MethodPut, pod).SubResource("ephemeralcontainers").Body(errand.AddTo(&whole.Items[0])))
+		if step.IsDenial(err) && refusal != nil {
 			return placement.Refuse("%s", refusal(err.Error()))
 		}
 		return err

@@ -20,6 +20,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 const (
@@ -31,200 +32,199 @@ const (
 	scaleDownPatience = 3 * time.Second
 )
 
-// probe is what a server pod's address last did with a connection.
-type probe struct {
-	pod   types.UID
-	reply serverpod.Reply
-	at    time.Time
+// Probe is what a server pod's address last did with a connection.
+type Probe struct {
+	Pod   types.UID
+	Reply serverpod.Reply
+	At    time.Time
 }
 
-// attachment is whether a VolumeAttachment guarded the disk.
-type attachment struct {
-	guards bool
-	at     time.Time
+// Attachment is whether a VolumeAttachment guarded the disk.
+type Attachment struct {
+	Guards bool
+	At     time.Time
 }
 
-// suspect returns a server pod on a node that is in doubt, or nil. One that is being deleted counts too:
+// findSuspect returns a server pod on a node that is in doubt, or nil. One that is being deleted counts too:
 // on a dead node that never ends, and it holds its replacement back.
-func (p *pass) suspect() *corev1.Pod {
-	for _, pod := range p.Pods {
-		health, placed := p.health[pod.Spec.NodeName]
-		if placed && p.Disk() != nil && !volume.Ended(pod) && pod.UID != p.abandoned &&
-			(health.Node == nil || health.WhyOff() != "" || health.Unreachable() || (health.Overdue && p.movesFast())) {
+func (s *Server) findSuspect() *corev1.Pod {
+	for _, pod := range s.Pods {
+		health, placed := s.Health[pod.Spec.NodeName]
+		if placed && s.Disk() != nil && !volume.Ended(pod) && pod.UID != s.memory.Abandoned &&
+			(health.Node == nil || health.WhyOff() != "" || health.Unreachable() || (health.Overdue && s.movesFast())) {
 			return pod
 		}
 	}
 	return nil
 }
 
-func (p *pass) backendFences() bool { return nodes.Fences(p.Disk(), p.environment.FencingDrivers) }
+func (s *Server) backendFences() bool { return nodes.Fences(s.Disk(), s.Environment.FencingDrivers) }
 
-func (p *pass) movesFast() bool {
-	return p.live.Failover == settings.Fast || (p.live.Failover == settings.Auto && p.backendFences())
+func (s *Server) movesFast() bool {
+	return s.Need.Live.Failover == settings.Fast || (s.Need.Live.Failover == settings.Auto && s.backendFences())
 }
 
-func (p *pass) probeServer() []action {
-	pod := p.suspect()
-	if pod == nil || (p.probe.pod == pod.UID && !p.elapsed(p.probe.at, probeInterval)) {
-		return nil
+func (s *Server) probe() step.Verdict {
+	pod := s.suspect
+	if pod == nil || (s.memory.Probe.Pod == pod.UID && !s.Elapsed(s.memory.Probe.At, probeInterval)) {
+		return step.Nothing
 	}
-	return p.ask("probe the server", func(ctx context.Context) func(*memory, time.Time) {
+	return s.Ask("probe the server", func(ctx context.Context, _ *step.Actor) func(time.Time) {
 		reply := serverpod.Probe(ctx, pod)
-		return func(m *memory, now time.Time) { m.probe = probe{pod.UID, reply, now} }
+		return func(now time.Time) { s.memory.Probe = Probe{pod.UID, reply, now} }
 	})
 }
 
 // fence moves a server off a dead node. Servers tolerate such nodes for ever, so nothing else does.
-func (p *pass) fence() []action {
-	pod := p.suspect()
-	if p.nodeInDoubt = pod != nil; pod == nil {
-		return nil
+func (s *Server) fence() step.Verdict {
+	pod := s.suspect
+	if pod == nil {
+		return step.Nothing
 	}
-	node, health := pod.Spec.NodeName, p.health[pod.Spec.NodeName]
-	proof, proves := health.WhyOff(), func(live nodes.Health) bool { return live.WhyOff() != "" }
-	if health.Node == nil && p.live.Failover != settings.Fast && !p.backendFences() && p.canLeave(node) {
-		if !p.isVouchedDown(node) {
-			return p.holdBack(node)
+	node, health := pod.Spec.NodeName, s.Health[pod.Spec.NodeName]
+	whyOff, isOff := health.WhyOff(), func(live nodes.Health) bool { return live.WhyOff() != "" }
+	if health.Node == nil && s.Need.Live.Failover != settings.Fast && !s.backendFences() && s.canLeave(node) {
+		if !s.isVouchedDown(node) {
+			return s.holdBack(node)
 		}
-		proof, proves = "was deleted, and an administrator has confirmed that it is off", isDeleted
+		whyOff, isOff = "was deleted, and an administrator has confirmed that it is off", isDeleted
 	}
-	if p.probe.pod != pod.UID || p.now.Sub(p.probe.at) > probeLifetime {
-		return nil
+	if s.memory.Probe.Pod != pod.UID || s.Now.Sub(s.memory.Probe.At) > probeLifetime {
+		return step.Nothing
 	}
 	switch {
 	// A server that accepts connections is alive, whatever anyone says of its node.
-	case proof != "" && p.probe.reply == serverpod.Accepted:
-		return p.blocked("node %s %s, but the server's address still accepts connections, so the server is not moved. Power the node off. If it is off, a mesh sidecar in the nfsrwx daemon's pod may be answering; remove that", node, proof)
-	case proof == "" && p.probe.reply != serverpod.Silent:
-		return nil
-	case !p.canLeave(node) && (proof != "" || health.Unreachable() || health.Node == nil):
-		return p.blocked("node %s is down, and no other node can reach the volume's disk, %s. The volume serves again when the node is back", node, p.Disk().Name)
-	case !p.canLeave(node):
-		return nil
-	case proof != "":
-		return p.force(pod, proof, proves)
-	case health.Silent() && p.movesFast() && !p.mostNodesOverdue:
-		if guarded, actions := p.isGuarded(node); p.live.Failover == settings.Fast || guarded {
-			return p.force(pod, "has missed its heartbeat and its server does not answer", nodes.Health.Silent)
-		} else if actions != nil {
-			return actions
+	case whyOff != "" && s.memory.Probe.Reply == serverpod.Accepted:
+		return step.Blocked("node %s %s, but the server's address still accepts connections, so the server is not moved. Power the node off. If it is off, a mesh sidecar in the nfsrwx daemon's pod may be answering; remove that", node, whyOff)
+	case whyOff == "" && s.memory.Probe.Reply != serverpod.Silent:
+		return step.Nothing
+	case !s.canLeave(node) && (whyOff != "" || health.Unreachable() || health.Node == nil):
+		return step.Blocked("node %s is down, and no other node can reach the volume's disk, %s. The volume serves again when the node is back", node, s.Disk().Name)
+	case !s.canLeave(node):
+		return step.Nothing
+	case whyOff != "":
+		return s.force(pod, whyOff, isOff)
+	case health.Silent() && s.movesFast() && !s.MostNodesOverdue:
+		if guarded, looking := s.isGuarded(node); s.Need.Live.Failover == settings.Fast || guarded {
+			return s.force(pod, "has missed its heartbeat and its server does not answer", nodes.Health.Silent)
+		} else if !looking.IsSilent() {
+			return looking
 		}
 	}
 	if health.Unreachable() {
-		return p.relyOnAttachment(pod)
+		return s.relyOnAttachment(pod)
 	}
-	return nil
+	return step.Nothing
 }
 
 // force moves a server whose node is down, or will be fenced by the backend. The pod goes last, so that a crash repeats every action.
-func (p *pass) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) bool) []action {
-	actions := []action{confirmNode(pod.Spec.NodeName, "is down", stillDown), avoidNode(pod, p.Disk())}
-	host, deployment := hostName(pod.Spec.NodeName, p.nodes), p.Deployment
+func (s *Server) force(pod *corev1.Pod, why string, stillDown func(nodes.Health) bool) step.Verdict {
+	verdict := step.Do(confirmNode(pod.Spec.NodeName, "is down", stillDown), avoidNode(pod, s.Disk()))
+	host, deployment := hostName(pod.Spec.NodeName, s.Nodes), s.Deployment
 	// A new template would push out of the history the one that a failed rollout is undone to.
-	if host == "" || deployment == nil || volume.RunsLegacyServer(deployment) || volume.IsRestarting(deployment) {
-		return append(actions, p.abandon(pod, why)...)
+	if host == "" || deployment == nil || s.runsFormerServer() || volume.IsRestarting(deployment) {
+		return verdict.And(s.abandon(pod, why))
 	}
-	if p.briefed != pod.UID {
-		return append(actions, briefSuccessor(deployment, pod, serverapi.DeadClient{At: p.now, Host: host}))
+	if s.memory.Briefed != pod.UID {
+		return verdict.Then(s.briefSuccessor(deployment, pod, serverapi.DeadClient{At: s.Now, Host: host}))
 	}
-	if pod.DeletionTimestamp == nil && !p.lasted("scaling down", scaleDownPatience) {
-		return nil
+	if pod.DeletionTimestamp == nil && !s.Lasted("scaling down", scaleDownPatience) {
+		return step.Nothing
 	}
-	return append(actions, p.abandon(pod, why)...)
+	return verdict.And(s.abandon(pod, why))
 }
 
-func (p *pass) relyOnAttachment(pod *corev1.Pod) []action {
+func (s *Server) relyOnAttachment(pod *corev1.Pod) step.Verdict {
 	node := pod.Spec.NodeName
-	proof := outOfServiceCommand(node)
+	command := outOfServiceCommand(node)
 	var guarded bool
-	var actions []action
+	var looking step.Verdict
 	// Silence counts only from when we can trust our view again.
-	if p.backendFences() && !p.mostNodesOverdue && p.lasted("silence of "+string(pod.UID), silencePatience) {
-		guarded, actions = p.isGuarded(node)
+	if s.backendFences() && !s.MostNodesOverdue && s.Lasted("silence of "+string(pod.UID), silencePatience) {
+		guarded, looking = s.isGuarded(node)
 	}
 	if guarded {
-		return append([]action{confirmNode(pod.Spec.NodeName, "is unreachable", nodes.Health.Unreachable), avoidNode(pod, nil)},
-			p.abandon(pod, "is unreachable and the server does not answer. Kubernetes detaches the disk within about 6 minutes, or at once after: "+proof)...)
+		return step.Do(confirmNode(pod.Spec.NodeName, "is unreachable", nodes.Health.Unreachable), avoidNode(pod, nil)).And(
+			s.abandon(pod, "is unreachable and the server does not answer. Kubernetes detaches the disk within about 6 minutes, or at once after: "+command))
 	}
-	p.blocked("node %s is unreachable, but may still be writing to the disk, so the server is not moved. Once you know that the node is off: %s", node, proof)
-	return actions
+	return step.Blocked("node %s is unreachable, but may still be writing to the disk, so the server is not moved. Once you know that the node is off: %s", node, command).And(looking)
 }
 
 // isGuarded reports whether a VolumeAttachment keeps the disk from other nodes, or returns the action that finds out.
-func (p *pass) isGuarded(node string) (bool, []action) {
-	last, disk := p.attachment, p.Disk()
-	if last.guards && p.now.Sub(last.at) < probeLifetime {
-		return true, nil
+func (s *Server) isGuarded(node string) (bool, step.Verdict) {
+	last, disk := s.memory.Attachment, s.Disk()
+	if last.Guards && s.Now.Sub(last.At) < probeLifetime {
+		return true, step.Nothing
 	}
-	if !last.guards && !p.elapsed(last.at, silencePatience) {
-		return false, nil
+	if !last.Guards && !s.Elapsed(last.At, silencePatience) {
+		return false, step.Nothing
 	}
-	return false, []action{check("look for the disk's attachment", func(ctx context.Context, a *actor) error {
+	return false, step.Do(step.Check("look for the disk's attachment", func(ctx context.Context, a *step.Actor) error {
 		guards, err := a.Nodes.IsAttached(ctx, disk, node)
 		if err == nil {
-			a.attachment = attachment{guards, a.Clock.Now()}
+			s.memory.Attachment = Attachment{guards, a.Clock.Now()}
 		}
 		return err
-	})}
+	}))
 }
 
 func outOfServiceCommand(node string) string {
 	return fmt.Sprintf("kubectl taint node %s %s=nodeshutdown:NoExecute", node, corev1.TaintNodeOutOfService)
 }
 
-func confirmNode(node, what string, test func(nodes.Health) bool) action {
-	return check("confirm that node "+node+" "+what, func(ctx context.Context, a *actor) error {
+func confirmNode(node, what string, test func(nodes.Health) bool) step.Action {
+	return step.Check("confirm that node "+node+" "+what, func(ctx context.Context, a *step.Actor) error {
 		live, err := a.Nodes.ReadHealth(ctx, node)
 		if err == nil && !test(live) {
-			return errStale
+			return step.ErrStale
 		}
 		return err
 	})
 }
 
-func avoidNode(pod *corev1.Pod, release *corev1.PersistentVolume) action {
+func avoidNode(pod *corev1.Pod, release *corev1.PersistentVolume) step.Action {
 	what := "keep servers off node " + pod.Spec.NodeName
 	if release != nil {
 		what += ", and release the disk"
 	}
-	return write(what, func(ctx context.Context, a *actor) error { return a.Nodes.Avoid(ctx, pod.Spec.NodeName, release) })
+	return step.Write(what, func(ctx context.Context, a *step.Actor) error { return a.Nodes.Avoid(ctx, pod.Spec.NodeName, release) })
 }
 
 // briefSuccessor tells the next server not to wait for the dead node's client. That goes into the template, because
 // the kubelet would pass a live pod's annotation on too late. Without it the server merely waits out its grace period.
-func briefSuccessor(deployment *appsv1.Deployment, pod *corev1.Pod, dead serverapi.DeadClient) action {
+func (s *Server) briefSuccessor(deployment *appsv1.Deployment, pod *corev1.Pod, dead serverapi.DeadClient) step.Action {
 	change := patch.Of(deployment)
 	change.Spec.Template = &patch.Template{Metadata: metav1.ObjectMeta{Annotations: map[string]string{naming.AnnotationDeadClient: dead.String()}}}
-	return write("tell the next server of the dead client", func(ctx context.Context, a *actor) error {
-		a.briefed = pod.UID
-		if _, err := a.patch(ctx, deployment, change.JSON()); err != nil {
-			klog.FromContext(ctx).Error(err, "Cannot tell the next server of the dead client", "server", a.server)
+	return step.Write("tell the next server of the dead client", func(ctx context.Context, a *step.Actor) error {
+		s.memory.Briefed = pod.UID
+		if _, err := a.Patch(ctx, deployment, change.JSON()); err != nil {
+			klog.FromContext(ctx).Error(err, "Cannot tell the next server of the dead client", "server", a.Server)
 		}
 		return nil
 	})
 }
 
 // abandon removes a pod without its kubelet's word, which lets the replacement start.
-func (p *pass) abandon(pod *corev1.Pod, why string) []action {
-	return []action{
-		write("abandon "+describe(pod), func(ctx context.Context, a *actor) error {
-			options := exactly(pod)
+func (s *Server) abandon(pod *corev1.Pod, why string) step.Verdict {
+	return step.Do(
+		step.Write("abandon "+step.Describe(pod), func(ctx context.Context, a *step.Actor) error {
+			options := step.Exactly(pod)
 			options.GracePeriodSeconds = new(int64(0))
-			if err := a.remove(ctx, pod, options); err != nil {
+			if err := a.Delete(ctx, pod, options); err != nil {
 				return err
 			}
-			a.abandoned = pod.UID
+			s.memory.Abandoned = pod.UID
 			a.Metrics.Failovers.Inc()
 			return nil
 		}),
-		event(p.subject(), true, naming.EventFailover, "moving the server, because node %s %s", pod.Spec.NodeName, why),
-	}
+		step.Event(s.Subject, true, naming.EventFailover, "moving the server, because node %s %s", pod.Spec.NodeName, why),
+	)
 }
 
 // canLeave reports whether some other node can reach the disk, or the disk is tied to no single node, so that one may be added.
-func (p *pass) canLeave(node string) bool {
-	disk := p.Disk()
-	return slices.ContainsFunc(p.nodes, func(other *corev1.Node) bool { return other.Name != node && volume.Reaches(other, disk) }) ||
+func (s *Server) canLeave(node string) bool {
+	disk := s.Disk()
+	return slices.ContainsFunc(s.Nodes, func(other *corev1.Node) bool { return other.Name != node && volume.Reaches(other, disk) }) ||
 		(disk.Spec.Local == nil && disk.Spec.HostPath == nil && !tiedToOneNode(disk, node))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // The scheduler forgets the pods of a deleted Node at once, and with them the anti-affinity that holds a replacement back.
@@ -23,29 +24,29 @@ import (
 const gatingPatience = 30 * time.Second
 
 // installGate restarts no server.
-func (p *pass) installGate() []action {
-	d := p.Deployment
+func (s *Server) installGate() step.Verdict {
+	d := s.Deployment
 	switch {
 	case d == nil || d.DeletionTimestamp != nil:
-		return nil
+		return step.Nothing
 	case d.Annotations[naming.AnnotationGating] == "":
-		if d.Spec.Paused || volume.IsGated(d.Spec.Template.Spec) || volume.IsRestarting(d) || !p.servesUnattached() {
-			return nil
+		if d.Spec.Paused || volume.IsGated(d.Spec.Template.Spec) || volume.IsRestarting(d) || !s.servesUnattached() {
+			return step.Nothing
 		}
-		unattached := func(live nodes.Health) bool { return live.Node != nil && nodes.MountsUnattached(live.Node, p.Disk()) }
-		return []action{confirmNode(p.Pod().Spec.NodeName, "has no attachment for the disk", unattached), update("pause "+describe(d)+", and add the gate", d, objects.BeginGating(d, true))}
-	case objects.IsGatingDone(d), p.failures[p.step.name].message == "" && p.lasted("gating", gatingPatience):
-		return []action{update("resume "+describe(d), d, objects.EndGating(d))}
-	case !p.elapsed(p.gatedAt, reportDelay):
-		return nil
+		unattached := func(live nodes.Health) bool { return live.Node != nil && nodes.MountsUnattached(live.Node, s.Disk()) }
+		return step.Do(confirmNode(s.Pod().Spec.NodeName, "has no attachment for the disk", unattached), step.Update("pause "+step.Describe(d)+", and add the gate", d, objects.BeginGating(d, true)))
+	case objects.IsGatingDone(d), s.Failures[gateStep].Message == "" && s.Lasted("gating", gatingPatience):
+		return step.Do(step.Update("resume "+step.Describe(d), d, objects.EndGating(d)))
+	case !s.Elapsed(s.memory.GatedAt, step.ReportDelay):
+		return step.Nothing
 	}
-	return []action{write("add the gate to the ReplicaSet", func(ctx context.Context, a *actor) error {
-		err := objects.GateReplicaSets(ctx, a.Client.AppsV1().ReplicaSets(p.Server.Namespace), p.Server.Name, volume.IsGated(d.Spec.Template.Spec))
+	return step.Do(step.Write("add the gate to the ReplicaSet", func(ctx context.Context, a *step.Actor) error {
+		err := objects.GateReplicaSets(ctx, a.Client.AppsV1().ReplicaSets(s.Server.Namespace), s.Server.Name, volume.IsGated(d.Spec.Template.Spec))
 		if err == nil {
-			a.gatedAt = a.Clock.Now()
+			s.memory.GatedAt = a.Clock.Now()
 		}
 		return err
-	})}
+	}))
 }
 
 // lastServerOf returns the pod that may have the disk mounted, and its node once that is known. The note has the backend claim's UID, so no backup carries it.
@@ -65,80 +66,80 @@ func lastNodeOf(backend *corev1.PersistentVolumeClaim) string {
 }
 
 // noteLastServer takes nil for none.
-func (p *pass) noteLastServer(pod *corev1.Pod) []action {
+func (s *Server) noteLastServer(pod *corev1.Pod) step.Verdict {
 	what, note := "note that no node has the disk", ""
 	if pod != nil {
-		what, note = "note that "+describe(pod)+" may have the disk", string(p.Backend.UID)+"/"+string(pod.UID)+"/"+pod.Spec.NodeName
+		what, note = "note that "+step.Describe(pod)+" may have the disk", string(s.Backend.UID)+"/"+string(pod.UID)+"/"+pod.Spec.NodeName
 	}
-	return updateIfChanged(what, p.Backend, patch.Of(p.Backend).Ensure(p.Backend, map[string]string{naming.AnnotationMountedOn: note}, nil))
+	return step.Annotate(what, s.Backend, naming.AnnotationMountedOn, note)
 }
 
 // openGate goes by a note and not by pods alone: those of a deleted Node are removed, also while no daemon runs.
-func (p *pass) openGate() []action {
-	if p.Backend == nil {
-		return nil
+func (s *Server) openGate() step.Verdict {
+	if s.Backend == nil {
+		return step.Nothing
 	}
-	placed := slices.IndexFunc(p.Pods, func(pod *corev1.Pod) bool {
-		return pod.Spec.NodeName != "" && !volume.Ended(pod) && pod.UID != p.abandoned
+	placed := slices.IndexFunc(s.Pods, func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && !volume.Ended(pod) && pod.UID != s.memory.Abandoned
 	})
-	last, node := lastServerOf(p.Backend)
-	switch next := p.Pod(); {
-	case placed >= 0 && (last != "" || (p.Deployment != nil && volume.IsGated(p.Deployment.Spec.Template.Spec))):
-		return p.noteLastServer(p.Pods[placed])
+	last, node := lastServerOf(s.Backend)
+	switch next := s.Pod(); {
+	case placed >= 0 && (last != "" || (s.Deployment != nil && volume.IsGated(s.Deployment.Spec.Template.Spec))):
+		return s.noteLastServer(s.Pods[placed])
 	case node != "":
-		return p.awaitLastNode(last, node)
+		return s.awaitLastNode(last, node)
 	case last != "":
-		return p.followUnplaced(last)
-	case placed < 0 && p.watcher == nil && next != nil && volume.IsGated(next.Spec):
-		p.since(watching(next.UID))
-		return append([]action{confirmUnchanged(p.Backend)}, p.noteLastServer(next)...)
+		return s.followUnplaced(last)
+	case placed < 0 && s.Watcher == nil && next != nil && volume.IsGated(next.Spec):
+		s.Since(watching(next.UID))
+		return step.Do(step.ConfirmUnchanged(s.Backend)).And(s.noteLastServer(next))
 	}
-	return nil
+	return step.Nothing
 }
 
 func watching(pod types.UID) string { return "watching " + string(pod) }
 
 // followUnplaced opens the gate of the pod in the note. If that vanishes, only a daemon that was watching knows that it never ran.
-func (p *pass) followUnplaced(uid types.UID) []action {
-	i := slices.IndexFunc(p.Pods, func(pod *corev1.Pod) bool { return pod.UID == uid })
-	if _, seen := p.began[watching(uid)]; i < 0 && !seen {
-		return p.blocked("the last server's pod vanished while no daemon ran, and may still run on a node that was deleted, so the next one waits. Once you know that no node has the disk mounted: kubectl annotate -n %s pvc %s %s-",
-			p.Server.Namespace, p.Server.Name, naming.AnnotationMountedOn)
+func (s *Server) followUnplaced(uid types.UID) step.Verdict {
+	i := slices.IndexFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.UID == uid })
+	if _, seen := s.Began[watching(uid)]; i < 0 && !seen {
+		return step.Blocked("the last server's pod vanished while no daemon ran, and may still run on a node that was deleted, so the next one waits. Once you know that no node has the disk mounted: kubectl annotate -n %s pvc %s %s-",
+			s.Server.Namespace, s.Server.Name, naming.AnnotationMountedOn)
 	}
-	switch p.since(watching(uid)); {
+	switch s.Since(watching(uid)); {
 	case i < 0:
-		return p.noteLastServer(nil)
-	case p.Pods[i].Spec.NodeName != "":
-		return p.noteLastServer(p.Pods[i])
-	case !volume.IsGated(p.Pods[i].Spec):
-		return nil
+		return s.noteLastServer(nil)
+	case s.Pods[i].Spec.NodeName != "":
+		return s.noteLastServer(s.Pods[i])
+	case !volume.IsGated(s.Pods[i].Spec):
+		return step.Nothing
 	}
-	change := patch.Of(p.Pods[i])
+	change := patch.Of(s.Pods[i])
 	change.Spec.Gates = objects.Gate(false)
-	return []action{update("open the gate of "+describe(p.Pods[i]), p.Pods[i], change)}
+	return step.Do(step.Update("open the gate of "+step.Describe(s.Pods[i]), s.Pods[i], change))
 }
 
-func (p *pass) awaitLastNode(last types.UID, node string) []action {
-	health, watcher := p.health[node], p.watcher
+func (s *Server) awaitLastNode(last types.UID, node string) step.Verdict {
+	health, watcher := s.Health[node], s.Watcher
 	// Kubernetes itself marks the pods of a lost node as failed.
 	ended := func(pod *corev1.Pod) bool {
 		return (pod.UID == last || pod == watcher) && pod.Spec.NodeName == node && (pod.Status.Phase == corev1.PodSucceeded || (volume.Ended(pod) && !health.InDoubt()))
 	}
-	p.lookAgain(nodeCheckInterval)
+	s.LookAgain(nodeCheckInterval)
 	switch {
-	case p.isVouchedDown(node), watcher != nil && ended(watcher), watcher == nil && slices.ContainsFunc(p.Pods, ended) && !health.InDoubt():
-		return p.noteLastServer(nil)
-	case p.isDown(node):
-		return append([]action{confirmDown(node)}, p.noteLastServer(nil)...)
+	case s.isVouchedDown(node), watcher != nil && ended(watcher), watcher == nil && slices.ContainsFunc(s.Pods, ended) && !health.InDoubt():
+		return s.noteLastServer(nil)
+	case s.isDown(node):
+		return step.Do(confirmDown(node)).And(s.noteLastServer(nil))
 	case health.Node == nil:
-		return p.holdBack(node)
-	case watcher != nil || p.Pod() == nil && health.InDoubt():
-		return nil
+		return s.holdBack(node)
+	case watcher != nil || s.Pod() == nil && health.InDoubt():
+		return step.Nothing
 	case health.InDoubt():
-		return p.blocked("node %s does not report, and may still have the disk mounted, so the next server waits. Once you know that the node is off: %s", node, outOfServiceCommand(node))
+		return step.Blocked("node %s does not report, and may still have the disk mounted, so the next server waits. Once you know that the node is off: %s", node, outOfServiceCommand(node))
 	// The pod was deleted by force, or ended while no daemon ran.
-	case p.lasted("last node is well", cleanUpTime):
-		return p.noteLastServer(nil)
+	case s.Lasted("last node is well", cleanUpTime):
+		return s.noteLastServer(nil)
 	}
-	return nil
+	return step.Nothing
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // 40 s after a Node is deleted, Kubernetes removes its pods and replaces them, though its machine may run on.
@@ -35,38 +36,38 @@ func deletedNodeOf(deployment *appsv1.Deployment) string {
 }
 
 // isVouchedDown reports whether an administrator has started a server that was held back for a node.
-func (p *pass) isVouchedDown(node string) bool {
-	return deletedNodeOf(p.Deployment) == node && ptr.Deref(p.Deployment.Spec.Replicas, 1) > 0
+func (s *Server) isVouchedDown(node string) bool {
+	return deletedNodeOf(s.Deployment) == node && ptr.Deref(s.Deployment.Spec.Replicas, 1) > 0
 }
 
-func (p *pass) holdBack(node string) []action {
-	deployment, parked := p.Deployment, volume.ParkedFor(p.Deployment)
+func (s *Server) holdBack(node string) step.Verdict {
+	deployment, parked := s.Deployment, volume.ParkedFor(s.Deployment)
 	// Only an administrator starts a server that was stopped by hand.
-	if deployment == nil || parked == volume.NodeDeleted || (parked == "" && ptr.Deref(deployment.Spec.Replicas, 1) == 0) || !p.lasted("node deleted", registerPatience) {
-		return nil
+	if deployment == nil || parked == volume.NodeDeleted || (parked == "" && ptr.Deref(deployment.Spec.Replicas, 1) == 0) || !s.Lasted("node deleted", registerPatience) {
+		return step.Nothing
 	}
 	change := patch.OfVersion(deployment).Annotate(naming.AnnotationParked, string(volume.NodeDeleted)).Annotate(naming.AnnotationDeletedNode, node)
 	change.Spec.Replicas = new(int32(0))
-	return []action{confirmNode(node, "is deleted", isDeleted), update("hold the next server back", deployment, change)}
+	return step.Do(confirmNode(node, "is deleted", isDeleted), step.Update("hold the next server back", deployment, change))
 }
 
 // awaitDeletedNode ends the hold once the Node is back, and its kubelet answers for the old server again.
-func (p *pass) awaitDeletedNode() []action {
-	node := deletedNodeOf(p.Deployment)
-	p.ended = volume.ParkedFor(p.Deployment) == volume.NodeDeleted
+func (s *Server) awaitDeletedNode() step.Verdict {
+	node := deletedNodeOf(s.Deployment)
+	held := volume.ParkedFor(s.Deployment) == volume.NodeDeleted
 	// The copy keeps a Deployment that is made again from starting.
-	if p.Backend != nil && p.Deployment != nil && p.Backend.Annotations[naming.AnnotationDeletedNode] != node {
-		return updateIfChanged("note the deleted node on "+describe(p.Backend), p.Backend, patch.Of(p.Backend).Ensure(p.Backend, map[string]string{naming.AnnotationDeletedNode: node}, nil))
+	if s.Backend != nil && s.Deployment != nil && s.Backend.Annotations[naming.AnnotationDeletedNode] != node {
+		return step.Annotate("note the deleted node on "+step.Describe(s.Backend), s.Backend, naming.AnnotationDeletedNode, node).EndingIf(held)
 	}
-	if !p.ended {
-		if node == "" || p.nodeInDoubt {
-			return nil
+	if !held {
+		if node == "" || s.NodeInDoubt() {
+			return step.Nothing
 		}
-		return []action{update("forget the deleted node", p.Deployment, patch.OfVersion(p.Deployment).Unannotate(naming.AnnotationDeletedNode))}
+		return step.Do(step.Update("forget the deleted node", s.Deployment, patch.OfVersion(s.Deployment).Unannotate(naming.AnnotationDeletedNode)))
 	}
-	if health := p.health[node]; health.WhyOff() != "" || (!health.InDoubt() && (len(p.Pods) > 0 || p.lasted("node is back", cleanUpTime))) {
-		return []action{update("wake the server", p.Deployment, objects.Wake(p.Deployment).Unannotate(naming.AnnotationDeletedNode))}
+	if health := s.Health[node]; health.WhyOff() != "" || (!health.InDoubt() && (len(s.Pods) > 0 || s.Lasted("node is back", cleanUpTime))) {
+		return step.Do(step.Update("wake the server", s.Deployment, objects.Wake(s.Deployment).Unannotate(naming.AnnotationDeletedNode))).EndingIf(true)
 	}
-	p.lookAgain(nodeCheckInterval)
-	return p.blocked("%s", volume.AdviseDeletedNode(p.Deployment))
+	s.LookAgain(nodeCheckInterval)
+	return step.Blocked("%s", volume.AdviseDeletedNode(s.Deployment)).EndingIf(true)
 }

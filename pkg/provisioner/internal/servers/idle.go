@@ -15,7 +15,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 const (
@@ -24,81 +24,79 @@ const (
 	longestIdleCheck = time.Minute
 )
 
-// status is what a server last said of its clients.
-type status struct {
-	// active is when it last had one, or could not be asked.
-	at, active time.Time
-	unknown    bool
-	// clients names those that it last reported, at clientsAt. It is empty once it has reported none.
-	clients   string
-	clientsAt time.Time
+// Clients is what a server last said of its clients.
+type Clients struct {
+	// Active is when it last had one, or could not be asked.
+	At, Active time.Time
+	Unknown    bool
+	// Names has those that it last reported, at NamesAt. It is empty once it has reported none.
+	Names   string
+	NamesAt time.Time
 }
 
 // isUnclaimed reports whether a server that has had a user is kept with none, and none in sight.
-func (p *pass) isUnclaimed() bool {
-	return p.Claim == nil && p.claimant == nil && len(p.Guests) == 0 && !p.stillMounted && p.Backend != nil && p.phase != volume.Preparing
+func (s *Server) isUnclaimed() bool {
+	return s.Need.Unused && s.Backend != nil && s.Need.Phase != volume.Preparing
 }
 
 // parkOrWake stops the server of a volume that nothing uses, and starts it for the next pod.
-func (p *pass) parkOrWake() []action {
-	after, inUse := time.Duration(p.live.IdleSeconds)*time.Second, p.inUse
+func (s *Server) parkOrWake() step.Verdict {
+	after, inUse := time.Duration(s.Need.Live.IdleSeconds)*time.Second, s.Need.InUse
 	switch {
-	case p.Deployment == nil:
-		return nil
+	case s.Deployment == nil:
+		return step.Nothing
 	// A pod may name a later claim of the same name, so only the server's word counts.
-	case p.isUnclaimed():
+	case s.isUnclaimed():
 		after, inUse = unclaimedPatience, false
-	case p.PV == nil:
-		return nil
-	case after > 0 && !p.useKnown:
-		return p.countUsers()
+	case !s.Published():
+		return step.Nothing
+	case after > 0 && !s.Need.UseKnown:
+		return s.countUsers()
 	}
 	// A filesystem grows only while it is mounted, and a claim is attached only to a server that serves.
-	wanted := after == 0 || inUse || p.Growing() || p.claimant != nil
-	switch parked := volume.ParkedFor(p.Deployment); {
+	wanted := after == 0 || inUse || s.Need.GrowTo != nil || s.Need.Claimed
+	switch parked := volume.ParkedFor(s.Deployment); {
 	// The mark also goes from a server that was started by hand, or its next stop by hand would be undone.
-	case wanted && parked == volume.Idle, parked == "" && p.Deployment.Annotations[naming.AnnotationParked] != "":
-		return []action{p.wake(), event(p.subject(), false, naming.EventWoken, "the parked server is starting again")}
-	case wanted || !p.Serves() || volume.IsRestarting(p.Deployment):
-		return nil
+	case wanted && parked == volume.Idle, parked == "" && s.Deployment.Annotations[naming.AnnotationParked] != "":
+		return step.Do(s.wake(), step.Event(s.Subject, false, naming.EventWoken, "the parked server is starting again"))
+	case wanted || !s.Serves() || volume.IsRestarting(s.Deployment):
+		return step.Nothing
 	}
-	return p.parkIfDue(after)
+	return s.parkIfDue(after)
 }
 
 // parkIfDue asks the server itself, because a client that no pod accounts for would hang without it.
-func (p *pass) parkIfDue(after time.Duration) []action {
-	unused, last := p.since("no pod"), p.status
-	unused = slices.MaxFunc([]time.Time{unused, last.active, p.lastClient}, time.Time.Compare)
+func (s *Server) parkIfDue(after time.Duration) (verdict step.Verdict) {
+	last := s.memory.Clients
+	unused := slices.MaxFunc([]time.Time{s.Since("no pod"), last.Active, s.LastClient}, time.Time.Compare)
 	// Far from the end, what the usage loop hears of a bound volume will do.
-	if p.Claim != nil && !p.elapsed(unused, after-idleChecks*longestIdleCheck) && !last.unknown {
-		return nil
+	if s.Need.Claim != nil && !s.Elapsed(unused, after-idleChecks*longestIdleCheck) && !last.Unknown {
+		return step.Nothing
 	}
-	if last.unknown && p.lasted("unknown clients", after) {
-		p.blocked("the idle server is not parked (scaled to 0), because it cannot be asked whether it has clients. Either it still runs OpenEBS's image, or the nfsrwx daemon cannot reach its port %d", serverapi.StatusPort)
+	if last.Unknown && s.Lasted("unknown clients", after) {
+		verdict = step.Blocked("the idle server is not parked (scaled to 0), because it cannot be asked whether it has clients. Either it still runs %s's image, or the nfsrwx daemon cannot reach its port %d", naming.Former, serverapi.StatusPort)
 	}
-	due := p.elapsed(unused, after)
-	if due && last.at.Sub(unused) >= after && p.now.Sub(last.at) < probeLifetime {
-		return []action{
-			p.park(volume.Idle, patch.OfVersion(p.Deployment), ""),
-			event(p.subject(), false, naming.EventParked, "nothing has used the volume for %s, so its server is stopped until a pod needs it", after),
-		}
+	switch due := s.Elapsed(unused, after); {
+	case due && last.At.Sub(unused) >= after && s.Now.Sub(last.At) < probeLifetime:
+		return verdict.Then(s.park(volume.Idle, patch.OfVersion(s.Deployment), ""),
+			step.Event(s.Subject, false, naming.EventParked, "nothing has used the volume for %s, so its server is stopped until a pod needs it", after))
+	case !due && !s.Elapsed(last.At, min(after/idleChecks, longestIdleCheck)):
+		return verdict
 	}
-	if !due && !p.elapsed(last.at, min(after/idleChecks, longestIdleCheck)) {
-		return nil
-	}
-	return p.askForClients()
+	return verdict.And(s.AskForClients())
 }
 
-func (p *pass) askForClients() []action {
-	pod := p.Pod()
-	return p.ask("ask the server for its clients", func(ctx context.Context) func(*memory, time.Time) {
-		answer, err := serverpod.Status(ctx, pod)
-		return func(m *memory, now time.Time) {
-			if m.status.at, m.status.unknown = now, err != nil; err != nil || answer.Clients > 0 {
-				m.status.active = now
+// AskForClients renews the memory's Clients.
+func (s *Server) AskForClients() step.Verdict {
+	pod, known := s.Pod(), &s.memory.Clients
+	return s.Ask("ask the server for its clients", func(ctx context.Context, a *step.Actor) func(time.Time) {
+		answer, err := a.Identity.API(pod).Status(ctx)
+		return func(now time.Time) {
+			if known.At, known.Unknown = now, err != nil; err != nil || answer.Clients > 0 {
+				known.Active = now
 			}
 			if err == nil {
-				m.status.clients, m.status.clientsAt = nameClients(answer), now
+				known.Names, known.NamesAt = nameClients(answer), now
 			}
 		}
 	})
@@ -119,34 +117,39 @@ func nameClients(answer serverapi.Status) string {
 }
 
 // park stops a server and keeps its address, if it could start again. prefix starts the message that says why not.
-func (p *pass) park(purpose volume.Purpose, change *patch.Patch, prefix string) action {
+func (s *Server) park(purpose volume.Purpose, change *patch.Patch, prefix string) step.Action {
 	change.Annotate(naming.AnnotationParked, string(purpose)).Spec.Replicas = new(int32(0))
-	return write("park the server for "+string(purpose), func(ctx context.Context, a *actor) error {
-		err := placement.Refuse("it still runs OpenEBS's image, and the claim's %s event says when it is replaced", naming.EventServerOutdated)
-		if !volume.RunsLegacyServer(p.Deployment) {
-			var whole *appsv1.Deployment
-			if whole, err = a.readWhole(ctx, p.Deployment); err == nil {
-				err = placement.Check(ctx, a.Client, whole.Spec.Template.Spec, p.Backend, p.Disk(), p.nodes)
-			}
-		}
-		if isRefusal(err) {
-			return refuse("%s%v", prefix, err)
+	return step.Write("park the server for "+string(purpose), func(ctx context.Context, a *step.Actor) error {
+		err := s.confirmItCouldStart(ctx, a)
+		if step.IsRefusal(err) {
+			return step.Refuse("%s%v", prefix, err)
 		} else if err == nil {
-			_, err = a.patch(ctx, p.Deployment, change.JSON())
+			_, err = a.Patch(ctx, s.Deployment, change.JSON())
 		}
 		return err
 	})
 }
 
-func (p *pass) wake() action {
-	return update("wake the server", p.Deployment, objects.Wake(p.Deployment))
+func (s *Server) confirmItCouldStart(ctx context.Context, a *step.Actor) error {
+	if s.runsFormerServer() {
+		return placement.Refuse("it still runs %s's image, and the claim's %s event says when it is replaced", naming.Former, naming.EventServerOutdated)
+	}
+	whole, err := readWhole(ctx, a, s.Deployment)
+	if err != nil {
+		return err
+	}
+	return placement.Check(ctx, a.Client, whole.Spec.Template.Spec, s.Backend, s.Disk(), s.Nodes)
+}
+
+func (s *Server) wake() step.Action {
+	return step.Update("wake the server", s.Deployment, objects.Wake(s.Deployment))
 }
 
 // readWhole returns what the cache has trimmed.
-func (a *actor) readWhole(ctx context.Context, cached *appsv1.Deployment) (*appsv1.Deployment, error) {
-	live, err := read(ctx, a, cached)
+func readWhole(ctx context.Context, a *step.Actor, cached *appsv1.Deployment) (*appsv1.Deployment, error) {
+	live, err := step.Read(ctx, a, cached)
 	if err == nil && (live == nil || live.ResourceVersion != cached.ResourceVersion) {
-		return nil, errStale
+		return nil, step.ErrStale
 	}
 	return live, err
 }

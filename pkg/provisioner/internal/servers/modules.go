@@ -15,6 +15,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 const (
@@ -24,62 +25,62 @@ const (
 	roomInterval = 5 * time.Minute
 )
 
-func (p *pass) avoids(node *corev1.Node) bool {
-	return volume.LacksModule(node) && p.record.Settings.ServerType != settings.Ganesha
+func (s *Server) avoids(node *corev1.Node) bool {
+	return volume.LacksModule(node) && s.Record.Settings.ServerType != settings.Ganesha
 }
 
 // avoidLackingNodes moves a kernel server off a node that lacks a module, if another will do.
 // If none will, the server belongs on such a node: there it gives the cause, and starts once that is mended.
-func (p *pass) avoidLackingNodes() []action {
-	pod := p.Pod()
+func (s *Server) avoidLackingNodes() step.Verdict {
+	pod := s.Pod()
 	switch {
-	case pod == nil || p.recordErr != nil || p.paused() || p.nodeInDoubt:
-		return nil
+	case pod == nil || s.Need.RecordErr != nil || s.Need.Paused || s.NodeInDoubt():
+		return step.Nothing
 	case pod.Spec.NodeName == "":
-		return p.readmitLackingNodes()
+		return s.readmitLackingNodes()
 	}
-	status, node, disk := serverpod.ServerStatus(pod), p.health[pod.Spec.NodeName].Node, p.Disk()
+	status, node, disk := serverpod.ServerStatus(pod), s.Health[pod.Spec.NodeName].Node, s.Disk()
 	end := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
 	if status.State.Running != nil || end == nil || !serverapi.BlamesNode(end.Message) || node == nil || disk == nil {
-		return nil
+		return step.Nothing
 	}
 	anotherWillDo := func(disk *corev1.PersistentVolume) bool {
-		return slices.ContainsFunc(placement.Takers(p.serverPod(), disk, p.nodes), func(other *corev1.Node) bool { return other.Name != node.Name && !p.avoids(other) })
+		return slices.ContainsFunc(placement.Takers(s.serverPod(), disk, s.Nodes), func(other *corev1.Node) bool { return other.Name != node.Name && !s.avoids(other) })
 	}
-	if p.lookAgain(takerInterval); !p.lasted("lack on "+string(pod.UID), reportDelay) || !p.elapsed(p.readmittedAt, roomInterval) || !anotherWillDo(nil) {
-		return nil
+	if s.LookAgain(takerInterval); !s.Lasted("lack on "+string(pod.UID), step.ReportDelay) || !s.Elapsed(s.memory.ReadmittedAt, roomInterval) || !anotherWillDo(nil) {
+		return step.Nothing
 	}
-	var actions []action
-	if !p.avoids(node) {
-		actions = append(actions, write("keep kernel servers off node "+node.Name, func(ctx context.Context, a *actor) error { return a.Nodes.MarkLacking(ctx, node) }))
+	var verdict step.Verdict
+	if !s.avoids(node) {
+		verdict = verdict.Then(step.Write("keep kernel servers off node "+node.Name, func(ctx context.Context, a *step.Actor) error { return a.Nodes.MarkLacking(ctx, node) }))
 	}
 	// Only a server that has served gets a watcher, so nothing would keep the next node from a disk with no attachment.
 	if nodes.MountsUnattached(node, disk) || !anotherWillDo(disk) {
-		return actions
+		return verdict
 	}
-	return append(actions, stop(pod), event(p.subject(), true, naming.EventNodeAvoided, "moving the server off node %s, because %s", node.Name, end.Message))
+	return verdict.Then(stop(pod), step.Event(s.Subject, true, naming.EventNodeAvoided, "moving the server off node %s, because %s", node.Name, end.Message))
 }
 
 // readmitLackingNodes is for a server that the scheduler can put nowhere else.
-func (p *pass) readmitLackingNodes() []action {
-	if !slices.ContainsFunc(p.nodes, p.avoids) || p.State().Reason != volume.ServerUnschedulable {
-		return nil
+func (s *Server) readmitLackingNodes() step.Verdict {
+	if !slices.ContainsFunc(s.Nodes, s.avoids) || s.Need.State.Reason != volume.ServerUnschedulable {
+		return step.Nothing
 	}
-	takers := placement.Takers(p.serverPod(), p.Disk(), p.nodes)
-	avoided := slices.DeleteFunc(slices.Clone(takers), func(node *corev1.Node) bool { return !p.avoids(node) })
-	patience, interval := faultPatience, roomInterval
+	takers := placement.Takers(s.serverPod(), s.Disk(), s.Nodes)
+	avoided := slices.DeleteFunc(slices.Clone(takers), func(node *corev1.Node) bool { return !s.avoids(node) })
+	patience, interval := step.FaultPatience, roomInterval
 	if len(avoided) == len(takers) {
-		patience, interval = 0, settleTime
+		patience, interval = 0, step.SettleTime
 	}
-	if len(avoided) == 0 || !p.lasted("no room", patience) || !p.elapsed(p.readmittedAt, interval) {
-		return nil
+	if len(avoided) == 0 || !s.Lasted("no room", patience) || !s.Elapsed(s.memory.ReadmittedAt, interval) {
+		return step.Nothing
 	}
-	var actions []action
+	var verdict step.Verdict
 	for _, node := range avoided {
-		actions = append(actions, write("let kernel servers onto node "+node.Name, func(ctx context.Context, a *actor) error {
-			a.readmittedAt = a.Clock.Now()
+		verdict = verdict.Then(step.Write("let kernel servers onto node "+node.Name, func(ctx context.Context, a *step.Actor) error {
+			s.memory.ReadmittedAt = a.Clock.Now()
 			return a.Nodes.UnmarkLacking(ctx, node)
 		}))
 	}
-	return actions
+	return verdict
 }

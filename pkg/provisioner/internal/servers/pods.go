@@ -17,7 +17,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // recheckInterval is for what no watch tells of: that a server has been signalled, or that the count of a claim's pods has caught up.
@@ -28,37 +28,41 @@ const keyPatience = time.Minute
 
 var shieldAnnotations = map[string]string{naming.AnnotationShielded: "true", naming.AnnotationSafeToEvict: "false", naming.AnnotationDoNotDisrupt: "true"}
 
-// hurry is the last try to end a stopping pod's wait. early says that the pod had not been signalled yet.
-type hurry struct {
-	pod   types.UID
-	early bool
-	at    time.Time
+// Hurry is the last try to end a stopping pod's wait. Early says that the pod had not been signalled yet.
+type Hurry struct {
+	Pod   types.UID
+	Early bool
+	At    time.Time
 }
 
 // tendPods changes live pods and never their template, so it restarts nothing that should run.
-func (p *pass) tendPods() (actions []action) {
-	for _, pod := range p.Pods {
+func (s *Server) tendPods() (verdict step.Verdict) {
+	for _, pod := range s.Pods {
+		// The template keeps the key that the daemon had then.
+		if _, knowsKey := pod.Annotations[naming.AnnotationDaemonKey]; knowsKey && s.DaemonKey != "" && !volume.Ended(pod) {
+			verdict = verdict.And(step.Annotate("tell "+step.Describe(pod)+" the daemon's key", pod, naming.AnnotationDaemonKey, string(s.DaemonKey)))
+		}
 		grant := pod.Annotations[naming.AnnotationInitialise]
 		switch granted := grant != "" && grant != serverapi.GrantDenied; {
 		case volume.Ended(pod):
 		case pod.DeletionTimestamp != nil:
-			actions = append(actions, p.hurryPod(pod)...)
+			verdict = verdict.And(s.hurryPod(pod))
 		// Without its label nothing keeps a second server off the disk, and its ReplicaSet is starting one.
-		case pod.Labels[naming.LabelServer] != p.Server.Name && !p.paused():
-			actions = append(actions, stop(pod), p.repaired(pod, "had lost its label, and has been replaced"))
-		case granted && p.phase != volume.Preparing && !p.acceptsDisk():
-			actions = append(actions, withdrawGrant(pod))
-		case !granted && ((p.phase == volume.Preparing && p.provisioning()) || p.acceptsDisk()) && pod == p.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
-			actions = append(actions, update("permit "+describe(pod)+" to initialise its disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, p.record.Identity)))
+		case pod.Labels[naming.LabelServer] != s.Server.Name && !s.Need.Paused:
+			verdict = verdict.Then(stop(pod), s.repaired(pod, "had lost its label, and has been replaced"))
+		case granted && s.Need.Phase != volume.Preparing && !s.acceptsDisk():
+			verdict = verdict.Then(withdrawGrant(pod))
+		case !granted && ((s.Need.Phase == volume.Preparing && s.provisioning()) || s.acceptsDisk()) && pod == s.Pod() && volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue:
+			verdict = verdict.Then(step.Update("permit "+step.Describe(pod)+" to initialise its disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, s.Record.Identity)))
 		// A server waits for this answer only if its disk is not the volume's, so most pods are spared the write.
-		case grant == "" && p.phase != volume.Preparing && !p.acceptsDisk() && isStarting(pod) && p.lasted("start of "+string(pod.UID), faultPatience):
-			actions = append(actions, update("forbid "+describe(pod)+" to initialise a disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, serverapi.GrantDenied)))
+		case grant == "" && s.Need.Phase != volume.Preparing && !s.acceptsDisk() && isStarting(pod) && s.Lasted("start of "+string(pod.UID), step.FaultPatience):
+			verdict = verdict.Then(step.Update("forbid "+step.Describe(pod)+" to initialise a disk", pod, patch.Of(pod).Annotate(naming.AnnotationInitialise, serverapi.GrantDenied)))
 		}
 	}
-	if p.acceptsDisk() && p.Serves() {
-		actions = append(actions, update("stop vouching for the disk", p.Backend, patch.OfVersion(p.Backend).Unannotate(naming.AnnotationAcceptDisk)))
+	if s.acceptsDisk() && s.Serves() {
+		verdict = verdict.Then(step.Update("stop vouching for the disk", s.Backend, patch.OfVersion(s.Backend).Unannotate(naming.AnnotationAcceptDisk)))
 	}
-	return append(actions, p.shield()...)
+	return verdict.And(s.shield())
 }
 
 // isStarting reports whether a server runs, and has yet to pass its startup probe.
@@ -67,89 +71,94 @@ func isStarting(pod *corev1.Pod) bool {
 }
 
 // tellOwnNode lets a stopping server recognise its own node's clients under OVN-Kubernetes, where they come from neither the node's address nor a gateway's.
-func (p *pass) tellOwnNode() []action {
-	pod := p.Pod()
-	if pod == nil || !p.handedOver() || !volume.RunsOVN(p.health[pod.Spec.NodeName].Node) {
-		return nil
+func (s *Server) tellOwnNode() step.Verdict {
+	pod := s.Pod()
+	if pod == nil || !s.handedOver() || !volume.RunsOVN(s.Health[pod.Spec.NodeName].Node) {
+		return step.Nothing
 	}
 	var addresses []string
-	for _, address := range volume.AddressesOf(p.health[pod.Spec.NodeName].Node) {
+	for _, address := range volume.AddressesOf(s.Health[pod.Spec.NodeName].Node) {
 		addresses = append(addresses, address.String())
 	}
-	return updateIfChanged("tell "+describe(pod)+" its node's addresses", pod, patch.Of(pod).Ensure(pod, map[string]string{naming.AnnotationOwnNode: strings.Join(addresses, ",")}, nil))
+	return step.Annotate("tell "+step.Describe(pod)+" its node's addresses", pod, naming.AnnotationOwnNode, strings.Join(addresses, ","))
 }
 
 // refreshNodeList changes the pod, at which the kubelet renews its ConfigMaps. Otherwise that takes up to 90 s.
-func (p *pass) refreshNodeList() (actions []action) {
-	if !p.staleNodeList {
-		return nil
+func (s *Server) refreshNodeList() (verdict step.Verdict) {
+	if !s.memory.StaleNodeList {
+		return step.Nothing
 	}
-	if pod := p.Pod(); pod != nil && p.nodeList != nil {
-		actions = updateIfChanged("have the kubelet pass the list of nodes on", pod, patch.Of(pod).Ensure(pod, map[string]string{naming.AnnotationNodeList: p.nodeList.ResourceVersion}, nil))
+	if pod := s.Pod(); pod != nil && s.NodeList != nil {
+		verdict = step.Annotate("have the kubelet pass the list of nodes on", pod, naming.AnnotationNodeList, s.NodeList.ResourceVersion)
 	}
-	return append(actions, note("note that the server was prompted", func(a *actor) { a.staleNodeList = false }))
+	return verdict.Then(step.Note("note that the server was prompted", func(*step.Actor) { s.memory.StaleNodeList = false }))
 }
 
 // checkNodeKey explains why the pods of a csi volume cannot start.
-func (p *pass) checkNodeKey() []action {
-	if p.handedOver() && p.record.Terms.CSI && (p.nodeList == nil || p.nodeList.Data[serverapi.KeysFile] == "") && p.lasted("no key", keyPatience) {
-		return p.blocked("no node can mount this volume, because ConfigMap %s/%s lacks the public key with which servers recognise nodes. Set the chart's nodePlugin.enabled to true, and let the daemon create, list and watch Secret %s; see its log",
-			p.Server.Namespace, naming.Nodes, naming.NodeKey)
+func (s *Server) checkNodeKey() step.Verdict {
+	if s.handedOver() && s.Record.Terms.CSI && (s.NodeList == nil || s.NodeList.Data[serverapi.KeysFile] == "") && s.Lasted("no key", keyPatience) {
+		return step.Blocked("no node can mount this volume, because ConfigMap %s/%s lacks the public key with which servers recognise nodes. Set the chart's nodePlugin.enabled to true, and let the daemon create, list and watch Secret %s; see its log",
+			s.Server.Namespace, naming.Nodes, naming.NodeKey)
 	}
-	return nil
+	return step.Nothing
 }
 
 // acceptsDisk reports whether the next server may take its root-layout disk for the volume's own, even if that is blank or holds another's state file.
-func (p *pass) acceptsDisk() bool {
-	return p.record.Layout == serverapi.LayoutRoot && p.Bound() && p.Backend.Annotations[naming.AnnotationAcceptDisk] == p.Backend.Spec.VolumeName
+func (s *Server) acceptsDisk() bool {
+	return s.Record.Layout == serverapi.LayoutRoot && s.Bound() && s.Backend.Annotations[naming.AnnotationAcceptDisk] == s.Backend.Spec.VolumeName
 }
 
 // vouchForDisk is for a disk that the last server had, and may not have marked as the volume's.
-func (p *pass) vouchForDisk() []action {
-	if p.record.Layout != serverapi.LayoutRoot || p.Backend.Spec.VolumeName == "" || p.DisplacedDisk() != "" {
-		return nil
+func (s *Server) vouchForDisk() step.Verdict {
+	if s.Record.Layout != serverapi.LayoutRoot || s.Backend.Spec.VolumeName == "" || s.DisplacedDisk() != "" {
+		return step.Nothing
 	}
-	return updateIfChanged("vouch for the disk", p.Backend, patch.Of(p.Backend).Ensure(p.Backend, map[string]string{naming.AnnotationAcceptDisk: p.Backend.Spec.VolumeName}, nil))
+	return step.Annotate("vouch for the disk", s.Backend, naming.AnnotationAcceptDisk, s.Backend.Spec.VolumeName)
+}
+
+// stop asks a pod to end. Its replacement waits until the kubelet says that it has.
+func stop(pod *corev1.Pod) step.Action {
+	return step.Write("stop "+step.Describe(pod), func(ctx context.Context, a *step.Actor) error { return a.Delete(ctx, pod, step.Exactly(pod)) })
 }
 
 // withdrawGrant makes a blank disk a replaced disk from now on, which the server refuses.
-func withdrawGrant(pod *corev1.Pod) action {
-	return update("withdraw the permission to initialise from "+describe(pod), pod, patch.Of(pod).Unannotate(naming.AnnotationInitialise))
+func withdrawGrant(pod *corev1.Pod) step.Action {
+	return step.Update("withdraw the permission to initialise from "+step.Describe(pod), pod, patch.Of(pod).Unannotate(naming.AnnotationInitialise))
 }
 
 // hurryPod spares a stopping server the wait for its node's clients, if its replacement can run on that very node.
 // A server that cannot be reached merely serves a little longer.
-func (p *pass) hurryPod(pod *corev1.Pod) []action {
+func (s *Server) hurryPod(pod *corev1.Pod) step.Verdict {
 	stays := func(health nodes.Health) bool {
 		return !health.Leaving() && volume.Admits(health.Node, pod.Spec.Tolerations)
 	}
-	if p.PV == nil || pod.Status.PodIP == "" || p.now.After(pod.DeletionTimestamp.Time) || !stays(p.health[pod.Spec.NodeName]) ||
-		(p.hurry.pod == pod.UID && (!p.hurry.early || !p.elapsed(p.hurry.at, recheckInterval))) {
-		return nil
+	if !s.Published() || pod.Status.PodIP == "" || s.Now.After(pod.DeletionTimestamp.Time) || !stays(s.Health[pod.Spec.NodeName]) ||
+		(s.memory.Hurry.Pod == pod.UID && (!s.memory.Hurry.Early || !s.Elapsed(s.memory.Hurry.At, recheckInterval))) {
+		return step.Nothing
 	}
-	question := p.ask("hurry the stopping server", func(ctx context.Context) func(*memory, time.Time) {
-		early := errors.Is(serverpod.Hurry(ctx, pod), serverpod.ErrNotStopping)
-		return func(m *memory, now time.Time) { m.hurry = hurry{pod.UID, early, now} }
+	question := s.Ask("hurry the stopping server", func(ctx context.Context, a *step.Actor) func(time.Time) {
+		early := errors.Is(a.Identity.API(pod).Hurry(ctx), serverapi.ErrNotStopping)
+		return func(now time.Time) { s.memory.Hurry = Hurry{pod.UID, early, now} }
 	})
-	if question == nil {
-		return nil
+	if question.IsSilent() {
+		return step.Nothing
 	}
 	// A drain cordons the node only a moment before it evicts.
-	return append([]action{confirmNode(pod.Spec.NodeName, "stays", stays)}, question...)
+	return step.Do(confirmNode(pod.Spec.NodeName, "stays", stays)).And(question)
 }
 
 // shield keeps autoscalers off a server that is in use. It is lifted from a node that is leaving anyway, or Karpenter would wait for the pod for ever.
-func (p *pass) shield() []action {
-	pod := p.Pod()
-	if !p.handedOver() || pod == nil || p.Deployment == nil || (!p.live.Shield && pod.Annotations[naming.AnnotationShielded] == "") {
-		return nil
+func (s *Server) shield() step.Verdict {
+	pod := s.Pod()
+	if !s.handedOver() || pod == nil || s.Deployment == nil || (!s.Need.Live.Shield && pod.Annotations[naming.AnnotationShielded] == "") {
+		return step.Nothing
 	}
-	if p.live.Shield && !p.useKnown {
-		return p.countUsers()
+	if s.Need.Live.Shield && !s.Need.UseKnown {
+		return s.countUsers()
 	}
-	wanted, change := p.live.Shield && p.inUse && !p.health[pod.Spec.NodeName].Leaving(), patch.Of(pod)
+	wanted, change := s.Need.Live.Shield && s.Need.InUse && !s.Health[pod.Spec.NodeName].Leaving(), patch.Of(pod)
 	for key, value := range shieldAnnotations {
-		_, byOperator := p.Deployment.Spec.Template.Annotations[key]
+		_, byOperator := s.Deployment.Spec.Template.Annotations[key]
 		switch _, present := pod.Annotations[key]; {
 		case byOperator || present == wanted:
 		case wanted:
@@ -158,15 +167,15 @@ func (p *pass) shield() []action {
 			change.Unannotate(key)
 		}
 	}
-	return updateIfChanged(fmt.Sprintf("set the shield of %s to %t", describe(pod), wanted), pod, change)
+	return step.UpdateIfChanged(fmt.Sprintf("set the shield of %s to %t", step.Describe(pod), wanted), pod, change)
 }
 
-func (p *pass) countUsers() []action {
-	if p.lookAgain(recheckInterval); p.counting {
-		return nil
+func (s *Server) countUsers() step.Verdict {
+	if s.LookAgain(recheckInterval); s.memory.Counting {
+		return step.Nothing
 	}
-	return []action{note("count the pods of each claim", func(a *actor) {
-		a.counting = true
+	return step.Do(step.Note("count the pods of each claim", func(a *step.Actor) {
+		s.memory.Counting = true
 		a.Cache.CountUsers()
-	})}
+	}))
 }

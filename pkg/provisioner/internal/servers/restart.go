@@ -6,7 +6,6 @@ import (
 
 	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -16,78 +15,83 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
 // restart replaces the server of a volume in use, unless the new one could not serve as the old one does.
-// Under Recreate, the new pod is made only once the old one is gone.
-func (p *pass) restart(wanted volume.Record) []action {
+// Under Recreate, the new pod is made only once the old one is gone. held says that the server has the turn already.
+func (s *Server) restart(wanted volume.Record, held bool) step.Verdict {
 	// The new server could not start without the list.
-	if objects.NeedsNodeList(wanted) && p.nodeList == nil {
-		if p.lookAgain(settleTime); p.lasted("no list", faultPatience) {
-			p.blocked("the server is not restarted, because the new one needs ConfigMap %s/%s, which is missing; see the nfsrwx daemon's log", p.Server.Namespace, naming.Nodes)
+	if objects.NeedsNodeList(wanted) && s.NodeList == nil {
+		if s.LookAgain(step.SettleTime); !s.Lasted("no list", step.FaultPatience) {
+			return step.Nothing
 		}
-		return nil
+		return step.Blocked("the server is not restarted, because the new one needs ConfigMap %s/%s, which is missing; see the nfsrwx daemon's log", s.Server.Namespace, naming.Nodes)
 	}
-	if ready, actions := p.awaitSurvey(wanted); !ready || !p.awaitTurn() {
-		return actions
+	verdict := s.awaitTurn(held)
+	if ready, surveying := s.awaitSurvey(wanted, verdict); !ready {
+		return surveying
 	}
-	actions := []action{takeTurn(), write("restart the server", func(ctx context.Context, a *actor) error {
-		change, err := p.prepareRestart(ctx, a, wanted)
-		if err == nil && (p.Serves() || p.runsLegacyServer()) {
-			err = a.do(ctx, p.vouchForDisk())
+	if verdict.WantsTurn {
+		return verdict
+	}
+	if !verdict.HasTurn {
+		verdict = verdict.Then(s.Turn.take())
+	}
+	var vouch []step.Action
+	if s.Serves() || s.runsFormerServer() {
+		vouch = s.vouchForDisk().Actions
+	}
+	return verdict.Then(step.Write("restart the server", func(ctx context.Context, a *step.Actor) error {
+		change, err := s.prepareRestart(ctx, a, wanted)
+		if err == nil {
+			err = a.Do(ctx, vouch)
 		}
 		if err == nil {
-			_, err = a.patch(ctx, p.Deployment, change)
+			_, err = a.Patch(ctx, s.Deployment, change)
 		}
-		if isDenial(err) {
+		if step.IsDenial(err) {
 			return placement.Refuse("%v", err)
 		}
 		return err
-	}), event(p.subject(), false, naming.EventServerRestarting, "restarting the server with the current image and settings; clients wait for it")}
-	if p.hasTurn {
-		return actions[1:]
-	}
-	return actions
+	}), step.Event(s.Subject, false, naming.EventServerRestarting, "restarting the server with the current image and settings; clients wait for it"))
 }
 
-// awaitTurn reports whether this server has the turn to restart, or can take it.
-func (p *pass) awaitTurn() bool {
-	// A server that is refused lets the others go on. After any other error the restart may be under way all the same.
-	// A converted volume cannot be mounted before its restart, so it does not queue.
-	p.hasTurn = p.hasTurn || ((p.ownTurn || p.changesKind()) && !p.failures[p.step.name].refused)
-	p.wantsTurn = !p.hasTurn && !p.ownTurn && !p.freeTurn
-	return !p.wantsTurn
+// TryRestart changes nothing, and returns a refusal if the server could not be restarted for a record.
+func (s *Server) TryRestart(ctx context.Context, a *step.Actor, record volume.Record) error {
+	_, err := s.prepareRestart(ctx, a, record)
+	return err
 }
 
 // prepareRestart returns the Deployment's patch, or a refusal.
-func (p *pass) prepareRestart(ctx context.Context, a *actor, wanted volume.Record) ([]byte, error) {
-	whole, err := a.readWhole(ctx, p.Deployment)
+func (s *Server) prepareRestart(ctx context.Context, a *step.Actor, wanted volume.Record) ([]byte, error) {
+	whole, err := readWhole(ctx, a, s.Deployment)
 	if err != nil {
 		return nil, err
 	}
-	applied := p.record
-	applied.Settings = p.appliedSettings()
-	next, err := restarted(whole, p.PV, applied, wanted, p.environment.Image)
+	next, err := s.restarted(whole, wanted)
 	if err != nil {
-		return nil, placement.Refuse("Deployment %s: %v", p.Server, err)
+		return nil, placement.Refuse("Deployment %s: %v", s.Server, err)
 	}
-	p.finishTemplate(&next.Spec.Template)
-	if !volume.IsRestarting(whole) && !p.Serves() {
+	s.finishTemplate(&next.Spec.Template)
+	if !volume.IsRestarting(whole) && !s.Serves() {
 		next.Annotations[naming.AnnotationWasDown] = "true"
 	}
-	if err := placement.Check(ctx, a.Client, next.Spec.Template.Spec, p.Backend, p.Disk(), p.nodes); err != nil {
+	if err := placement.Check(ctx, a.Client, next.Spec.Template.Spec, s.Backend, s.Disk(), s.Nodes); err != nil {
 		return nil, err
 	}
 	return patch.Between(whole, next)
 }
 
-// restarted returns a Deployment brought from one record to another. It reads the environment as the new server will.
-func restarted(whole *appsv1.Deployment, pv *corev1.PersistentVolume, from, to volume.Record, image settings.Image) (*appsv1.Deployment, error) {
+// restarted returns the Deployment brought to another record. It reads the environment as the new server will.
+func (s *Server) restarted(whole *appsv1.Deployment, to volume.Record) (*appsv1.Deployment, error) {
 	old := volume.ServerContainer(whole)
 	if old == nil {
 		return nil, errors.Errorf("its Deployment has no container named %s; give the server's container that name again", naming.ServerContainer)
 	}
-	next := objects.Update(whole, from, to, image)
+	applied := s.Record
+	applied.Settings = s.appliedSettings()
+	next := objects.Update(whole, applied, to, s.Environment.Image, s.Former.Template)
 	container := volume.ServerContainer(next)
 	if len(container.Command)+len(container.Args) > 0 {
 		return nil, errors.New("its Deployment sets a command or arguments for the server; remove them")
@@ -97,11 +101,11 @@ func restarted(whole *appsv1.Deployment, pv *corev1.PersistentVolume, from, to v
 	if err != nil {
 		return nil, err
 	}
-	if limits := volume.LegacyLimits(old); len(limits) > 0 {
+	if limits := s.Former.Limits(old); len(limits) > 0 {
 		return nil, errors.Errorf("its Deployment sets %s, which nfsrwx does not read; put the same limit into CUSTOM_EXPORTS_CONFIG, and remove that variable", limits[0])
 	}
-	if faults := settings.MountFaults(pv.Spec.MountOptions, settings.Settings{ExportsLine: served.ExportsLine}); len(faults) > 0 {
-		return nil, errors.Errorf("PV %s: %s", pv.Name, strings.Join(faults, ". Also, "))
+	if faults := settings.MountFaults(s.Record.Terms.MountOptions, settings.Settings{ExportsLine: served.ExportsLine}); len(faults) > 0 {
+		return nil, errors.Errorf("PV %s: %s", s.Record.Volume, strings.Join(faults, ". Also, "))
 	}
 	if !volume.IsRestarting(whole) {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, naming.AnnotationUndoTo, whole.Annotations[naming.AnnotationDeploymentRevision])

@@ -21,6 +21,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
 const (
@@ -37,6 +38,7 @@ type Loop struct {
 	// Client is for requests, and Watcher, which has no time limit, for watches.
 	Client, Watcher snapshot.Client
 	Cache           *cache.Cache
+	Identity        *serverpod.Identity
 	// Home is the namespace of new servers, and so of the snapshots that they are made from.
 	Home string
 

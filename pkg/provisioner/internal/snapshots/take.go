@@ -14,7 +14,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
 // take orders the snapshot of the disk, and makes the handle once the backend has its own.
@@ -116,7 +115,7 @@ func (l *Loop) flush(ctx context.Context, o volume.Objects) error {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue
 		}
-		if err := serverpod.Flush(ctx, pod); err != nil {
+		if err := l.Identity.API(pod).Flush(ctx); err != nil {
 			return obstaclef("the volume has durability async, so its server must write its data to the disk first, and that failed: %v. The server needs this release's image, and a network policy must let the daemon reach its status port", err)
 		}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/openebs"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/plan"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/reconciler"
 )
 
 // Phase is what the tasks work with.
 type Phase struct {
-	Client  kubernetes.Interface
-	Cache   *cache.Cache
-	Servers *servers.Reconciler
+	Client     kubernetes.Interface
+	Cache      *cache.Cache
+	Reconciler *reconciler.Reconciler
 	// Home is the daemon's server namespace.
 	Home string
 }
@@ -29,7 +29,7 @@ func (p Phase) Run(ctx context.Context) error {
 	if err := p.prepare(ctx); err != nil {
 		return errors.Wrap(err, "pre-upgrade")
 	}
-	p.Servers.Upgrade(ctx)
+	p.Reconciler.Upgrade(ctx)
 	return nil
 }
 
@@ -39,16 +39,28 @@ func (p Phase) Print(ctx context.Context, out *plan.Plan) error {
 		return err
 	}
 	for _, server := range p.Cache.Servers() {
-		preview := p.Servers.Preview(server)
-		out.About(preview.Subject)
+		preview := p.Reconciler.Preview(server)
+		o, subject := preview.Objects, "PVC "+server.String()
+		if o.PV != nil {
+			subject = "PV " + o.PV.Name
+		}
+		out.About(subject)
 		for _, step := range preview.Steps {
 			out.Do(step, nil)
 		}
-		if preview.Problem != "" {
-			out.Skip(preview.Problem)
+		switch {
+		case o.PV == nil && o.Phase() == volume.Preparing && o.Backend != nil && !volume.IsRecorded(o.Backend):
+			out.Warn("its claim has never bound, so it is replaced by a new volume")
+		case o.PV == nil:
+		case preview.RecordErr != nil:
+			out.Skip(preview.RecordErr.Error())
+		case !volume.IsRecorded(o.PV):
+			for _, warning := range openebs.WarningsAbout(preview.Record.Settings) {
+				out.Warn(warning)
+			}
 		}
-		for _, warning := range preview.Warnings {
-			out.Warn(warning)
+		if o.PV != nil && volume.LooksReleasedForDeletion(o.PV) && !volume.WasSeenBound(o.PV) {
+			out.Warn("it is released, and the daemon has not seen its claim, so it is kept and reported as an orphan")
 		}
 		// Whoever asks for a dry run may have rights that the daemon lacks.
 		if server.Namespace != p.Home && len(preview.Steps) > 0 {

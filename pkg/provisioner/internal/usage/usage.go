@@ -36,11 +36,12 @@ const (
 
 // Collector is the loop, and the collector of the volumes' series.
 type Collector struct {
-	cache   *cache.Cache
-	events  events.Sender
-	queue   loop.Queue[types.NamespacedName]
-	nodes   *nodes.Monitor
-	servers Servers
+	cache    *cache.Cache
+	events   events.Sender
+	queue    loop.Queue[types.NamespacedName]
+	nodes    *nodes.Monitor
+	servers  Servers
+	identity *serverpod.Identity
 
 	mutex   sync.Mutex
 	samples map[types.NamespacedName]sample
@@ -53,8 +54,8 @@ type Servers interface {
 }
 
 // New returns a Collector that has no series until Run.
-func New(c *cache.Cache, monitor *nodes.Monitor, sender events.Sender, servers Servers) *Collector {
-	return &Collector{cache: c, nodes: monitor, events: sender, servers: servers, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+func New(c *cache.Cache, monitor *nodes.Monitor, sender events.Sender, servers Servers, identity *serverpod.Identity) *Collector {
+	return &Collector{cache: c, nodes: monitor, events: sender, servers: servers, identity: identity, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
 }
 
 // Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
@@ -137,7 +138,7 @@ func (r *sample) countRestarts(pod *corev1.Pod, state volume.Reason) {
 }
 
 func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volumes int) {
-	status, err := serverpod.Status(ctx, o.Pod())
+	status, err := c.identity.API(o.Pod()).Status(ctx)
 	wait := interval
 	record, _ := volume.ReadRecord(o.Backend)
 	if record.Settings.Allowed().Restricted() || status.InGrace {

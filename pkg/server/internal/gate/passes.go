@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/proof"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
@@ -39,7 +39,7 @@ func (g *Gate) readList(file string) []string {
 }
 
 // Trusts reads the files each time, so a new key counts as soon as the kubelet has brought it.
-func (g *Gate) Trusts(node string, key proof.PublicKey) bool {
+func (g *Gate) Trusts(node string, key keys.Public) bool {
 	return slices.Contains(g.readList(serverapi.KeysFile), string(key)) && !slices.Contains(g.readList(serverapi.DepartedFile), node)
 }
 

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 const currentTime = "$current-time"
@@ -76,8 +78,8 @@ func without(all, unwanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(unwanted, item) })
 }
 
-// Born applies the create hooks to an object that is about to be created, and returns it. One that is made again keeps the values that it had.
-func Born[T metav1.Object](h *Hooks, target Target, object T) T {
+// born applies the create hooks to an object that is about to be created, and returns it. One that is made again keeps the values that it had.
+func born[T metav1.Object](h *Hooks, target Target, object T) T {
 	result := h.metadata(Create, target, object)
 	maps.Copy(result.annotations, object.GetAnnotations())
 	object.SetAnnotations(result.annotations)
@@ -85,8 +87,8 @@ func Born[T metav1.Object](h *Hooks, target Target, object T) T {
 	return object
 }
 
-// AddTo adds to a patch what an event's hooks change of an object that exists, and returns the patch.
-func (h *Hooks) AddTo(change *patch.Patch, event Event, target Target, object metav1.Object) *patch.Patch {
+// addTo adds to a patch what an event's hooks change of an object that exists, and returns the patch.
+func (h *Hooks) addTo(change *patch.Patch, event Event, target Target, object metav1.Object) *patch.Patch {
 	result := h.metadata(event, target, object)
 	for key, value := range result.annotations {
 		if old, present := object.GetAnnotations()[key]; !present || old != value {
@@ -101,4 +103,32 @@ func (h *Hooks) AddTo(change *patch.Patch, event Event, target Target, object me
 	edits := &change.Metadata
 	edits.AddFinalizers, edits.RemoveFinalizers = without(result.finalizers, object.GetFinalizers()), without(object.GetFinalizers(), result.finalizers)
 	return change
+}
+
+func targetOf(object metav1.Object) Target {
+	switch object := object.(type) {
+	case *corev1.PersistentVolume:
+		if volume.IsOurs(object) {
+			return NFSPV
+		}
+		return BackendPV
+	case *corev1.PersistentVolumeClaim:
+		return BackendPVC
+	case *corev1.Service:
+		return NFSService
+	}
+	return NFSDeployment
+}
+
+// BeforeCreate is part of step.Hooks.
+func (h *Hooks) BeforeCreate(object metav1.Object) { born(h, targetOf(object), object) }
+
+// AfterCreate is part of step.Hooks.
+func (h *Hooks) AfterCreate(change *patch.Patch, object metav1.Object) *patch.Patch {
+	return h.addTo(change, Create, targetOf(object), object)
+}
+
+// BeforeDelete is part of step.Hooks.
+func (h *Hooks) BeforeDelete(change *patch.Patch, object metav1.Object) *patch.Patch {
+	return h.addTo(change, Delete, targetOf(object), object)
 }

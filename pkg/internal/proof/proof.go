@@ -1,0 +1,6 @@
+// Package proof is how a node shows a csi volume's server that it runs our node plugin, and wants that very volume.
+// A proof is a request over TLS 1.3 with a client certificate. The handshake signs the server's fresh random values
+// and the certificate, which names the node and the volume, so a proof cannot be replayed or passed on to another volume.
+package proof
+
+const path, oldWayHeader, sharedHeader = "/admission", "Nfsrwx-Old-Way", "Nfsrwx-Shared-Filesystem"
