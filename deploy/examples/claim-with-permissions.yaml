@@ -12,7 +12,7 @@ metadata:
           mode: "2770"
 spec:
   accessModes: [ReadWriteMany]
-  storageClassName: openebs-rwx # openebs-kernel-nfs if you installed the chart
+  storageClassName: nfsrwx
   resources:
     requests:
       storage: 1Gi

@@ -6,7 +6,7 @@ metadata:
   name: shared
 spec:
   accessModes: [ReadWriteMany]
-  storageClassName: openebs-rwx # openebs-kernel-nfs if you installed the chart
+  storageClassName: nfsrwx
   resources:
     requests:
       storage: 1Gi

@@ -3,7 +3,7 @@ apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
   name: shared-retained
-provisioner: openebs.io/nfsrwx
+provisioner: nfsrwx.io
 reclaimPolicy: Retain
 allowedTopologies:
   - matchLabelExpressions:

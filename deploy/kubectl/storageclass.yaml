@@ -3,6 +3,20 @@
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
+  name: "nfsrwx"
+  annotations:
+    openebs.io/cas-type: nfsrwx
+    # Unlike parameters, the annotation can be changed later.
+    cas.openebs.io/config: |
+      - name: NFSServerType
+        value: kernel
+provisioner: nfsrwx.io
+allowVolumeExpansion: true
+reclaimPolicy: Delete
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
   name: "openebs-rwx"
   annotations:
     openebs.io/cas-type: nfsrwx

@@ -11,8 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nfsrwx/nfsrwx/test/cluster"
 	"github.com/nfsrwx/nfsrwx/test/proc"
@@ -123,7 +125,7 @@ func TestHelmInstallAndUninstall(t *testing.T) {
 	install()
 	awaitReplicas(2, 2)
 	d := tn.startDeployed(daemons, release)
-	c := tn.newVolume("openebs-kernel-nfs")
+	c := tn.newVolume("nfsrwx")
 	assert.Equal(t, csiSourceOf(c), tn.awaitBound(c).Spec.PersistentVolumeSource)
 	assert.Subset(t, environmentOf(tn.podsOf(c)[0].Spec), map[string]string{"NFSRWX_DURABILITY": "async", "FILEPERMISSIONS_UID": "1000000"})
 	tn.terminate(d)
@@ -148,4 +150,53 @@ func TestHelmInstallAndUninstall(t *testing.T) {
 	tn.startDeployed(daemons, release)
 	remove(tn, tn.claims(), c.Name)
 	tn.awaitNothingLeft(c)
+}
+
+// classesIn returns each StorageClass of a manifest as its name, its provisioner and whether it is the default.
+func classesIn(t *testing.T, manifest string) (classes []string) {
+	t.Helper()
+	for document := range strings.SplitSeq(manifest, "\n---\n") {
+		if !strings.Contains(document, "\nkind: StorageClass\n") {
+			continue
+		}
+		var class storagev1.StorageClass
+		require.NoError(t, yaml.Unmarshal([]byte(document), &class))
+		classes = append(classes, strings.TrimSpace(class.Name+" "+class.Provisioner+" "+class.Annotations["storageclass.kubernetes.io/is-default-class"]))
+	}
+	return classes
+}
+
+func TestBothInstallsMakeTheManualsClass(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, []string{"nfsrwx nfsrwx.io", "openebs-rwx openebs.io/nfsrwx"}, classesIn(t, readRepository(t, "deploy/kubectl/storageclass.yaml")))
+	helm, err := tools.Path(t.Context(), "helm")
+	require.NoError(t, err)
+	for value, want := range map[string][]string{
+		"nfsStorageClass.enabled=true":        {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.isDefaultClass=true": {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx true"},
+		"nodePlugin.enabled=false":            {"nfsrwx openebs.io/nfsrwx", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.name=nfsrwx":         {"nfsrwx openebs.io/nfsrwx"},
+		"nfsStorageClass.secondName=":         {"openebs-kernel-nfs openebs.io/nfsrwx"},
+	} {
+		rendered, err := proc.Output(proc.Command(t.Context(), helm, "template", filepath.Join(cluster.RepositoryRoot(), chart), "--set="+value))
+		require.NoError(t, err, value)
+		assert.Equal(t, want, classesIn(t, rendered), value)
+	}
+}
+
+func TestAnUpgradeLeavesAClassCalledNfsrwxAsItIs(t *testing.T) {
+	tn := onBarePlane(t)
+	classes := tn.Client.StorageV1().StorageClasses()
+	upgrade := func(values ...string) {
+		tn.helm(append([]string{"upgrade", "--install", "nfsrwx", chart, "-n", home, "--create-namespace"}, values...)...)
+	}
+	upgrade("--set=nfsStorageClass.secondName=")
+	own := create(tn, classes, &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "nfsrwx"}, Provisioner: "example.com/own"})
+	upgrade("--reset-values")
+	assert.Equal(t, own.ResourceVersion, find(tn, classes, own.Name).ResourceVersion)
+
+	remove(tn, classes, own.Name)
+	upgrade("--set=nodePlugin.enabled=false")
+	upgrade("--reset-values")
+	assert.Equal(t, "openebs.io/nfsrwx", find(tn, classes, own.Name).Provisioner, "a provisioner cannot be edited")
 }

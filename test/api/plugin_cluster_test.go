@@ -69,7 +69,7 @@ func smokeUsesEachNode(tn *tenant) {
 	tn.plugin("doctor", "--smoke", "--dry-run", tn.writingNothing()).exits(0, "each of 2 nodes (dry run)")
 	tn.kubectl("cordon", "windows")
 
-	run := tn.plugin("doctor", "--smoke", "--image=tiny")
+	run := tn.plugin("doctor", "--smoke", "--image=tiny", "--class", shippedClass)
 	for _, pod := range tn.awaitSmokePods() {
 		assert.Equal(tn.t, "tiny", pod.Spec.Containers[0].Image)
 		tn.endPod(pod, corev1.PodSucceeded, corev1.ContainerStateTerminated{})
@@ -96,7 +96,7 @@ func interruptedSmokeCleansUp(tn *tenant) {
 		}
 		return false
 	})
-	run := tn.plugin("doctor", "--smoke", watched)
+	run := tn.plugin("doctor", "--smoke", "--class", shippedClass, watched)
 	tn.awaitSmokePods()
 	require.NoError(tn.t, run.Process.Signal(os.Interrupt))
 	run.exits(130, "Cleaning up")

@@ -31,7 +31,7 @@ func (c *Cluster) Install(ctx context.Context) error {
 	return err
 }
 
-// Uninstall deletes the daemon and the class, but not the prerequisites, and waits until the daemon's pods are gone.
+// Uninstall deletes the daemon and the classes, but not the prerequisites, and waits until the daemon's pods are gone.
 func (c *Cluster) Uninstall(ctx context.Context) error {
 	_, err := c.Kubectl(ctx, "delete", daemonManifest, classManifest, "--cascade=foreground", "--timeout="+Patience.String())
 	return err

@@ -22,6 +22,14 @@
 {{- dig "priorityClass" "name" "nfsrwx-server" .Values.nfsServer -}}
 {{- end -}}
 
+{{/* The name of the second storage class. It is empty if that is not wanted, or if somebody else's class has the name. */}}
+{{- define "nfsrwx.secondClass" -}}
+{{- $name := dig "secondName" "nfsrwx" .Values.nfsStorageClass -}}
+{{- if and $name (ne $name .Values.nfsStorageClass.name) -}}
+  {{- if include "nfsrwx.absentOrOurs" (list . (lookup "storage.k8s.io/v1" "StorageClass" "" $name)) }}{{ $name }}{{ end -}}
+{{- end -}}
+{{- end -}}
+
 {{/* plainManifests is set by deploy/render.sh alone: 0.11's one-file manifest had a selector of its own. */}}
 {{- define "nfsrwx.selector" -}}
 {{- if .Values.plainManifests -}}

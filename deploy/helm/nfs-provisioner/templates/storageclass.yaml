@@ -41,21 +41,30 @@ in which the owner may read and write, unless the other is a usual read-only mod
   {{- end -}}
   {{- $items = append $items (dict "name" "FilePermissions" "data" $data) -}}
 {{- end -}}
+{{- $provisioners := dict $class.name "openebs.io/nfsrwx" -}}
+{{- with include "nfsrwx.secondClass" . -}}
+  {{- /* A class's provisioner cannot be edited, so an upgrade keeps the one that it has. */ -}}
+  {{- $fitting := include "nfsrwx.hasNodePlugin" $ | empty | ternary "openebs.io/nfsrwx" "nfsrwx.io" -}}
+  {{- $_ := set $provisioners . (dig "provisioner" $fitting (lookup "storage.k8s.io/v1" "StorageClass" "" .)) -}}
+{{- end -}}
+{{- range $name, $provisioner := $provisioners }}
+---
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
-  name: {{ $class.name | quote }}
+  name: {{ $name | quote }}
   annotations:
     openebs.io/cas-type: nfsrwx
-    {{- if $class.isDefaultClass }}
+    {{- if and $class.isDefaultClass (eq $name $class.name) }}
     storageclass.kubernetes.io/is-default-class: "true"
     {{- end }}
     # Unlike parameters, the annotation can be changed later.
     cas.openebs.io/config: | {{- toYaml $items | nindent 6 }}
-provisioner: openebs.io/nfsrwx
+provisioner: {{ $provisioner }}
 allowVolumeExpansion: {{ dig "allowVolumeExpansion" true $class }}
 reclaimPolicy: {{ $class.reclaimPolicy }}
 {{- with $class.mountOptions }}
 mountOptions: {{- toYaml . | nindent 2 }}
+{{- end }}
 {{- end }}
 {{- end }}
