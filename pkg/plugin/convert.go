@@ -27,6 +27,12 @@ func (s *session) convertCommand() *cobra.Command {
 	var o convertOptions
 	command := &cobra.Command{
 		Use: "convert (CLAIM | --all | -A)", Short: "Turn volumes from nfs to csi, or back while no pod uses them, with no copy",
+		Long: `Turn volumes from nfs to csi, or back while no pod uses them, with no copy.
+The claim stays, and so do the PV's name, reclaim policy, labels and mount options.
+The server restarts with the current image and settings, even if restarts are manual.
+--to nfs also sets nfsrwx.io/autoConvert=false on the backend claim, so that the daemon does not convert it again.
+
+Rights: get and patch claims in the servers' namespace. Across the cluster, list nodes and CSINodes, get PVs, and for -A list claims.`,
 		Args: takes(0, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.convert(ctx, args, o) }),
 	}

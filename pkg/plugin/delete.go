@@ -22,8 +22,15 @@ func (s *session) deleteCommand() *cobra.Command {
 	var o deleteOptions
 	command := &cobra.Command{
 		Use: "delete (pv/NAME | BACKEND_CLAIM)", Short: "Delete a volume that no claim has, with its server, its disk and all its data",
-		Long: "Delete a kept, retained or orphaned volume, with its server, its disk and all its data.\n" +
-			"It first shows what the volume holds, and asks. It refuses a volume that a claim has or waits for.",
+		Long: `Delete a kept, retained or orphaned volume, with its server, its disk and all its data.
+It first shows what the volume holds, and asks. It refuses a volume that a claim has or waits for.
+
+It deletes the disk even if the backend's class says Retain. A disk that was made by hand is left for you to erase.
+It also refuses a volume that is still mounted. If the server is stopped or not ready, it cannot tell, and goes on.
+It needs the daemon, and takes about half a minute. After an interruption, run it again with pv/ and the disk's name.
+
+Rights: get and patch claims in the servers' namespace, and those that list needs for usage.
+Across the cluster, list claims, get and patch PVs, and get the namespace kube-system.`,
 		Example: "  kubectl nfsrwx delete pv/disk-17",
 		Args:    takes(1, 1), ValidArgsFunction: s.completeOrphan(),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.delete(ctx, joinKind(args)[0], o) }),

@@ -19,6 +19,16 @@ func (s *session) describeCommand() *cobra.Command {
 	var f format
 	command := &cobra.Command{
 		Use: "describe CLAIM", Short: "Show the chain from a claim to its disk, who mounts it, and what is wrong",
+		Long: `Show the chain from a claim to its disk, who mounts it, and what is wrong.
+
+Admitted lists up to 20 nodes, with the address that the server sees, and the networks that may mount.
+"Refused lately" follows if the server has turned an address away in the last 2 minutes.
+Only describe and doctor look for the state MountFailed.
+
+The JSON is that of list, with one item, which also has:
+  access?   everyone, allNodes, networks?, nodes? (each with node and address), moreNodes?, refused?
+  pods?     each with name, namespace? (of a guest's pod), node?, phase
+  events?   each with type, reason, message, lastSeen`,
 		Args: takes(1, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error {
 			v, err := s.volumeNamed(ctx, args)

@@ -22,7 +22,18 @@ func (s *session) doctorCommand() *cobra.Command {
 	var o doctorOptions
 	command := &cobra.Command{
 		Use: "doctor", Short: "Check the install, the classes and every volume",
-		Long: "Check the install, the classes and every volume, or with -n those of one namespace. A problem makes the exit code 1.",
+		Long: `Check the install, the classes and every volume, or with -n those of one namespace. A problem makes the exit code 1.
+
+--smoke also creates a claim of 1Gi in the current namespace, and a restricted pod on each Linux node that is ready,
+uncordoned and untainted. It deletes them afterwards, also after Ctrl-C; a second Ctrl-C skips that.
+Without --class, it prefers the class nfsrwx.
+
+The JSON is a FindingList. An item has result (ok, warning, problem or skipped), subject?, message, and check:
+daemon, leader, namespace, priority, class, platform, volume, csi, snapshot, orphan, smoke or closure.
+
+Rights: get Leases and list pods in the daemon's namespace. Across the cluster, get namespaces and PriorityClasses,
+and list claims, events, pods, nodes, CSINodes, ConfigMaps and the three kinds of the snapshot API.
+For --smoke, also create and delete claims, create and deletecollection pods, and get and patch PVs.`,
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		PreRunE: func(command *cobra.Command, _ []string) error {
 			for _, flag := range []string{"class", "image"} {

@@ -23,8 +23,21 @@ func (s *session) importCommand() *cobra.Command {
 	var o importOptions
 	command := &cobra.Command{
 		Use: "import (CLAIM | pv/NAME)", Short: "Turn an orphaned disk or a ReadWriteOnce volume into a shared claim, with its data in place",
-		Long: "Turn an orphaned disk or a ReadWriteOnce volume into a shared claim, with its data in place.\n" +
-			"The old claim is deleted, and its disk kept. After an interruption, run the same command again.",
+		Long: `Turn an orphaned disk or a ReadWriteOnce volume into a shared claim, with its data in place.
+The old claim is deleted, and its disk kept. After an interruption, run the same command again.
+The disk is safe in between: its PV is set to Retain, stays reserved, and holds the plan in the annotation nfsrwx.io/import.
+
+An orphan keeps its class. Otherwise, without --class, the class nfsrwx is preferred. For a ReadWriteOnce volume:
+  - The new PV is set to Retain. Set it to Delete if the disk should go with the claim.
+  - The whole disk is exported, so clients see lost+found and .nfsrwx beside their files.
+  - The class's uid, gid, mode and FSGID do not apply, and failover: fast only if the class names this disk's class.
+  - The new claim has the old one's labels, but not its annotations or owners. Hooks do not reach the backend claim.
+
+It refuses a claim that any pod still names, a volume in block mode, one that is not ReadWriteOnce or is NFS itself,
+and a hostPath that names no node. A wrong --layout does no harm: run the command again with the other one.
+
+Rights: create and delete claims; create and patch claims in the servers' namespace.
+Across the cluster, list claims and nodes, get and patch PVs, and get PriorityClasses.`,
 		Example: "  kubectl nfsrwx import uploads -n team\n  kubectl nfsrwx import pv/disk-17 --to team/archive",
 		Args:    takes(1, 1), ValidArgsFunction: s.completeClaim(false),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.importDisk(ctx, joinKind(args)[0], o) }),

@@ -42,6 +42,18 @@ func (s *session) listCommand() *cobra.Command {
 	var o listOptions
 	command := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List shared claims, with their usage and state",
+		Long: `List shared claims, with their usage and state. -o wide adds the clients, the class, the PV and the cause.
+
+USED is a dash for a volume on a host path, and for a server that does not answer within 3 s.
+To see it, you need get on pods/proxy and on the Secret nfsrwx-usage-ticket, in the server's namespace.
+
+The JSON is a VolumeList. An item has namespace, name, class, created, phase, state, fault (someone has to act),
+message?, requestedBytes, capacityBytes?, guestOf?, guests?, and:
+  usage?     usedBytes, freeBytes, usedInodes, freeInodes, clients, sharedFilesystem? (what is used is not known, and given as 0)
+  volume?    name, kind (csi or nfs), address, path, reclaimPolicy
+  server?    namespace, name, engine?, image?, pod?
+  backend?   namespace, name, class, phase, layout?
+  disk?      name, capacityBytes, reclaimPolicy`,
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.connected(func(ctx context.Context, _ []string) error { return s.list(ctx, o) }),
 	}

@@ -17,6 +17,12 @@ func (s *session) orphansCommand() *cobra.Command {
 	var o listOptions
 	command := &cobra.Command{
 		Use: "orphans", Short: "List the cluster's disks that were kept and that no shared claim has",
+		Long: `List the cluster's disks that were kept and that no shared claim has. -o wide adds the backend claim.
+One with the reason Deleted goes by itself after the time in LEFT, which starts once its last pod and guest have gone. The others stay.
+
+The JSON is an OrphanList. An item has reason, formerClaim? (as NAMESPACE/NAME), created, keptUntil?, and backend? and disk? as for list.
+
+Rights: list claims across the cluster.`,
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.connected(func(ctx context.Context, _ []string) error {
 			orphans, err := s.reader.Orphans(ctx)

@@ -59,9 +59,26 @@ func Run(ctx context.Context, argv []string) int {
 
 func (s *session) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "kubectl-nfsrwx",
-		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nfsrwx"},
-		Short:             "Inspect and look after the shared volumes of nfsrwx",
+		Use:         "kubectl-nfsrwx",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nfsrwx"},
+		Short:       "Inspect and look after the shared volumes of nfsrwx",
+		Long: `Inspect and look after the shared volumes of nfsrwx.
+
+Name a claim as NAME, pvc/NAME, pvc NAME or NAMESPACE/NAME. kubectl's own flags come after nfsrwx.
+Results go to standard output, and progress and warnings to standard error.
+The exit code is 0, or 1 after an error, or 130 after Ctrl-C.
+To let kubectl complete arguments: ln -s kubectl-nfsrwx /usr/local/bin/kubectl_complete-nfsrwx
+
+With -o json or yaml, a document has apiVersion (nfsrwx.io/v1), kind, items, and missing, which says what could not be shown.
+Later releases may add fields and values, and will rename or remove none. Messages are for people, and may change.
+Sizes are in bytes, and times in RFC 3339. A field that a command's help marks with ? may be left out.
+
+For the full picture, every command needs these rights, and its help names any more:
+  in the claim's namespace    get and list claims; list events and pods
+  in the servers' namespace   list claims, Deployments, Services, pods and events
+  across the cluster          list PVs, StorageClasses and Deployments
+With only the first, you see the state that the daemon writes on the claim, as long as it renews the Lease nfsrwx-pulse.
+The daemon's settings are read from the env of the Deployment that sets OPENEBS_IO_NFS_SERVER_IMG, and not from its envFrom.`,
 		Version:           version.Version,
 		SilenceUsage:      true,
 		SilenceErrors:     true,

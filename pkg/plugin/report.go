@@ -28,8 +28,19 @@ func (s *session) reportCommand() *cobra.Command {
 	var o reportOptions
 	command := &cobra.Command{
 		Use: "report [CLAIM]", Short: "Write an archive for a bug report, with no key or secret in it",
-		Long: "Write an archive for a bug report: objects, events, logs and doctor's findings, with no key or secret in it.\n" +
-			"It covers every volume, or with -n those of one namespace, or the one claim that you name.",
+		Long: `Write an archive for a bug report: objects, events, logs and doctor's findings, with no key or secret in it.
+It covers every volume, or with -n those of one namespace, or the one claim that you name.
+
+  doctor.txt, volumes.txt, versions.txt   what doctor and list print, and the versions of the plugin and Kubernetes
+  objects/, events.txt                    the volumes' objects, nfsrwx's own, all classes and nodes, and their events
+  logs/                                   the last 2,000 lines, up to 2 MiB, of the daemon, 20 servers and 20 node plugins
+  missing.txt                             what could not be read, and why
+
+Of a tenant's pod it holds only the node, the claims, the security context and the conditions.
+It leaves out restore tokens, and the values of other programs' annotations, variables, parameters and mount options.
+Names, labels and addresses stay.
+
+Rights: those of doctor; get pods/log and list Leases in the servers' namespace; list DaemonSets, CSIDrivers and VolumeAttachments.`,
 		Args: takes(0, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.report(ctx, args, o) }),
 	}

@@ -19,6 +19,11 @@ func (s *session) restartCommand() *cobra.Command {
 	var o change
 	command := &cobra.Command{
 		Use: "restart CLAIM", Short: "Restart a claim's server, and wait until it serves; clients stall and keep their locks",
+		Long: `Restart a claim's server, and wait until it serves; clients stall and keep their locks.
+The new server has the same image and settings, and a parked one stays parked.
+It refuses if the server's node is not ready, or if a new pod could not start.
+
+Rights: delete pods in the servers' namespace, and create them for a dry run. Across the cluster, list nodes and get PriorityClasses.`,
 		Args: takes(1, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.restart(ctx, args, o) }),
 	}

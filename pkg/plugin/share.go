@@ -25,7 +25,9 @@ func (s *session) shareCommand() *cobra.Command {
 	var o shareOptions
 	command := &cobra.Command{
 		Use: "share CLAIM --to=NAMESPACE/NAME", Short: "Give another namespace a claim of its own on the same volume",
-		Long:    "Give another namespace a claim of its own on the same volume. Deleting that claim never deletes the volume.",
+		Long: `Give another namespace a claim of its own on the same volume. Deleting that claim never deletes the volume.
+
+Rights: create and get claims in that namespace, and create and get PVs.`,
 		Example: "  kubectl nfsrwx share uploads -n team --to=reports/uploads --read-only",
 		Args:    takes(1, 1), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.share(ctx, args, o) }),

@@ -27,6 +27,12 @@ func (s *session) snapshotCommand() *cobra.Command {
 	var o snapshotOptions
 	command := &cobra.Command{
 		Use: "snapshot CLAIM [NAME]", Short: "Take a VolumeSnapshot of a claim's disk, from which its namespace can restore",
+		Long: `Take a VolumeSnapshot of a claim's disk, from which its namespace can restore.
+It is named NAMESPACE.NAME in the servers' namespace, where you delete it with kubectl. NAME defaults to the claim's name and the time.
+To restore it, give a new claim a dataSource of kind VolumeSnapshot with the name NAME.
+After a timeout, the same command goes on waiting. With durability: async, the snapshot may lack the last writes.
+
+Rights: get and create VolumeSnapshots in the servers' namespace.`,
 		Args: takes(1, 2), ValidArgsFunction: s.completeClaim(true),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.snapshot(ctx, joinKind(args), o) }),
 	}

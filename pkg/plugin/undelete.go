@@ -17,6 +17,10 @@ func (s *session) undeleteCommand() *cobra.Command {
 	var o importOptions
 	command := &cobra.Command{
 		Use: "undelete (CLAIM | pv/NAME)", Short: "Bring a deleted claim back, with its data, while its volume is kept",
+		Long: `Bring a deleted claim back, with its data, while its volume is kept.
+If several kept volumes had that name, give the SOURCE that orphans shows. If the name has been taken since, add --to.
+
+Rights: those of import.`,
 		Example: "  kubectl nfsrwx undelete uploads -n team",
 		Args:    takes(1, 1), ValidArgsFunction: s.completeOrphan(),
 		RunE: s.connected(func(ctx context.Context, args []string) error { return s.undelete(ctx, joinKind(args)[0], o) }),
