@@ -1,5 +1,15 @@
 // Command bench measures a provisioner on a real control plane whose backend and kubelet answer at once,
 // beside the floor: a client that creates the same objects and does nothing else.
+//
+// Each run has a new control plane, and a class with fast failover, parking, the autoscaler shield and allowed clients.
+// Requests are counted in the API server's audit log, and memory is the process's resident memory.
+// The floor holds a Deployment back until its disk is bound, does not wait for a server, and deletes without looking.
+// Floor and provisioner take turns, as a machine's speed drifts.
+//
+// The daemon takes 1.5 to 2 times as long as the floor, and so misses those targets. Most of the gap is the control plane's work
+// on seven writes that the floor leaves out, and on reading each object afresh before a delete. Safety rests on those.
+//
+// For nfs volumes, set OPENEBS_IO_NODE_PLUGIN_ENABLED=false. To measure OpenEBS 0.11, give -provisioner and -admin, and set OPENEBS_IO_NFS_SERVER_IMG.
 package main
 
 import (

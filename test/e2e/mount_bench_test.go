@@ -48,6 +48,7 @@ type contender struct {
 // mounted is a server on node1, and where node2 has it.
 type mounted struct{ name, directory string }
 
+// BenchmarkThreads has 32 writers, each of which syncs every write of 4 KiB. A node sends at most about 30 requests at once.
 func BenchmarkThreads(b *testing.B) {
 	threads := func(count string) contender {
 		return contender{"threads-" + count, map[string]string{"threads": count}}
@@ -59,6 +60,9 @@ func BenchmarkThreads(b *testing.B) {
 	})
 }
 
+// BenchmarkMount runs fio on one worker against servers on the other. The reference is Linux's nfsd set up by hand:
+// sync, 64 threads, a disk of the same backend, and no Service in between. After a warm-up come five rounds,
+// and each server is compared with the reference within its round.
 func BenchmarkMount(b *testing.B) {
 	compare(b, []contender{{name: "kernel"}, {"kernel-async", map[string]string{"durability": "async"}}, {"ganesha", map[string]string{"serverType": "ganesha"}}},
 		fioJob{"Sequential write, MiB/s", "--name=large --rw=write --bs=1m --size=32m --end_fsync=1", 1 << 20},

@@ -31,6 +31,8 @@ const (
 
 var servingLine = regexp.MustCompile(`(?m)^(\S+) .*"Serving"`)
 
+// BenchmarkServer restarts a server five times. It measures the memory of all the pod's processes once it is idle,
+// and the time from a working export to Ready, which is mostly the wait for the kubelet's next probe.
 func BenchmarkServer(b *testing.B) {
 	var lines [][]string
 	for _, engine := range scenario.Engines {
