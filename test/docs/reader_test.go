@@ -4,6 +4,7 @@ package docs
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,11 +86,11 @@ func (r *reader) reach(t *testing.T, wanted stage) {
 		kubectl delete quota -n openebs shared-volumes --ignore-not-found; kubectl delete volumesnapshots -n openebs --all`+"\n"+deleteClasses)
 }
 
-// makeFirstVolume runs that page's commands on a release whose output may differ.
+// makeFirstVolume runs that page's commands on the first release, whose output may differ and which lacks the class nfsrwx.
 func (r *reader) makeFirstVolume(t *testing.T) {
 	t.Helper()
 	for _, step := range manual.Read(t, firstVolumePage).Steps {
-		r.Run(t, step.Command)
+		r.Run(t, strings.ReplaceAll(step.Command, "storageClassName: nfsrwx", "storageClassName: openebs-kernel-nfs"))
 	}
 }
 

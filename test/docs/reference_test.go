@@ -1,14 +1,14 @@
 package docs
 
 import (
-	"encoding/json"
 	"io/fs"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nfsrwx/nfsrwx/test/manual"
 )
@@ -17,7 +17,7 @@ import (
 
 func TestEveryEventIsDescribed(t *testing.T) {
 	assert.ElementsMatch(t, inSource(t, `Event\w+ += "(\w+)"`, "pkg/internal/naming/events.go"),
-		manual.Read(t, "docs/reference/events.md").Names("provisioning", "serving", "access", "changes", "deleting-and-restoring"))
+		manual.Read(t, "docs/reference/events.md").Names("reasons"))
 }
 
 func TestEveryAlertIsDescribed(t *testing.T) {
@@ -30,27 +30,22 @@ func TestEveryVariableIsDescribed(t *testing.T) {
 	assert.ElementsMatch(t, append(slices.Compact(read), "GOGC"), manual.Read(t, "docs/reference/daemon.md").Names("variables"))
 }
 
-func TestEveryChartValueIsDescribedWithItsDefault(t *testing.T) {
+// The comments in values.yaml are the reference of the chart. One may cover a section, or name the keys that follow it.
+func TestEveryChartValueIsDescribed(t *testing.T) {
 	text, err := fs.ReadFile(repository, "deploy/helm/nfs-provisioner/values.yaml")
 	require.NoError(t, err)
-	values, err := yaml.YAMLToJSON(text)
-	require.NoError(t, err)
-	defaults, described := map[string]string{}, map[string]string{}
-	flatten("", values, defaults)
-	for _, row := range manual.Read(t, "docs/reference/chart-values.md").Rows {
-		value, err := yaml.YAMLToJSON([]byte(row.Code[1][0]))
-		require.NoError(t, err, row.Code[0])
-		flatten("."+row.Code[0][0], value, described)
-	}
-	assert.Equal(t, defaults, described)
-}
-
-func flatten(path string, value json.RawMessage, leaves map[string]string) {
-	var children map[string]json.RawMessage
-	if json.Unmarshal(value, &children) != nil || len(children) == 0 {
-		leaves[path] = string(value)
-	}
-	for name, child := range children {
-		flatten(path+"."+name, child, leaves)
+	large, key := regexp.MustCompile(`(?m)^(?:nfs\w+|nodePlugin):\n((?:  .*\n)+)`), regexp.MustCompile(`^  (\w+):`)
+	sections := large.FindAllStringSubmatch(string(text), -1)
+	require.Len(t, sections, 4)
+	for _, section := range sections {
+		var previous, comment string
+		for line := range strings.Lines(section[1]) {
+			if strings.HasPrefix(line, "  #") {
+				comment = line
+			} else if match := key.FindStringSubmatch(line); match != nil && !strings.HasPrefix(previous, "  #") {
+				assert.Contains(t, comment, match[1], "this value has no comment")
+			}
+			previous = line
+		}
 	}
 }

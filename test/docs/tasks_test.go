@@ -114,13 +114,13 @@ EOF
 func withReplacedClaim(t *testing.T, r *reader) {
 	t.Helper()
 	r.reach(t, hasVolume)
-	r.Run(t, `kubectl annotate --overwrite storageclass openebs-kernel-nfs cas.openebs.io/config='[{name: keepDeleted, value: 24h}]'
+	r.Run(t, `kubectl annotate --overwrite storageclass nfsrwx cas.openebs.io/config='[{name: keepDeleted, value: 24h}]'
 		kubectl scale deployment/writers --replicas=0
 		kubectl replace --force -f - <<EOF
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec: {accessModes: [ReadWriteMany], storageClassName: openebs-kernel-nfs, resources: {requests: {storage: 1Gi}}}}
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared}, spec: {accessModes: [ReadWriteMany], storageClassName: nfsrwx, resources: {requests: {storage: 1Gi}}}}
 EOF
 		kubectl scale deployment/writers --replicas=2; kubectl rollout status deployment/writers --timeout=5m
-		kubectl annotate storageclass openebs-kernel-nfs cas.openebs.io/config-`)
+		kubectl annotate storageclass nfsrwx cas.openebs.io/config-`)
 	assert.Empty(t, r.Run(t, `kubectl exec deployment/writers -- ls /shared`), "the page says that such a claim is empty")
 }
 

@@ -15,10 +15,8 @@ func TestVeleroAsTheManualSays(t *testing.T) {
 	v.install()
 	terminal := manual.NewTerminal(t, v.cluster.Kubeconfig, v.programs)
 	t.Cleanup(func() { terminal.Run(t, "kubectl delete namespace team team-copy --ignore-not-found") })
-	// This cluster was installed without Helm.
-	here := strings.NewReplacer("openebs-kernel-nfs", harness.Class, "busybox:1.37", harness.ClientImage)
 	for _, step := range manual.Read(t, "docs/getting-started/first-volume.md").Steps {
-		terminal.Run(t, here.Replace(step.Command))
+		terminal.Run(t, strings.ReplaceAll(step.Command, "busybox:1.37", harness.ClientImage))
 	}
 	terminal.Follow(t, "docs/tasks/back-up.md")
 }
