@@ -24,7 +24,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get, list, watch, create, patch, delete]
-  # The patch gives a claim the key by which it finds its disk after a restore.
+  # The patch gives a claim the restore token by which it finds its disk after a restore.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, watch, patch]
@@ -137,6 +137,11 @@ rules:
   - apiGroups: [""]
     resources: [pods/ephemeralcontainers]
     verbs: [update]
+  # The key with which the daemon gives servers orders, and the ticket with which kubectl nfsrwx reads their usage.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [nfsrwx-daemon-key, nfsrwx-usage-ticket]
+    verbs: [get, create, patch]
   # What servers must know to admit nodes.
   - apiGroups: [""]
     resources: [configmaps]
