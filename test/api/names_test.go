@@ -185,7 +185,7 @@ func TestPromisedWordsAreDeclared(t *testing.T) {
 		{"pkg/provisioner/internal/snapshots/*.go", `[=:] "%s"`, "backendSnapshotClass nfsrwx openebs-nfsrwx"},
 		{"pkg/internal/volume/state.go", `Reason += "%s"`, `Serving Starting Parked Blocked BackendFailed ServerRefused ServerUnschedulable ServerImageFailed
 			ServerStuck ServerFailed NodeLost Damaged Stopped`},
-		{"pkg/plugin/internal/survey/*.go", `= "%s"`, "MountFailed Unknown ClaimGone VolumeGone BackendGone ImportUnfinished"},
+		{"pkg/plugin/internal/inventory/*.go", `= "%s"`, "MountFailed Unknown ClaimGone VolumeGone BackendGone ImportUnfinished"},
 		{"pkg/plugin/internal/doctor/*.go", `about\("%s"`, "daemon leader namespace priority class platform volume csi snapshot orphan smoke closure"},
 		{chart + "/files/alerts.yaml", `alert: NFSRWX%s\n`, "VolumeDown NoLeader VolumeAlmostFull VolumeAlmostOutOfInodes ServerRestarting ProvisioningFails RolloutStopped OrphanedDisks"},
 	} {
