@@ -36,6 +36,8 @@ import (
 // gcPercent replaces Go's 100. The heap is mostly caches that rarely change, so doubling it would only hold garbage.
 const gcPercent = 30
 
+const keyPatience = time.Second
+
 type daemon struct {
 	environment settings.Environment
 	hooks       *hook.Hooks
@@ -99,12 +101,10 @@ func (d *daemon) lead(ctx context.Context) error {
 	if err := d.upgrade.Run(ctx); err != nil {
 		return unlessStopping(ctx, err)
 	}
-	if err := d.identity.Load(ctx, d.clients.work.CoreV1(), d.environment.ServerNamespace, slices.Collect(maps.Keys(d.cache.Namespaces))); err != nil {
-		return err
-	}
+	var running sync.WaitGroup
+	d.loadKey(ctx, &running)
 	d.cache.Announce(d.reconciler.Changed, d.usage.Changed)
 	d.status.setReady()
-	var running sync.WaitGroup
 	publishNodes := func(ctx context.Context) { d.nodes.Publish(ctx, d.clients.custom, d.environment.PluginNamespace) }
 	warnUsers := func(ctx context.Context) { users.Run(ctx, d.cache, d.events) }
 	pulse := func(ctx context.Context) { election.Pulse(ctx, d.clients.lock, d.environment.LockNamespace) }
@@ -114,6 +114,21 @@ func (d *daemon) lead(ctx context.Context) error {
 	d.nodes.Run(ctx, d.reconciler.Changed)
 	running.Wait()
 	return nil
+}
+
+// loadKey waits only a moment, as failover must not rest on a Secret.
+func (d *daemon) loadKey(ctx context.Context, running *sync.WaitGroup) {
+	waiting, stopWaiting := context.WithTimeout(ctx, keyPatience)
+	running.Go(func() {
+		defer stopWaiting()
+		d.identity.Load(ctx, d.clients.work.CoreV1(), d.environment.ServerNamespace, slices.Collect(maps.Keys(d.cache.Namespaces)))
+		if waiting.Err() != nil {
+			for _, server := range d.cache.Servers() {
+				d.reconciler.Changed(server)
+			}
+		}
+	})
+	<-waiting.Done()
 }
 
 func (d *daemon) partReplicas(ctx context.Context) {

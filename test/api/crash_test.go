@@ -56,7 +56,8 @@ var (
 	keepVolume = daemonWrite{"keep the volume", http.MethodPatch, "/persistentvolumes/pvc-", `/kept-until":"`}
 	// This one comes only to a volume whose state changes after it has its key.
 	writeState = daemonWrite{"write the state", http.MethodPatch, "/persistentvolumeclaims/", `/state":"`}
-	// This one comes once for all volumes.
+	// These come once for all volumes.
+	keepKey   = daemonWrite{"keep the daemon's key and its ticket", http.MethodPatch, "/secrets/nfsrwx-", ""}
 	listNodes = daemonWrite{"list the nodes", http.MethodPost, "/configmaps", "nfsrwx-nodes"}
 )
 
@@ -66,7 +67,7 @@ func (w daemonWrite) matches(r request) bool {
 
 // identify fails the test for a write that is not listed.
 func (tn *tenant) identify(r request) daemonWrite {
-	known := append(slices.Concat(allWrites, abandonWrites), keepVolume, writeState, listNodes)
+	known := append(slices.Concat(allWrites, abandonWrites), keepVolume, writeState, listNodes, keepKey)
 	i := slices.IndexFunc(known, func(w daemonWrite) bool { return w.matches(r) })
 	if i < 0 {
 		tn.t.Errorf("no fault is tried at the write %s %s %q; add it to the list", r.method, r.path, r.body)
@@ -292,7 +293,7 @@ func TestWritesPerVolume(t *testing.T) {
 	variables := append(tn.throughProxy(func(r request) bool {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if r.writes() && !listNodes.matches(r) {
+		if r.writes() && !listNodes.matches(r) && !keepKey.matches(r) {
 			// The library may repeat its writes to the PV while its cache lags.
 			ofLibrary := strings.Contains(r.path, "/persistentvolumes/pvc-") || strings.HasSuffix(r.path, "/persistentvolumes")
 			if write := tn.identify(r); !ofLibrary || !slices.Contains(writes, write) {

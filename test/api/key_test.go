@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/base64"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -63,4 +64,38 @@ func TestAServerOfFormat2IsAskedWithItsTokenUntilItsRestart(t *testing.T) {
 	assert.NotContains(t, environmentOf(pod), "NFSRWX_DAEMON_TOKEN")
 	assert.NotContains(t, f.podsOf(f.claim)[0].Annotations, "nfsrwx.io/token")
 	assert.NotEmpty(t, f.podsOf(f.claim)[0].Annotations[daemonKeyAnnotation])
+}
+
+func TestAReleasedVolumeIsKeptWhileItsServerTurnsTheDaemonAway(t *testing.T) {
+	tn := onOwnPlane(t)
+	tn.startDaemon(noElection)
+	c := tn.newVolume(shippedClass)
+	answer := tn.playStatus(c, "")
+	remove(tn, tn.claims(), c.Name)
+	tn.await("the PV says why it stays", func() bool {
+		return strings.Contains(tn.kubectl("get", "events", "-A", "--field-selector=reason=VolumeInUse"), "does not know the daemon's key")
+	})
+	assert.NotEmpty(t, tn.podsOf(c))
+	answer.Store(new("{}"))
+	tn.awaitNothingLeft(c)
+}
+
+func TestAKeyThatCannotBeReadHoldsNothingUpAndIsNotReplaced(t *testing.T) {
+	tn := onOwnPlane(t)
+	d := tn.startDaemon(noElection)
+	stored := tn.podsOf(tn.newVolume(shippedClass))[0].Annotations[daemonKeyAnnotation]
+	tn.terminate(d)
+
+	var readable atomic.Bool
+	tn.startDaemon(append(tn.intercepted(func(e exchange) {
+		if strings.HasSuffix(e.request.path, "/nfsrwx-daemon-key") && !readable.Load() {
+			e.refuse()
+		} else {
+			e.pass()
+		}
+	}), noElection)...)
+	c := tn.newVolume(shippedClass)
+	assert.Empty(t, tn.podsOf(c)[0].Annotations[daemonKeyAnnotation])
+	readable.Store(true)
+	tn.await("the new server learns the stored key", func() bool { return tn.podsOf(c)[0].Annotations[daemonKeyAnnotation] == stored })
 }

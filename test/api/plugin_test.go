@@ -49,7 +49,7 @@ func TestPluginListsAndDescribesVolumes(t *testing.T) {
 
 	table := tn.plugin("list", played).exits(0)
 	assert.Regexp(t, `^NAME +SIZE +USED +STATE +NODE +AGE\nmedia .*\nuploads +10Gi +1\.5Gi +Serving +`+server.Spec.NodeName+` +\w+\n$`, table)
-	assert.LessOrEqual(t, requests.Load(), int32(9), "the requests are made in bulk")
+	assert.LessOrEqual(t, requests.Load(), int32(10), "the requests are made in bulk")
 	assert.Regexp(t, tn.namespace+` +uploads .* `+volumeName(c), tn.plugin("list", "-A", "-owide").exits(0))
 	tn.plugin("list", played, "-o=yaml").exits(0, "kind: VolumeList", "usedBytes: 1610612736")
 

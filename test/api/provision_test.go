@@ -51,7 +51,7 @@ func TestClaimBecomesAVolume(t *testing.T) {
 	assert.JSONEq(t, `{"backendStorageClass":"disk","serverType":"kernel","leaseTime":20,"graceTime":30,"durability":"sync",
 		"allowedClients":"nodes","serverPriorityClassName":"nfsrwx-server"}`, backend.Annotations["nfsrwx.io/settings"])
 	for key, value := range pv.Annotations {
-		if strings.HasPrefix(key, "nfsrwx.io/") && key != "nfsrwx.io/bound" && key != "nfsrwx.io/disk" {
+		if strings.HasPrefix(key, "nfsrwx.io/") && key != "nfsrwx.io/bound" && key != "nfsrwx.io/disk" && key != "nfsrwx.io/server-name" {
 			assert.Equal(t, value, backend.Annotations[key], key)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// PlayStatusPort answers as a server's status port until ctx ends, and returns its address on loopback.
+// PlayStatusPort answers as a server's status port until ctx ends, and returns its address on loopback. An empty answer turns the caller away.
 // A request has TLS only if its caller chose that. Real servers have an address each, so a connection serves one request.
 func PlayStatusPort(ctx context.Context, answer func(*http.Request) string) (string, error) {
 	_, key, _ := ed25519.GenerateKey(nil) // The system's randomness does not fail.
@@ -59,6 +59,9 @@ func answerOnce(socket peeked, config *tls.Config, answer func(*http.Request) st
 	if secure, is := connection.(*tls.Conn); is {
 		request.TLS = new(secure.ConnectionState())
 	}
-	body := answer(request)
-	fmt.Fprintf(connection, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	body, status := answer(request), "200 OK"
+	if body == "" {
+		status = "403 Forbidden"
+	}
+	fmt.Fprintf(connection, "HTTP/1.1 %s\r\nContent-Length: %d\r\n\r\n%s", status, len(body), body)
 }

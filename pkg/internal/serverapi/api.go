@@ -21,6 +21,9 @@ type API interface {
 	Watched(ctx context.Context) error
 }
 
+// ErrUnknownKey lasts for a moment after the key has changed, until the kubelet has passed the new one on.
+var ErrUnknownKey = errors.New("the server does not know the daemon's key yet")
+
 // ErrNotStopping means that the kubelet has yet to signal the server.
 var ErrNotStopping = errors.New("the server is not stopping")
 

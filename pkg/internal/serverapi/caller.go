@@ -92,6 +92,8 @@ func (c Caller) exchange(ctx context.Context, method, path string, answer *Statu
 	switch {
 	case response.StatusCode == http.StatusConflict:
 		return ErrNotStopping
+	case response.StatusCode == http.StatusForbidden:
+		return ErrUnknownKey
 	case response.StatusCode != http.StatusOK:
 		return errors.Errorf("it answers with status %d", response.StatusCode)
 	case answer == nil:

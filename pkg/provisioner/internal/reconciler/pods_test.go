@@ -56,7 +56,10 @@ func TestDecisionsToTellAServer(t *testing.T) {
 func TestDecisionsOnTheDaemonsKey(t *testing.T) {
 	renewed := func(o *facts) { o.ofServer.DaemonKey = "new" }
 	decideEach(t, inUse, map[string]row{
-		"a pod learns a new one":           {given: when(renewed, onPod(naming.AnnotationDaemonKey, "old")), does: "tell pod server the daemon's key"},
+		"a pod learns a new one": {given: when(renewed, onPod(naming.AnnotationDaemonKey, "old")), does: "tell pod server the daemon's key"},
+		"also while its volume is being deleted": {
+			given: when(renewed, onPod(naming.AnnotationDaemonKey, "old"), released), does: "tell pod server the daemon's key; look for pods that use the volume",
+		},
 		"once":                             {given: when(renewed, onPod(naming.AnnotationDaemonKey, "new"))},
 		"a server from before keys cannot": {given: when(renewed, onPod(naming.AnnotationDaemonKey, ""))},
 		"a command has none to tell":       {given: when(onPod(naming.AnnotationDaemonKey, "old"))},

@@ -3,19 +3,23 @@ package serverpod
 
 import (
 	"context"
-	"crypto/ed25519"
 	"crypto/tls"
+	"math"
 	"net"
 	"strconv"
+	"sync/atomic"
+	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/keys"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -23,52 +27,62 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
-// Identity is how servers know the daemon. It is empty until Load.
-type Identity struct {
-	Public keys.Public
+// Identity is how servers know the daemon. They turn it away until Load has found its key.
+type Identity struct{ loaded atomic.Pointer[credentials] }
+
+type credentials struct {
+	public keys.Public
 	tls    *tls.Config
 }
+
+func (i *Identity) current() credentials { return ptr.Deref(i.loaded.Load(), credentials{}) }
+
+// Public is empty until the key is known.
+func (i *Identity) Public() keys.Public { return i.current().public }
 
 // API returns that of a server's pod.
 func (i *Identity) API(pod *corev1.Pod) serverapi.API {
 	caller := serverapi.Caller{Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(serverapi.StatusPort)), Header: older.HeaderFor(pod)}
 	if caller.Header == nil {
-		caller.TLS = i.tls
+		caller.TLS = i.current().tls
 	}
 	return caller
 }
 
 // Load reads the daemon's key from its home namespace, or makes one there, and leaves its ticket in each that has servers.
-// Failover must not wait for a Secret, and a key that cannot be stored only costs each server's pod a write.
-func (i *Identity) Load(ctx context.Context, client typedcorev1.SecretsGetter, home string, namespaces []string) error {
-	key := keys.New()
+// It tries until it succeeds or is forbidden. A key that cannot be stored only costs each server's pod a write.
+func (i *Identity) Load(ctx context.Context, client typedcorev1.SecretsGetter, home string, namespaces []string) {
+	key, log := keys.New(), klog.FromContext(ctx)
 	if err := keep(ctx, client.Secrets(home), home, naming.DaemonKey, keys.File, func(stored []byte) []byte {
 		if parsed, err := keys.Parse(stored); err == nil {
 			key = parsed
 			return stored
 		}
 		return keys.Format(key)
-	}); err != nil {
-		klog.FromContext(ctx).Error(err, "The daemon's key lasts only until it restarts")
+	}); ctx.Err() != nil {
+		return
+	} else if err != nil {
+		log.Error(err, "The daemon's key lasts only until it restarts")
 	}
+	certificate, err := keys.Certify(key, naming.Component)
+	if err != nil {
+		log.Error(err, "The daemon cannot talk to servers")
+		return
+	}
+	i.loaded.Store(&credentials{keys.PublicOf(key), keys.ClientTLS(certificate)})
 	for _, namespace := range namespaces {
 		if err := keep(ctx, client.Secrets(namespace), namespace, naming.UsageTicket, naming.TicketFile, func([]byte) []byte { return []byte(serverapi.Ticket(key)) }); err != nil {
-			klog.FromContext(ctx).Error(err, "kubectl nfsrwx cannot show usage")
+			log.Error(err, "kubectl nfsrwx cannot show usage")
 		}
 	}
-	return i.use(key)
 }
 
-func (i *Identity) use(key ed25519.PrivateKey) error {
-	certificate, err := keys.Certify(key, naming.Component)
-	i.Public, i.tls = keys.PublicOf(key), keys.ClientTLS(certificate)
-	return err
-}
+const retryInterval = time.Second
 
 // keep writes a Secret only if it lacks the value that is wanted. It applies, which RBAC can limit to one name.
 func keep(ctx context.Context, secrets typedcorev1.SecretInterface, namespace, name, file string, wanted func(stored []byte) []byte) error {
 	mayPass := func(err error) bool { return ctx.Err() == nil && !apierrors.IsForbidden(err) }
-	return errors.Wrapf(retry.OnError(retry.DefaultBackoff, mayPass, func() error {
+	return errors.Wrapf(retry.OnError(wait.Backoff{Duration: retryInterval, Steps: math.MaxInt}, mayPass, func() error {
 		secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err

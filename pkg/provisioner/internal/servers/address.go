@@ -108,12 +108,18 @@ func (s *Server) ifFree(address string, then step.Verdict) step.Verdict {
 	// The last case is that of a restore into another cluster. A pod that has yet to start will look the new address up.
 	case !s.Published(), use.Outside && s.Promise.FixedAddress == "", s.Promise.Kind == volume.CSI && !use.HolderYields && !use.Mounted:
 		return step.Do(step.Note("give the address up", func(*step.Actor) { s.memory.LostAddress = address }))
-	case use.HolderYields && !s.Elapsed(s.memory.Address.At, step.ReportDelay):
-		return step.Nothing
 	case !held:
 		return step.Blocked("the address in PV %s, %s, is outside this cluster's Service range, and cannot be edited. %s", s.Record.Volume, address, s.adviseNewAddress())
 	}
-	return step.Blocked("the volume's address, %s, is held by Service %s. Delete that Service and create it again, so that it gets another", address, use.Holder)
+	const taken = "the volume's address, %s, is held by Service %s. Delete that Service and create it again, so that it gets another"
+	if !use.HolderYields {
+		return step.Blocked(taken, address, use.Holder)
+	}
+	// As a failure it is tried again soon, and reported only if it lasts.
+	return step.Do(step.Check("wait for the address", func(context.Context, *step.Actor) error {
+		s.memory.Address = nil
+		return step.Refuse(taken, address, use.Holder)
+	}))
 }
 
 func (s *Server) readAddressUse(ctx context.Context, a *step.Actor, address string) (use AddressUse, err error) {

@@ -109,6 +109,8 @@ func holdersOf(ctx context.Context, a *step.Actor, addresses, entries []string) 
 				return nil, err
 			}
 			holders = append(holders, entry)
+		} else {
+			holders = append(holders, nodeAt(a, address))
 		}
 	}
 	return without(holders, ""), nil

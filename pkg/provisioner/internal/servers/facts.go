@@ -51,7 +51,7 @@ type Surroundings struct {
 	Rivals []*corev1.PersistentVolume
 	// LastClient is when the usage loop last heard of one.
 	LastClient time.Time
-	// DaemonKey is empty in a command.
+	// DaemonKey is empty in a command, and until it has been read.
 	DaemonKey keys.Public
 	Turn      Turn
 	Former    Former
@@ -62,7 +62,7 @@ func Observe(t *step.Tools, o volume.ServerObjects) *Surroundings {
 	c := t.Cache
 	found := &Surroundings{
 		Unwatched: c.Namespaces[o.Server.Namespace] == nil, Nodes: c.AllNodes(), Cluster: c.Cluster, Karpenter: c.Karpenter,
-		Watcher: c.UnmountWatcherOf(o.Server), NodeList: c.NodeList(o.Server.Namespace), Health: map[string]nodes.Health{}, DaemonKey: t.Identity.Public,
+		Watcher: c.UnmountWatcherOf(o.Server), NodeList: c.NodeList(o.Server.Namespace), Health: map[string]nodes.Health{}, DaemonKey: t.Identity.Public(),
 	}
 	names := []string{deletedNodeOf(o.Deployment), lastNodeOf(o.Backend)}
 	for _, pod := range append(slices.Clip(o.Pods), found.Watcher) {

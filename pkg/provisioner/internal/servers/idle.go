@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -92,11 +93,15 @@ func (s *Server) AskForClients() step.Verdict {
 	return s.Ask("ask the server for its clients", func(ctx context.Context, a *step.Actor) func(time.Time) {
 		answer, err := a.Identity.API(pod).Status(ctx)
 		return func(now time.Time) {
-			if known.At, known.Unknown = now, err != nil; err != nil || answer.Clients > 0 {
+			// A server that turns the daemon away is alive, and may well have clients.
+			answered := err == nil || errors.Is(err, serverapi.ErrUnknownKey)
+			if known.At, known.Unknown = now, !answered; err != nil || answer.Clients > 0 {
 				known.Active = now
 			}
 			if err == nil {
 				known.Names, known.NamesAt = nameClients(answer), now
+			} else if answered {
+				known.Names, known.NamesAt = "it cannot say which, as "+err.Error(), now
 			}
 		}
 	})

@@ -38,10 +38,6 @@ type Hurry struct {
 // tendPods changes live pods and never their template, so it restarts nothing that should run.
 func (s *Server) tendPods() (verdict step.Verdict) {
 	for _, pod := range s.Pods {
-		// The template keeps the key that the daemon had then.
-		if _, knowsKey := pod.Annotations[naming.AnnotationDaemonKey]; knowsKey && s.DaemonKey != "" && !volume.Ended(pod) {
-			verdict = verdict.And(step.Annotate("tell "+step.Describe(pod)+" the daemon's key", pod, naming.AnnotationDaemonKey, string(s.DaemonKey)))
-		}
 		grant := pod.Annotations[naming.AnnotationInitialise]
 		switch granted := grant != "" && grant != serverapi.GrantDenied; {
 		case volume.Ended(pod):
@@ -178,4 +174,14 @@ func (s *Server) countUsers() step.Verdict {
 		s.memory.Counting = true
 		a.Cache.CountUsers()
 	}))
+}
+
+// tellDaemonKey comes early, as a volume's deletion rests on its server's answers. The template keeps the key that the daemon had then.
+func (s *Server) tellDaemonKey() (verdict step.Verdict) {
+	for _, pod := range s.Pods {
+		if _, takesKey := pod.Annotations[naming.AnnotationDaemonKey]; takesKey && s.DaemonKey != "" && !volume.Ended(pod) {
+			verdict = verdict.And(step.Annotate("tell "+step.Describe(pod)+" the daemon's key", pod, naming.AnnotationDaemonKey, string(s.DaemonKey)))
+		}
+	}
+	return verdict
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
-// steps is all that can happen to a server, in order.
+// steps is what happens to a server, in order. AtUpgrade ones also run before start-up, and Last ones after the volume's.
+// The volume's steps call Remove, HandOver and the methods of conversion.go.
 var steps = []step.Step[*Server]{
 	// An unguarded disk and a dead node come first, whatever else is going on.
 	{Name: "protect", Decide: (*Server).protectDisk, AtUpgrade: true},
@@ -15,6 +16,7 @@ var steps = []step.Step[*Server]{
 	{Name: "fence", Decide: (*Server).fence, Failure: naming.EventNodeLost},
 	// The list ends here for a server that is out of reach, or on its way out.
 	{Name: "rights", Decide: (*Server).checkRights},
+	{Name: "daemon-key", Decide: (*Server).tellDaemonKey},
 	{Name: "ungate", Decide: (*Server).openGate, Failure: naming.EventMoveHeld},
 	{Name: "watcher", Decide: (*Server).watchUnmount, Failure: naming.EventMoveHeld},
 	{Name: "converted", Decide: (*Server).endConversion},
@@ -45,7 +47,7 @@ var steps = []step.Step[*Server]{
 	{Name: rolloutStep, Decide: (*Server).rollOut, Failure: naming.EventRestartRefused, Last: true},
 }
 
-// DiscardStep deletes a server that has no volume.
+// DiscardStep deletes a server that has no PV. One that has goes by its volume's step "delete".
 const DiscardStep = "discard"
 
 // The failures of these steps count as facts.
