@@ -19,6 +19,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/legacy"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 	"github.com/nfsrwx/nfsrwx/test/tools"
+	"github.com/nfsrwx/nfsrwx/test/worker"
 )
 
 func TestMain(m *testing.M) { os.Exit(scenario.Main(m)) }
@@ -150,15 +151,22 @@ func withDeadServerNode(t *testing.T, r *reader) {
 func withFirstRelease(t *testing.T, r *reader) {
 	t.Helper()
 	r.reach(t, empty)
+	// Its kernel server does not start on Linux 6.12.
+	cluster := scenario.Cluster()
+	t.Cleanup(func() {
+		assert.NoError(t, cluster.ChangeKernel(context.WithoutCancel(t.Context()), scenario.Node1, cluster.Platform.Linux))
+	})
+	require.NoError(t, cluster.ChangeKernel(t.Context(), scenario.Node1, worker.Linux61))
 	const commit = "2ba475b"
 	daemon, server, err := images.OfCommit(t.Context(), commit)
 	require.NoError(t, err)
 	for _, image := range []images.Image{daemon, server} {
-		require.NoError(t, scenario.Cluster().Load(t.Context(), image))
+		require.NoError(t, cluster.Load(t.Context(), image))
 		tag(t, image.QualifiedName(), registry+strings.TrimSuffix(image.Name, commit)+"1.0.0")
 	}
 	r.Run(t, fmt.Sprintf(`helm install nfsrwx %s/deploy/helm/nfs-provisioner -n openebs --create-namespace --wait --timeout=10m \
-		--set nfsProvisioner.image.registry=%s,nfsProvisioner.nfsServerAlpineImage.registry=%[2]s`, daemon.Dir, registry))
+		--set nfsProvisioner.image.registry=%s,nfsProvisioner.nfsServerAlpineImage.registry=%[2]s \
+		--set 'nfsProvisioner.nfsServerNodeAffinity=kubernetes.io/hostname:[%s]'`, daemon.Dir, registry, scenario.Node1))
 	r.stage = unknown
 	r.makeFirstVolume(t)
 }
