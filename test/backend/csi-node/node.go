@@ -11,6 +11,7 @@ import (
 	mount "k8s.io/mount-utils"
 
 	"github.com/nfsrwx/nfsrwx/test/backend/driver"
+	"github.com/nfsrwx/nfsrwx/test/proc"
 )
 
 // node is CSI's node service. It checks, formats, mounts and grows with the library that the clouds' drivers use.
@@ -39,6 +40,9 @@ func (*node) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesReques
 
 func (n *node) NodeStageVolume(ctx context.Context, request *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
 	target, wanted := request.GetStagingTargetPath(), request.GetVolumeCapability().GetMount()
+	if wanted == nil {
+		return &csi.NodeStageVolumeResponse{}, nil
+	}
 	if mounted, err := n.mounter.IsMountPoint(target); mounted || err != nil {
 		return &csi.NodeStageVolumeResponse{}, err
 	}
@@ -75,14 +79,20 @@ func (n *node) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstageVo
 	return &csi.NodeUnstageVolumeResponse{}, cmp.Or(err, removeDelay(ctx, request.GetVolumeId()))
 }
 
-func (n *node) NodePublishVolume(_ context.Context, request *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	target := request.GetTargetPath()
-	if err := os.MkdirAll(target, 0o750); err != nil {
+func (n *node) NodePublishVolume(ctx context.Context, request *csi.NodePublishVolumeRequest) (_ *csi.NodePublishVolumeResponse, err error) {
+	source, target := request.GetStagingTargetPath(), request.GetTargetPath()
+	if request.GetVolumeCapability().GetBlock() == nil {
+		err = os.MkdirAll(target, 0o750)
+	} else if source, err = findDevice(ctx, request.GetVolumeId()); err == nil {
+		// The kubelet holds a block volume open with a loop device.
+		err = proc.Run(ctx, "sh", "-ec", `modprobe loop; [ -e "$1" ] || touch "$1"`, "sh", target)
+	}
+	if err != nil {
 		return nil, err
 	}
 	mounted, err := n.mounter.IsMountPoint(target)
 	if err == nil && !mounted {
-		err = unix.Mount(request.GetStagingTargetPath(), target, "", unix.MS_BIND, "")
+		err = unix.Mount(source, target, "", unix.MS_BIND, "")
 	}
 	return &csi.NodePublishVolumeResponse{}, err
 }
@@ -93,7 +103,7 @@ func (n *node) NodeUnpublishVolume(_ context.Context, request *csi.NodeUnpublish
 
 func (n *node) NodeExpandVolume(ctx context.Context, request *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
 	device, err := findDevice(ctx, request.GetVolumeId())
-	if err == nil {
+	if err == nil && request.GetVolumeCapability().GetBlock() == nil {
 		_, err = mount.NewResizeFs(n.mounter.Exec).Resize(device, request.GetVolumePath())
 	}
 	return &csi.NodeExpandVolumeResponse{}, err
