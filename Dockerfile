@@ -51,13 +51,20 @@ RUN export DEBIAN_FRONTEND=noninteractive \
 COPY deploy/ganesha /patches
 RUN /patches/build.sh /src/ganesha /out
 
+# The package would bring Python along, for a tool that pools do not use.
+FROM $DEBIAN_IMAGE AS xfsprogs
+WORKDIR /src
+RUN apt-get update && apt-get download xfsprogs && dpkg-deb --extract xfsprogs_*.deb all && cd all && mkdir /out \
+    && cp --parents -r usr/sbin/mkfs.xfs usr/sbin/xfs_growfs usr/share/doc/xfsprogs/copyright /out/
+
 FROM $DEBIAN_IMAGE AS server
+COPY --from=xfsprogs /out/ /
 COPY --from=build-ganesha /out/ /
 RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get update \
-    && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 \
+    && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 libinih1 \
     && apt-get satisfy -y --no-install-recommends "$(cat /usr/share/doc/nfs-ganesha/depends)" \
-    && ganesha.nfsd -v \
+    && ganesha.nfsd -v && mkfs.xfs -V && xfs_growfs -V \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
 COPY --from=build-registrar /out/ /usr/local/bin/
 COPY --from=build-server /out/ /usr/local/bin/

@@ -6,16 +6,15 @@ import (
 	"slices"
 	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/pkg/errors"
 	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/peers"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
 )
 
 // committing are the filesystems on which nfsd makes a name durable before it answers. It never calls fsync for that, but a hook that only these have,
@@ -25,16 +24,27 @@ var committing = []string{"ext3", "ext4", "xfs", "zfs", "nfs", "nfs4"}
 // laxInterval bounds what a power cut can undo there.
 const laxInterval = 200 * time.Millisecond
 
-// diskMount is empty if the mount table cannot be read.
-var diskMount = sync.OnceValue(func() (disk procfs.MountInfo) {
+// diskMount is what is served, and backendMount what the backend has given. They differ for a pool's image, which is mounted over the latter.
+var diskMount = sync.OnceValue(func() procfs.MountInfo {
+	mounts := diskMounts()
+	return mounts[len(mounts)-1]
+})
+
+var backendMount = sync.OnceValue(func() procfs.MountInfo { return diskMounts()[0] })
+
+// diskMounts returns an empty one if the mount table cannot be read.
+func diskMounts() (found []procfs.MountInfo) {
 	mounts, _ := procfs.GetMounts()
 	for _, mount := range mounts {
 		if mount.MountPoint == serverapi.DiskPath {
-			disk = *mount
+			found = append(found, *mount)
 		}
 	}
-	return disk
-})
+	if found == nil {
+		return []procfs.MountInfo{{}}
+	}
+	return found
+}
 
 // laxFilesystem names a filesystem on which the engine cannot keep the volume's durability, or returns "". Our Ganesha calls fsync.
 func laxFilesystem(config serverapi.Config, filesystem string) string {
@@ -74,17 +84,11 @@ var sharesFilesystem = sync.OnceValue(func() bool {
 
 // hasProject reports whether a directory has a project quota, whose figures statfs then gives.
 func hasProject(path string) bool {
-	const getAttributes, inheritsProject = 0x801c581f, 0x200
 	directory, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer directory.Close()
-	// This is the kernel's fsxattr.
-	var attributes struct {
-		flags, _, _, project uint32
-		_                    [12]byte
-	}
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, directory.Fd(), getAttributes, uintptr(unsafe.Pointer(&attributes)))
-	return errno == 0 && attributes.flags&inheritsProject != 0 && attributes.project != 0
+	project, _ := xfs.ProjectOf(directory) // Not every filesystem has them.
+	return project != 0
 }

@@ -16,8 +16,10 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/pool"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
 )
 
 const (
@@ -42,6 +44,14 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	}
 	defer status.close()
 
+	grant := store.Grant(filepath.Join(serverapi.GrantDirectory, serverapi.GrantFile))
+	var poolDisk *xfs.Disk
+	if config.Layout == serverapi.LayoutPool {
+		if poolDisk, err = mountPool(ctx, config, grant); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, poolDisk.Close()) }()
+	}
 	if err := store.RequireMount(serverapi.DiskPath); err != nil {
 		return err
 	}
@@ -64,9 +74,15 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	grant := store.Grant(filepath.Join(serverapi.GrantDirectory, serverapi.GrantFile))
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
+	}
+	var volumes *pool.Pool
+	if nfsd, isKernel := engine.(*kernel.Engine); isKernel && poolDisk != nil {
+		if volumes, err = openPool(poolDisk, nfsd); err != nil {
+			return err
+		}
+		defer volumes.Close()
 	}
 	records, err := volume.OpenRecords(config, memoryRecords)
 	if err != nil {
@@ -107,6 +123,11 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 		go flushOften(serving, volume)
 	}
 
+	if volumes != nil {
+		go volumes.Purge(serving)
+		status.pool.Store(&servedPool{config.Identity, volumes})
+		defer status.pool.Store(nil)
+	}
 	status.reportWith(func() (serverapi.Status, error) { return report(engine, gate, config) })
 	status.probeWith(check.Run)
 	defer status.probeWith(nil)

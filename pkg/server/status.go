@@ -39,6 +39,8 @@ type status struct {
 	check  atomic.Pointer[checkFunc]
 	report atomic.Pointer[reportFunc]
 	flush  atomic.Pointer[flushFunc]
+	// pool is nil unless the server is a pool's, and serves.
+	pool atomic.Pointer[servedPool]
 	// The daemon sets hurried and watched, once the server is stopping.
 	stopping, hurried, watched atomic.Bool
 }
@@ -117,6 +119,18 @@ func (s *status) Flush(context.Context) error {
 		return (*flush)()
 	}
 	return errStarting
+}
+
+type servedPool struct {
+	identity string
+	serverapi.Pool
+}
+
+func (s *status) Pool(identity string) (serverapi.Pool, error) {
+	if served := s.pool.Load(); served != nil && served.identity == identity {
+		return served.Pool, nil
+	}
+	return nil, errors.Errorf("this server does not serve pool %.36q now", identity)
 }
 
 func (s *status) Hurry(context.Context) error { return s.whileStopping(&s.hurried) }

@@ -17,7 +17,7 @@ import (
 // diskDevice returns the disk's block device as major:minor. It returns "" unless the disk is a whole filesystem of a type
 // that only one node may mount: a directory of the node's own filesystem is never unmounted.
 func diskDevice() string {
-	if mount := diskMount(); mount.Root == "/" && slices.Contains([]string{"ext3", "ext4", "xfs"}, mount.FSType) {
+	if mount := backendMount(); mount.Root == "/" && slices.Contains([]string{"ext3", "ext4", "xfs"}, mount.FSType) {
 		return mount.MajorMinorVer
 	}
 	return ""

@@ -3,6 +3,7 @@ package serverapi
 import (
 	"context"
 	"crypto/ed25519"
+	"net/http"
 
 	"github.com/pkg/errors"
 
@@ -19,6 +20,8 @@ type API interface {
 	Hurry(ctx context.Context) error
 	// Watched tells a stopping server that the next is held back until the disk is unmounted.
 	Watched(ctx context.Context) error
+	// Pool fails unless the server is that pool's.
+	Pool(identity string) (Pool, error)
 }
 
 // ErrUnknownKey lasts for a moment after the key has changed, until the kubelet has passed the new one on.
@@ -26,6 +29,11 @@ var ErrUnknownKey = errors.New("the server does not know the daemon's key yet")
 
 // ErrNotStopping means that the kubelet has yet to signal the server.
 var ErrNotStopping = errors.New("the server is not stopping")
+
+// refusals are the errors that a caller can tell apart, by the status that carries each.
+var refusals = map[int]error{
+	http.StatusForbidden: ErrUnknownKey, http.StatusConflict: ErrNotStopping, http.StatusInsufficientStorage: ErrNoRoom, http.StatusGone: ErrNoDirectory,
+}
 
 const (
 	// StatusPath also answers whoever sends the ticket in TicketHeader, as the API server's proxy can show no certificate.

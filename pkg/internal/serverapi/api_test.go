@@ -22,6 +22,8 @@ func (o *obedient) Flush(context.Context) error          { o.orders.Add(1); retu
 func (o *obedient) Hurry(context.Context) error          { o.orders.Add(1); return ErrNotStopping }
 func (o *obedient) Watched(context.Context) error        { o.orders.Add(1); return nil }
 
+func (*obedient) Pool(string) (Pool, error) { return nil, assert.AnError }
+
 func TestOnlyTheDaemonsKeyGivesOrders(t *testing.T) {
 	daemon, node := keys.New(), keys.New()
 	holding := func(key ed25519.PrivateKey) Caller {

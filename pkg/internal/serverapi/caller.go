@@ -2,6 +2,7 @@ package serverapi
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -33,40 +34,49 @@ type Caller struct {
 
 // Status is part of API.
 func (c Caller) Status(ctx context.Context) (status Status, err error) {
-	err = c.call(ctx, callTimeout, http.MethodGet, StatusPath, &status)
+	err = c.call(ctx, call{method: http.MethodGet, path: StatusPath, read: func(answer *json.Decoder) error { return answer.Decode(&status) }})
 	return status, err
 }
 
 // Flush is part of API.
 func (c Caller) Flush(ctx context.Context) error {
-	return c.call(ctx, flushTimeout, http.MethodPost, flushPath, nil)
+	return c.call(ctx, call{method: http.MethodPost, path: flushPath, timeout: flushTimeout})
 }
 
 // Hurry is part of API.
 func (c Caller) Hurry(ctx context.Context) error {
-	return c.call(ctx, callTimeout, http.MethodPost, hurryPath, nil)
+	return c.call(ctx, call{method: http.MethodPost, path: hurryPath})
 }
 
 // Watched is part of API.
 func (c Caller) Watched(ctx context.Context) error {
-	return c.call(ctx, callTimeout, http.MethodPost, watchedPath, nil)
+	return c.call(ctx, call{method: http.MethodPost, path: watchedPath})
 }
 
-func (c Caller) call(ctx context.Context, timeout time.Duration, method, path string, answer *Status) error {
+// call is one request. Its limits default to callTimeout and MaxReply.
+type call struct {
+	method, path string
+	body         []byte
+	timeout      time.Duration
+	maxReply     int64
+	read         func(answer *json.Decoder) error
+}
+
+func (c Caller) call(ctx context.Context, call call) error {
 	if host, _, _ := net.SplitHostPort(c.Address); host == "" {
 		return errors.New("the server's pod has no address")
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(call.timeout, callTimeout))
 	defer cancel()
-	if err := c.exchange(ctx, method, path, answer); err != nil {
+	if err := c.exchange(ctx, call); err != nil {
 		return errors.Wrapf(cmp.Or(ctx.Err(), err), "ask the server at %s", c.Address)
 	}
 	return nil
 }
 
 // exchange has no http.Transport, which would start three goroutines for a connection that serves one request.
-func (c Caller) exchange(ctx context.Context, method, path string, answer *Status) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.Address+path, http.NoBody)
+func (c Caller) exchange(ctx context.Context, call call) error {
+	request, err := http.NewRequestWithContext(ctx, call.method, "http://"+c.Address+call.path, bytes.NewReader(call.body))
 	if err != nil {
 		return err
 	}
@@ -84,20 +94,19 @@ func (c Caller) exchange(ctx context.Context, method, path string, answer *Statu
 	if err := request.Write(connection); err != nil {
 		return err
 	}
-	response, err := http.ReadResponse(bufio.NewReaderSize(io.LimitReader(connection, MaxReply), 512), request)
+	response, err := http.ReadResponse(bufio.NewReaderSize(io.LimitReader(connection, cmp.Or(call.maxReply, MaxReply)), 512), request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	switch {
-	case response.StatusCode == http.StatusConflict:
-		return ErrNotStopping
-	case response.StatusCode == http.StatusForbidden:
-		return ErrUnknownKey
+	case refusals[response.StatusCode] != nil:
+		return refusals[response.StatusCode]
 	case response.StatusCode != http.StatusOK:
-		return errors.Errorf("it answers with status %d", response.StatusCode)
-	case answer == nil:
+		cause, _ := io.ReadAll(response.Body) // The status says enough.
+		return errors.Errorf("it answers with status %d: %.300q", response.StatusCode, bytes.TrimSpace(cause))
+	case call.read == nil:
 		return nil
 	}
-	return json.NewDecoder(response.Body).Decode(answer)
+	return call.read(json.NewDecoder(response.Body))
 }

@@ -31,6 +31,7 @@ const (
 	squashVariable     = "NFSRWX_ROOT_SQUASH"
 	proofsVariable     = "NFSRWX_PROOFS"
 	originVariable     = "NFSRWX_ORIGIN"
+	poolSizeVariable   = "NFSRWX_POOL_SIZE"
 	// ThreadsVariable is missing from the pods of the first release.
 	ThreadsVariable = "NFSRWX_THREADS"
 )
@@ -44,8 +45,8 @@ var (
 // Variable is one entry of the server container's environment.
 type Variable struct{ Name, Value string }
 
-// Environment returns the server container's environment, always with the
-// same names in the same order. FromEnvironment reads it back.
+// Environment returns the server container's environment, with the
+// same names in the same order for each layout. FromEnvironment reads it back.
 func (c Config) Environment() []Variable {
 	durability, engine := "sync", "kernel"
 	if c.Ganesha {
@@ -54,7 +55,7 @@ func (c Config) Environment() []Variable {
 	if c.Async {
 		durability = "async"
 	}
-	return []Variable{
+	variables := []Variable{
 		{directoryVariable, c.Directory()},
 		{exportsVariable, c.ExportsLine},
 		{leaseVariable, strconv.Itoa(int(c.Lease / time.Second))},
@@ -73,6 +74,10 @@ func (c Config) Environment() []Variable {
 		{ThreadsVariable, strconv.Itoa(cmp.Or(c.Threads, DefaultThreads))},
 		{proofsVariable, strconv.FormatBool(c.Proofs)},
 	}
+	if c.Layout == LayoutPool {
+		return append(variables, Variable{poolSizeVariable, strconv.FormatInt(c.PoolSize, 10)})
+	}
+	return variables
 }
 
 // FromEnvironment reads a server's configuration.
@@ -99,6 +104,7 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 		{squashVariable, switchInto(&c.RootSquash)},
 		{proofsVariable, switchInto(&c.Proofs)},
 		{originVariable, c.readOrigin},
+		{poolSizeVariable, c.readPoolSize},
 		{ThreadsVariable, c.readThreads},
 		{NodeAddressVariable, func(text string) error { return c.NodeAddress.UnmarshalText([]byte(text)) }},
 	} {
@@ -112,7 +118,7 @@ func FromEnvironment(getenv func(string) string) (Config, error) {
 func (c *Config) readLayout(text string) error {
 	c.Layout = Layout(text)
 	switch c.Layout {
-	case LayoutRoot, LayoutData:
+	case LayoutRoot, LayoutData, LayoutPool:
 		return nil
 	case "":
 		// Guessing the root layout would show a data-layout disk's state to clients.
@@ -173,6 +179,19 @@ func (c *Config) readAllowed(text string) (err error) {
 func (c *Config) readOrigin(text string) error {
 	if c.Origin = strings.ToLower(text); text != "" && !uuidPattern.MatchString(c.Origin) {
 		return errors.Errorf("%q is not a UUID: set it to the identity of the volume that was copied", text)
+	}
+	return nil
+}
+
+func (c *Config) readPoolSize(text string) (err error) {
+	if c.Layout != LayoutPool {
+		return nil
+	}
+	if c.Ganesha {
+		return errors.New("a pool needs the kernel engine, as Ganesha may not mount its disk")
+	}
+	if c.PoolSize, err = strconv.ParseInt(text, 10, 64); err != nil || c.PoolSize < MinPoolSize || c.PoolSize > MaxSize {
+		return errors.Errorf("%q is not a pool's size: give bytes, from %d to %d", text, MinPoolSize, MaxSize)
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 const (
 	// DiskPath is where the server pod mounts the backend disk.
 	DiskPath = "/nfsshare"
+	// DevicePath is where a pool's pod has its disk instead, if the backend gives block devices.
+	DevicePath = "/dev/nfsrwx-disk"
 	// DataDirectory is the exported directory of a LayoutData disk, relative to DiskPath.
 	DataDirectory = "data"
 
@@ -90,13 +92,19 @@ const (
 	// LayoutData is that of new disks: DataDirectory, exported at /<Name> with
 	// the identity as its fsid, and the server's state beside it.
 	LayoutData Layout = "data"
+	// LayoutPool holds many volumes. It has a DataDirectory too, which stays empty, for the probes.
+	LayoutPool Layout = "pool"
 )
+
+// HasDataDirectory reports whether the server's own files are out of the clients' view.
+func (l Layout) HasDataDirectory() bool { return l == LayoutData || l == LayoutPool }
 
 // Permissions are the owner and mode that someone asked for. A nil or empty
 // field was set by no one.
 type Permissions struct {
-	UID, GID *uint32
-	Mode     string
+	UID  *uint32 `json:"uid,omitempty"`
+	GID  *uint32 `json:"gid,omitempty"`
+	Mode string  `json:"mode,omitempty"`
 }
 
 // Config is all that a server is told about its volume.
@@ -122,13 +130,15 @@ type Config struct {
 	Proofs bool
 	// Origin is the identity of the volume that this one was copied from, or empty.
 	Origin string
+	// PoolSize is that of a new pool's image, in bytes.
+	PoolSize int64
 	// NodeAddress is that of the pod's node.
 	NodeAddress netip.Addr
 }
 
 // Directory returns the exported directory, as the server pod sees it.
 func (c Config) Directory() string {
-	if c.Layout == LayoutData {
+	if c.Layout.HasDataDirectory() {
 		return DiskPath + "/" + DataDirectory
 	}
 	return DiskPath
@@ -136,7 +146,7 @@ func (c Config) Directory() string {
 
 // Path returns the path that clients mount.
 func (c Config) Path() string {
-	if c.Layout == LayoutData {
+	if c.Layout.HasDataDirectory() {
 		return "/" + c.Name
 	}
 	return "/"

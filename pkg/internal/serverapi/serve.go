@@ -30,28 +30,27 @@ func Serve(listener net.Listener, routes *http.ServeMux, api API, daemon func() 
 	if err != nil {
 		return err
 	}
-	handle := func(method, path string, call func(context.Context, io.Writer) error) {
+	handle := func(method, path string, call func(*http.Request, io.Writer) error) {
 		routes.HandleFunc(method+" "+path, func(response http.ResponseWriter, request *http.Request) {
 			from, _ := request.Context().Value(connectionKey{}).(*mixedConnection)
 			if key := daemon(); !from.holds(key) && (path != StatusPath || !key.HasSigned(ticketMessage, request.Header.Get(TicketHeader))) {
 				http.Error(response, "this takes the daemon's key", http.StatusForbidden)
-			} else if err := call(request.Context(), response); errors.Is(err, ErrNotStopping) {
-				http.Error(response, err.Error(), http.StatusConflict)
-			} else if err != nil {
-				http.Error(response, err.Error(), http.StatusServiceUnavailable)
+			} else if err := call(request, response); err != nil {
+				http.Error(response, err.Error(), statusOf(err))
 			}
 		})
 	}
-	handle(http.MethodGet, StatusPath, func(ctx context.Context, answer io.Writer) error {
-		status, err := api.Status(ctx)
+	handle(http.MethodGet, StatusPath, func(request *http.Request, answer io.Writer) error {
+		status, err := api.Status(request.Context())
 		if err != nil {
 			return err
 		}
 		return json.NewEncoder(answer).Encode(status)
 	})
 	for path, order := range map[string]func(context.Context) error{flushPath: api.Flush, hurryPath: api.Hurry, watchedPath: api.Watched} {
-		handle(http.MethodPost, path, func(ctx context.Context, _ io.Writer) error { return order(ctx) })
+		handle(http.MethodPost, path, func(request *http.Request, _ io.Writer) error { return order(request.Context()) })
 	}
+	handlePool(api, handle)
 	server := &http.Server{Handler: routes, ReadTimeout: readTimeout, MaxHeaderBytes: maxRequest, ConnContext: func(ctx context.Context, c net.Conn) context.Context {
 		return context.WithValue(ctx, connectionKey{}, c)
 	}}
@@ -60,6 +59,15 @@ func Serve(listener net.Listener, routes *http.ServeMux, api API, daemon func() 
 		return errors.Wrap(err, "answer probes and the daemon")
 	}
 	return nil
+}
+
+func statusOf(err error) int {
+	for status, refusal := range refusals {
+		if errors.Is(err, refusal) {
+			return status
+		}
+	}
+	return http.StatusServiceUnavailable
 }
 
 type connectionKey struct{}

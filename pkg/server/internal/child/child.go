@@ -75,19 +75,38 @@ func (p *Process) relay(output *bufio.Reader, watch func(string) bool) {
 // Run runs a program to its end, fails unless it succeeds, and returns the last line that it printed.
 func Run(ctx context.Context, name string, arguments ...string) (string, error) {
 	p, err := Start(name, arguments...)
+	if err == nil {
+		err = p.succeed(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
+	return p.lastLine, nil
+}
+
+// Output is Run for a program that prints little, and returns all its lines.
+func Output(ctx context.Context, name string, arguments ...string) (lines []string, err error) {
+	p, err := StartWatched(func(line string) bool {
+		lines = append(lines, line)
+		return true
+	}, name, arguments...)
+	if err == nil {
+		err = p.succeed(ctx)
+	}
+	return lines, err
+}
+
+func (p *Process) succeed(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		p.Kill()
-		return "", errors.WithStack(ctx.Err())
+		return errors.WithStack(ctx.Err())
 	case <-p.done:
 	}
 	if p.status.ExitStatus() != 0 {
-		return "", p.Exit()
+		return p.Exit()
 	}
-	return p.lastLine, nil
+	return nil
 }
 
 // Done is closed when the process has ended.

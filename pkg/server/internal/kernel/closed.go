@@ -27,7 +27,7 @@ func (e *Engine) raiseFirewall() (err error) {
 func (e *Engine) Readmit(ctx context.Context) error {
 	switch {
 	case !e.config.Proofs:
-		return e.export(ctx)
+		return e.Export(ctx)
 	case e.firewall == nil:
 		return nil
 	}

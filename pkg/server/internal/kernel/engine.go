@@ -21,6 +21,10 @@ const daemonPatience = time.Minute
 
 // Engine is nfsd and the two daemons that answer its questions.
 type Engine struct {
+	// Volumes gives the paths of a pool's, by their identities. Set it before Start.
+	Volumes  func() map[string]string
+	exported exported
+
 	config serverapi.Config
 	gate   *gate.Gate
 	// firewall is nil unless this is a csi volume that keeps someone out.
@@ -30,16 +34,20 @@ type Engine struct {
 	stopGuard       func()
 }
 
-// Attach checks that the node has nfsd, and stops any threads of a predecessor
-// in this pod: before Linux 5.13 they outlive a killed container.
-func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
+// StopPredecessor checks that the node has nfsd, and stops the threads of an earlier server in this pod: before Linux 5.13 they outlive a killed container.
+var StopPredecessor = sync.OnceValue(func() error {
 	if err := MountControl(); err != nil {
+		return err
+	}
+	return stopThreads(controlDirectory)
+})
+
+// Attach returns an engine that has yet to start.
+func Attach(config serverapi.Config, gate *gate.Gate) (*Engine, error) {
+	if err := StopPredecessor(); err != nil {
 		return nil, err
 	}
-	if err := stopThreads(controlDirectory); err != nil {
-		return nil, err
-	}
-	e := &Engine{config: config, gate: gate, stopGuard: func() {}}
+	e := &Engine{config: config, gate: gate, stopGuard: func() {}, Volumes: func() map[string]string { return nil }, exported: exported{bound: map[string]bool{}}}
 	return e, e.raiseFirewall()
 }
 
@@ -56,7 +64,7 @@ func (e *Engine) Start(ctx context.Context, records *store.Records) error {
 	if err := resetConfiguration(); err != nil {
 		return err
 	}
-	if err := e.export(ctx); err != nil {
+	if err := e.Export(ctx); err != nil {
 		return err
 	}
 

@@ -22,8 +22,8 @@ var lookOnly = []string{"ro", "insecure", "all_squash"}
 // checkedAddress matches mountd's note that nfsd has asked about an address.
 var checkedAddress = regexp.MustCompile(`authentication for IP (\S+)`)
 
-// export exports the volume to whoever may mount it now.
-func (e *Engine) export(ctx context.Context) error {
+// writeExports exports the volume, or a pool's, to whoever may mount it now.
+func (e *Engine) writeExports(ctx context.Context, pooled []string) error {
 	clients, err := e.config.Clients()
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (e *Engine) export(ctx context.Context) error {
 			return errors.Wrap(err, "find the clients that the exports line names")
 		}
 	}
-	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients)), 0o600); err != nil {
+	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients, pooled...)), 0o600); err != nil {
 		return errors.Wrap(err, "write the exports")
 	}
 	_, err = child.Run(ctx, "exportfs", "-r")
@@ -65,8 +65,12 @@ func resetConfiguration() error {
 	return nil
 }
 
-// exportsFile returns the text of exports(5) for the volume.
-func exportsFile(config serverapi.Config, clients []serverapi.Client) string {
+// exportsFile returns the text of exports(5) for the volume, or for a pool and its volumes.
+func exportsFile(config serverapi.Config, clients []serverapi.Client, pooled ...string) string {
+	var volumes strings.Builder
+	for _, identity := range pooled {
+		volumes.WriteString(exportsLine(volumeDirectory(identity), identity, config.Async, clients))
+	}
 	// First, because of two entries for one host the first counts.
 	clients = slices.Insert(slices.Clone(clients), 0, serverapi.Client{Hosts: probe.Address.String(), Options: lookOnly})
 	if config.Layout == serverapi.LayoutRoot {
@@ -76,8 +80,12 @@ func exportsFile(config serverapi.Config, clients []serverapi.Client) string {
 	for i, client := range clients {
 		passers[i] = serverapi.Client{Hosts: client.Hosts, Options: lookOnly}
 	}
+	// No quota holds a pool's own directory.
+	if config.Layout == serverapi.LayoutPool {
+		clients = clients[:1]
+	}
 	// The identity goes into every file handle, so none is valid on another volume's server.
-	return exportsLine(rootDirectory, "0", false, passers) + exportsLine(exportedDirectory(config), config.Identity, config.Async, clients)
+	return exportsLine(rootDirectory, "0", false, passers) + exportsLine(exportedDirectory(config), config.Identity, config.Async, clients) + volumes.String()
 }
 
 func exportsLine(directory, fsid string, async bool, clients []serverapi.Client) string {

@@ -29,7 +29,7 @@ func mountRuntime(config serverapi.Config) error {
 		{"tmpfs", runtimeDirectory, "tmpfs", 0, "mode=0755,size=64m"},
 		{"sunrpc", pipeDirectory, "rpc_pipefs", 0, ""},
 	}
-	if config.Layout == serverapi.LayoutData {
+	if config.Layout.HasDataDirectory() {
 		mounts = append(mounts,
 			// Not listable: a client that reaches the wrong server must not learn the right path.
 			mount{"tmpfs", rootDirectory, "tmpfs", 0, "mode=0711,size=4k"},
@@ -37,18 +37,22 @@ func mountRuntime(config serverapi.Config) error {
 		)
 	}
 	for _, m := range mounts {
-		if err := os.MkdirAll(m.target, 0o700); err != nil {
-			return errors.Wrap(err, "make a mount point")
-		}
-		if err := unix.Mount(m.source, m.target, m.filesystem, m.flags, m.options); err != nil {
-			return errors.Wrapf(err, "mount %s", m.target)
+		if err := m.make(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (m mount) make() error {
+	if err := os.MkdirAll(m.target, 0o700); err != nil {
+		return errors.Wrap(err, "make a mount point")
+	}
+	return errors.Wrapf(unix.Mount(m.source, m.target, m.filesystem, m.flags, m.options), "mount %s", m.target)
+}
+
 func exportedDirectory(config serverapi.Config) string {
-	if config.Layout == serverapi.LayoutData {
+	if config.Layout.HasDataDirectory() {
 		return rootDirectory + config.Path()
 	}
 	return config.Directory()

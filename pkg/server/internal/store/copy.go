@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 // claimCopy gives a clone, or a restored snapshot, its own identity. The state file goes last, so a crash repeats it all.
@@ -35,7 +36,7 @@ func (d *Disk) claimCopy(ctx context.Context, config serverapi.Config, grant Gra
 	if err := current.confirm(source); err != nil {
 		return err
 	}
-	if err := grant.await(ctx, config.Identity); err != nil {
+	if err := grant.Await(ctx, config.Identity); err != nil {
 		return err
 	}
 	current.Identity = config.Identity
@@ -47,7 +48,7 @@ func (d *Disk) claimCopy(ctx context.Context, config serverapi.Config, grant Gra
 
 func (d *Disk) isBlank() bool {
 	errFound := errors.New("found")
-	return eachEntry(d.root, func(name string) error {
+	return files.EachEntry(d.root, func(name string) error {
 		if name == "lost+found" {
 			return nil
 		}
@@ -57,12 +58,12 @@ func (d *Disk) isBlank() bool {
 
 // removeClientRecords removes those of every engine: the source's clients never reclaim from a copy.
 func (d *Disk) removeClientRecords() error {
-	directory, err := openDirectory(d.root, true, stateDirectory)
+	directory, err := files.OpenDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return err
 	}
 	defer directory.Close()
-	return eachEntry(directory, func(name string) error {
+	return files.EachEntry(directory, func(name string) error {
 		if name == stateFile {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 // stagedData is the data directory until the state file is on the disk.
@@ -17,13 +18,13 @@ const stagedData = stateDirectory + "/data.new"
 func (d *Disk) confirmDataLayout(ctx context.Context, config serverapi.Config, grant Grant) (state, error) {
 	current, err := d.readState()
 	if errors.Is(err, fs.ErrNotExist) {
-		current = state{Version: formatVersion, Layout: serverapi.LayoutData, Identity: config.Identity}
+		current = state{Version: formatVersion, Layout: config.Layout, Identity: config.Identity}
 		if err := d.initialise(ctx, current, grant); err != nil {
 			return state{}, err
 		}
 		return current, d.publishData()
 	}
-	if err == nil && current.Version == formatVersion && current.Layout == serverapi.LayoutData && current.Identity == "" {
+	if err == nil && current.Version == formatVersion && current.Layout.HasDataDirectory() && current.Identity == "" {
 		err = errDamagedState
 	}
 	if err != nil {
@@ -49,7 +50,7 @@ func (d *Disk) initialise(ctx context.Context, initial state, grant Grant) error
 		return errors.Errorf("the disk was replaced or used before: it has no identity but holds %q, which may be someone else's: give a new volume a blank disk; for an old one, restore %s/%s from a backup",
 			serverapi.DataDirectory, stateDirectory, stateFile)
 	}
-	if err := grant.await(ctx, initial.Identity); err != nil {
+	if err := grant.Await(ctx, initial.Identity); err != nil {
 		return err
 	}
 	err := d.stageData()
@@ -60,7 +61,7 @@ func (d *Disk) initialise(ctx context.Context, initial state, grant Grant) error
 }
 
 func (d *Disk) stageData() error {
-	staged, err := openDirectory(d.root, true, stateDirectory, path.Base(stagedData))
+	staged, err := files.OpenDirectory(d.root, true, stateDirectory, path.Base(stagedData))
 	if err != nil {
 		return err
 	}
@@ -73,17 +74,17 @@ func (d *Disk) stageData() error {
 	if err := staged.Chmod(".", fs.ModePerm|info.Mode()&fs.ModeSetgid); err != nil {
 		return err
 	}
-	return cmp.Or(syncDirectory(staged, "."), syncDirectory(d.root, stateDirectory), syncDirectory(d.root, "."))
+	return cmp.Or(files.SyncDirectory(staged, "."), files.SyncDirectory(d.root, stateDirectory), files.SyncDirectory(d.root, "."))
 }
 
 func (d *Disk) publishData() error {
-	err := requireType(d.root, serverapi.DataDirectory, fs.ModeDir)
+	err := files.RequireType(d.root, serverapi.DataDirectory, fs.ModeDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = d.root.Rename(stagedData, serverapi.DataDirectory); err == nil {
-			err = syncDirectory(d.root, ".")
+			err = files.SyncDirectory(d.root, ".")
 		}
 	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errWrongType) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrWrongType) {
 		return errors.Errorf("the disk has lost its directory %q, and an empty one is never served in its place: restore it from a backup", serverapi.DataDirectory)
 	}
 	return errors.Wrap(err, "open the disk's data directory")

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 // Disk is a locked disk.
@@ -49,17 +49,7 @@ func Lock(ctx context.Context, path string, patience time.Duration) (*Disk, erro
 		return nil, errors.Wrap(err, "open the disk")
 	}
 	d := &Disk{root: root, lock: lock}
-	err = wait.Until(ctx, patience, func() (bool, error) {
-		err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			return false, nil
-		}
-		return true, errors.Wrap(err, "lock the disk")
-	})
-	if errors.Is(err, wait.ErrTimeout) {
-		err = errors.New("another server holds this disk, and two would corrupt it: stop the other pod that mounts the backend claim")
-	}
-	if err != nil {
+	if err := files.Lock(ctx, lock, patience); err != nil {
 		d.release()
 		return nil, err
 	}
@@ -74,7 +64,7 @@ func (d *Disk) Prepare(ctx context.Context, config serverapi.Config, grant Grant
 	}
 	var current state
 	var err error
-	if config.Layout == serverapi.LayoutData {
+	if config.Layout.HasDataDirectory() {
 		current, err = d.confirmDataLayout(ctx, config, grant)
 	} else {
 		current, err = d.confirmRootLayout(ctx, config, grant)

@@ -38,7 +38,8 @@ func (g Grant) wait(ctx context.Context, identity string) error {
 	})
 }
 
-func (g Grant) await(ctx context.Context, identity string) error {
+// Await returns nil once the daemon has said that the disk may be initialised.
+func (g Grant) Await(ctx context.Context, identity string) error {
 	err := g.wait(ctx, identity)
 	if errors.Is(err, errDenied) {
 		return errors.Errorf("the disk was replaced: it does not carry the identity of volume %q, and a blank disk is never served in its place: "+

@@ -12,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 var specialBits = map[uint32]fs.FileMode{syscall.S_ISUID: fs.ModeSetuid, syscall.S_ISGID: fs.ModeSetgid, syscall.S_ISVTX: fs.ModeSticky}
@@ -22,7 +23,7 @@ type change struct {
 	mode     serverapi.Mode
 }
 
-func newChange(wanted serverapi.Permissions, applied state) (change, error) {
+func newChange(wanted, applied serverapi.Permissions) (change, error) {
 	var c change
 	if applied.UID == nil || differs(wanted.UID, *applied.UID) {
 		c.uid = wanted.UID
@@ -47,21 +48,12 @@ func (d *Disk) updatePermissions(ctx context.Context, config serverapi.Config, c
 	if reflect.DeepEqual(next, current) {
 		return nil
 	}
-	pending, err := newChange(config.Permissions, current)
-	if err != nil {
-		return err
+	top, except := serverapi.DataDirectory, []string(nil)
+	if config.Layout == serverapi.LayoutRoot {
+		top, except = ".", []string{stateDirectory, "lost+found"}
 	}
-	if pending.uid != nil || pending.gid != nil || pending.mode.String() != "" {
-		klog.InfoS("Applying new permissions to every file")
-		top, except := serverapi.DataDirectory, []string(nil)
-		if config.Layout == serverapi.LayoutRoot {
-			top, except = ".", []string{stateDirectory, "lost+found"}
-		}
-		if err = pending.applyToTree(ctx, d.root, top, except...); err == nil {
-			err = pending.passGroupOn(d.root, top)
-		}
-	}
-	if isFull(err) {
+	err := ApplyPermissions(ctx, d.root, top, config.Permissions, serverapi.Permissions{UID: current.UID, GID: current.GID, Mode: current.Mode}, except...)
+	if files.IsFull(err) {
 		klog.ErrorS(nil, "The disk is too full for the new permissions; the next start tries again", "cause", err.Error())
 		return nil
 	}
@@ -75,6 +67,19 @@ func (d *Disk) updatePermissions(ctx context.Context, config serverapi.Config, c
 	d.current = next
 	d.recordState(next)
 	return nil
+}
+
+// ApplyPermissions gives a tree the settings that it has not had yet, and follows no link.
+func ApplyPermissions(ctx context.Context, root *os.Root, top string, wanted, applied serverapi.Permissions, except ...string) error {
+	pending, err := newChange(wanted, applied)
+	if err != nil || (pending.uid == nil && pending.gid == nil && pending.mode.String() == "") {
+		return err
+	}
+	klog.InfoS("Applying new permissions to every file")
+	if err := pending.applyToTree(ctx, root, top, except...); err != nil {
+		return err
+	}
+	return pending.passGroupOn(root, top)
 }
 
 // applyToTree changes a directory after its contents, so a root that shows a setting proves a finished walk.
@@ -92,11 +97,15 @@ func (c change) applyToTree(ctx context.Context, parent *os.Root, name string, e
 			return err
 		}
 		defer directory.Close()
-		err = eachEntry(directory, func(entry string) error {
+		err = files.EachEntry(directory, func(entry string) error {
 			if slices.Contains(except, entry) {
 				return nil
 			}
-			return c.applyToTree(ctx, directory, entry)
+			// A pool's clients go on working meanwhile.
+			if err := c.applyToTree(ctx, directory, entry); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
 		})
 		if err != nil {
 			return err

@@ -77,7 +77,7 @@ func TestOnlyANewOwnerIsPending(t *testing.T) {
 		{state{UID: new(uint32(1000)), GID: new(uint32(7))}, change{gid: wanted.GID}},
 		{state{UID: new(uint32(1000)), GID: new(uint32(0)), Mode: "0777"}, change{}},
 	} {
-		pending, err := newChange(wanted, test.applied)
+		pending, err := newChange(wanted, serverapi.Permissions{UID: test.applied.UID, GID: test.applied.GID, Mode: test.applied.Mode})
 		require.NoError(t, err)
 		assert.Equal(t, test.want, pending)
 	}

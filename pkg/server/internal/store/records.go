@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 const (
@@ -76,7 +77,7 @@ func LeaveRecords(path, identity string, lease time.Duration, directory string) 
 // load prefers the directory of format 1. We remove it once we serve, so if it is there, an earlier release has served since.
 func (r *Records) load() error {
 	archive := r.slots.newest()
-	if directory, err := openDirectory(r.slots.disk, false, stateDirectory, r.format1); err == nil {
+	if directory, err := files.OpenDirectory(r.slots.disk, false, stateDirectory, r.format1); err == nil {
 		defer directory.Close()
 		if archive, err = pack(directory); err != nil {
 			return err
@@ -142,7 +143,7 @@ func (r *Records) Close() {
 // check has the records saved again if a client has changed the slots, or brought a directory of format 1 back from a backup.
 func (r *Records) check() {
 	r.saved = r.slots.newest()
-	if requireType(r.slots.disk, path.Join(stateDirectory, r.format1), fs.ModeDir) == nil {
+	if files.RequireType(r.slots.disk, path.Join(stateDirectory, r.format1), fs.ModeDir) == nil {
 		r.saved = nil
 	}
 }
@@ -172,20 +173,20 @@ func (r *Records) save() error {
 
 // IsFirstNoticeOf reports whether this is the first start to hear of a dead client. By a later one, its node may have a live one.
 func (d *Disk) IsFirstNoticeOf(dead serverapi.DeadClient) bool {
-	directory, err := openDirectory(d.root, true, stateDirectory)
+	directory, err := files.OpenDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return false
 	}
 	defer directory.Close()
-	known, _ := readFile(directory, serverapi.DeadClientFile, maxStateSize)
-	return string(known) != dead.String() && replaceFile(directory, serverapi.DeadClientFile, []byte(dead.String())) == nil
+	known, _ := files.Read(directory, serverapi.DeadClientFile, maxStateSize)
+	return string(known) != dead.String() && files.Replace(directory, serverapi.DeadClientFile, []byte(dead.String())) == nil
 }
 
 func removeFromState(disk *os.Root, name string) error {
-	directory, err := openDirectory(disk, true, stateDirectory)
+	directory, err := files.OpenDirectory(disk, true, stateDirectory)
 	if err != nil {
 		return err
 	}
 	defer directory.Close()
-	return cmp.Or(directory.RemoveAll(name), syncDirectory(directory, "."))
+	return cmp.Or(directory.RemoveAll(name), files.SyncDirectory(directory, "."))
 }

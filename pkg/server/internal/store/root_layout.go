@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 // confirmRootLayout knows the volume's disk by its mark. One that has none yet comes from 0.11, an import, an earlier release or a backup of its files.
@@ -29,7 +30,7 @@ func (d *Disk) confirmRootLayout(ctx context.Context, config serverapi.Config, g
 
 func (d *Disk) confirmUnmarked(ctx context.Context, config serverapi.Config, grant Grant) (state, error) {
 	stored, err := d.readState()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errWrongType) && !errors.Is(err, errDamagedState) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, files.ErrWrongType) && !errors.Is(err, errDamagedState) {
 		return state{}, errors.Wrapf(err, "read %s/%s on the disk; check the backend's health", stateDirectory, stateFile)
 	}
 	isOthers := stored.Identity != "" && stored.Identity != config.Identity

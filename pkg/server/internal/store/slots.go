@@ -13,6 +13,8 @@ import (
 
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 // slotSize holds several thousand clients. A larger archive makes its slot grow, if the disk has room.
@@ -45,12 +47,12 @@ func (s *slots) allocate() error {
 // open makes the slot anew if it is missing, or is anything but a file of our own.
 func (s *slots) open(slot uint64) (*os.File, error) {
 	// A client of a root-layout disk can give that name to a file, which is the client's to keep.
-	if errors.Is(requireType(s.disk, stateDirectory, fs.ModeDir), errWrongType) {
+	if errors.Is(files.RequireType(s.disk, stateDirectory, fs.ModeDir), files.ErrWrongType) {
 		if err := s.disk.Rename(stateDirectory, stateDirectory+"-moved-"+rand.Text()); err != nil {
 			return nil, err
 		}
 	}
-	directory, err := openDirectory(s.disk, true, stateDirectory)
+	directory, err := files.OpenDirectory(s.disk, true, stateDirectory)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +63,7 @@ func (s *slots) open(slot uint64) (*os.File, error) {
 	// Random bytes take space even on a filesystem that compresses.
 	filler := make([]byte, slotSize)
 	_, _ = rand.Read(filler) // It never fails.
-	if err := cmp.Or(directory.RemoveAll(slotName(slot)), createFile(directory, slotName(slot), filler), syncDirectory(directory, "."), syncDirectory(s.disk, ".")); err != nil {
+	if err := cmp.Or(directory.RemoveAll(slotName(slot)), files.Create(directory, slotName(slot), filler), files.SyncDirectory(directory, "."), files.SyncDirectory(s.disk, ".")); err != nil {
 		return nil, err
 	}
 	return openPlain(directory, slotName(slot))
@@ -83,7 +85,7 @@ func openPlain(directory *os.Root, name string) (*os.File, error) {
 	defer unix.Close(held)
 	var status unix.Stat_t
 	if err := unix.Fstat(held, &status); err != nil || status.Mode&unix.S_IFMT != unix.S_IFREG || status.Nlink != 1 {
-		return nil, cmp.Or(err, errWrongType)
+		return nil, cmp.Or(err, files.ErrWrongType)
 	}
 	return os.OpenFile(fmt.Sprint("/proc/self/fd/", held), os.O_RDWR, 0)
 }
@@ -109,7 +111,7 @@ func (s *slots) write(archive []byte) error {
 // newest returns the last archive that was written whole for this volume, or nil.
 func (s *slots) newest() (archive []byte) {
 	s.count = 0
-	directory, err := openDirectory(s.disk, false, stateDirectory)
+	directory, err := files.OpenDirectory(s.disk, false, stateDirectory)
 	if err != nil {
 		return nil
 	}

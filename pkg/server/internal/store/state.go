@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 )
 
 const (
@@ -31,12 +32,12 @@ type state struct {
 }
 
 func (d *Disk) readState() (state, error) {
-	directory, err := openDirectory(d.root, false, stateDirectory)
+	directory, err := files.OpenDirectory(d.root, false, stateDirectory)
 	if err != nil {
 		return state{}, err
 	}
 	defer directory.Close()
-	content, err := readFile(directory, stateFile, maxStateSize)
+	content, err := files.Read(directory, stateFile, maxStateSize)
 	if err != nil {
 		return state{}, err
 	}
@@ -57,12 +58,12 @@ func (d *Disk) writeState(s state) error {
 	if s.Layout == serverapi.LayoutRoot {
 		d.writeMark(s.Identity, content)
 	}
-	directory, err := openDirectory(d.root, true, stateDirectory)
+	directory, err := files.OpenDirectory(d.root, true, stateDirectory)
 	if err != nil {
 		return err
 	}
 	defer directory.Close()
-	return replaceFile(directory, stateFile, append(content, '\n'))
+	return files.Replace(directory, stateFile, append(content, '\n'))
 }
 
 // confirm refuses a disk that the pod spec does not describe.

@@ -1,0 +1,42 @@
+package server
+
+import (
+	"context"
+	"os"
+
+	"github.com/pkg/errors"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/pool"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
+)
+
+// mountPool puts a pool's own filesystem where any other server finds its disk.
+func mountPool(ctx context.Context, config serverapi.Config, grant store.Grant) (*xfs.Disk, error) {
+	// Its threads would keep an image locked.
+	if err := kernel.StopPredecessor(); err != nil {
+		return nil, err
+	}
+	source := xfs.Source{
+		Device: serverapi.DevicePath, Path: serverapi.DiskPath, Identity: config.Identity, Size: config.PoolSize,
+		MayFormat: func(ctx context.Context) error { return grant.Await(ctx, config.Identity) },
+	}
+	if _, err := os.Stat(source.Device); errors.Is(err, os.ErrNotExist) {
+		if err := store.RequireMount(source.Path); err != nil {
+			return nil, err
+		}
+		source.Device, source.Shared = "", backendMount().Root != "/"
+	}
+	return xfs.Mount(ctx, source)
+}
+
+// openPool has the engine export a pool's volumes from its start on.
+func openPool(disk *xfs.Disk, nfsd *kernel.Engine) (*pool.Pool, error) {
+	volumes, err := pool.Open(disk, nfsd.Export)
+	if err == nil {
+		nfsd.Volumes = volumes.Exports
+	}
+	return volumes, err
+}
