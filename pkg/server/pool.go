@@ -32,11 +32,12 @@ func mountPool(ctx context.Context, config serverapi.Config, grant store.Grant) 
 	return xfs.Mount(ctx, source)
 }
 
-// openPool has the engine export a pool's volumes from its start on.
-func openPool(disk *xfs.Disk, nfsd *kernel.Engine) (*pool.Pool, error) {
-	volumes, err := pool.Open(disk, nfsd.Export)
-	if err == nil {
-		nfsd.Volumes = volumes.Exports
+// openPool has the engine export a pool's volumes from its start on. It returns nil for any other server.
+func openPool(disk *xfs.Disk, engine engine) (volumes *pool.Pool, err error) {
+	if nfsd, isKernel := engine.(*kernel.Engine); isKernel && disk != nil {
+		if volumes, err = pool.Open(disk, nfsd.Export); err == nil {
+			nfsd.Volumes = volumes.Exports
+		}
 	}
 	return volumes, err
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/version"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/gate"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/kernel"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/pool"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
@@ -77,12 +76,9 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	if err := volume.Prepare(ctx, config, grant); err != nil {
 		return err
 	}
-	var volumes *pool.Pool
-	if nfsd, isKernel := engine.(*kernel.Engine); isKernel && poolDisk != nil {
-		if volumes, err = openPool(poolDisk, nfsd); err != nil {
-			return err
-		}
-		defer volumes.Close()
+	volumes, err := openPool(poolDisk, engine)
+	if err != nil {
+		return err
 	}
 	records, err := volume.OpenRecords(config, memoryRecords)
 	if err != nil {
@@ -124,6 +120,7 @@ func serve(ctx context.Context, config serverapi.Config) (err error) {
 	}
 
 	if volumes != nil {
+		defer volumes.Close()
 		go volumes.Purge(serving)
 		status.pool.Store(&servedPool{config.Identity, volumes})
 		defer status.pool.Store(nil)

@@ -88,7 +88,7 @@ func TestAKeyThatCannotBeReadHoldsNothingUpAndIsNotReplaced(t *testing.T) {
 
 	var readable atomic.Bool
 	tn.startDaemon(append(tn.intercepted(func(e exchange) {
-		if strings.HasSuffix(e.request.path, "/nfsrwx-daemon-key") && !readable.Load() {
+		if strings.HasSuffix(e.path, "/nfsrwx-daemon-key") && !readable.Load() {
 			e.refuse()
 		} else {
 			e.pass()

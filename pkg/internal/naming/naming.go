@@ -49,7 +49,9 @@ const (
 	// DaemonKey is the Secret with which the daemon gives servers orders.
 	DaemonKey = "nfsrwx-daemon-key"
 	// UsageTicket is the Secret whose TicketFile lets the plugin read a server's status.
-	UsageTicket, TicketFile = "nfsrwx-usage-ticket", "ticket"
+	UsageTicket = "nfsrwx-usage-ticket"
+	// TicketFile is that Secret's one entry.
+	TicketFile = "ticket"
 	// Pulse is the Lease that shows that a daemon works.
 	Pulse      = "nfsrwx-pulse"
 	StatusPort = "status"

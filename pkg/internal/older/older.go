@@ -19,7 +19,7 @@ const (
 	// Format 1 had these two: the phase Preparing, and the time at which the daemon made the object.
 	provisional, made = "nfsrwx.io/provisional", "nfsrwx.io/made"
 
-	// AnnotationToken, on a pod template of format 2, is the secret by which that server knows the daemon.
+	// AnnotationToken is the secret by which a server of format 2 knows the daemon. It is on the pod template.
 	AnnotationToken = "nfsrwx.io/token"
 
 	tokenHeader, tokenVariable = "Nfsrwx-Token", "NFSRWX_DAEMON_TOKEN"

@@ -41,8 +41,10 @@ func (o *onePool) Create(_ context.Context, directory Directory) error {
 
 func (o *onePool) Read(context.Context, string) (Directory, error) { return <-o.held, nil }
 func (*onePool) Update(context.Context, Directory) error           { return ErrNoDirectory }
-func (*onePool) Remove(_ context.Context, identity string) error   { return errors.New("kept " + identity) }
-func (*onePool) Grow(_ context.Context, size int64) error          { return errors.Errorf("not to %d", size) }
+func (*onePool) Remove(_ context.Context, identity string) error {
+	return errors.New("kept " + identity)
+}
+func (*onePool) Grow(_ context.Context, size int64) error { return errors.Errorf("not to %d", size) }
 
 func (*onePool) List(context.Context) (contents Contents, _ error) {
 	for range MaxDirectories {

@@ -19,7 +19,7 @@ func (v *Volume) readRecord() (record volume.Record, err error) {
 	if v.DisplacedDisk() != "" {
 		backend = nil
 	}
-	record, err = volume.Record{Volume: v.Objects.Volume, Server: v.Server, Layout: serverapi.LayoutRoot}, v.CheckFormats()
+	record, err = volume.Record{Volume: v.Volume, Server: v.Server, Layout: serverapi.LayoutRoot}, v.CheckFormats()
 	switch {
 	case err != nil:
 		return record, err

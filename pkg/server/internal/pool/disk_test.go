@@ -3,6 +3,7 @@
 package pool
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"testing"
@@ -28,19 +29,21 @@ func TestADiskThatIsNotBlankIsLeftAlone(t *testing.T) {
 			before := startOf(t, r.source.Device)
 			_, err := xfs.Mount(t.Context(), r.source)
 			assert.ErrorContains(t, err, "so it is left alone")
-			assert.True(t, before == startOf(t, r.source.Device), "nothing is written")
+			assert.Equal(t, before, startOf(t, r.source.Device), "nothing is written")
 		})
 	}
 }
 
-func startOf(t *testing.T, path string) (start [mebibyte]byte) {
+// startOf returns the digest of a file's first mebibyte.
+func startOf(t *testing.T, path string) [sha256.Size]byte {
 	t.Helper()
+	start := make([]byte, mebibyte)
 	file, err := os.Open(path)
 	require.NoError(t, err)
 	defer file.Close()
-	_, err = file.ReadAt(start[:], 0)
+	_, err = file.ReadAt(start, 0)
 	require.NoError(t, err)
-	return start
+	return sha256.Sum256(start)
 }
 
 func TestABlankDiskIsFormattedOnlyWithTheDaemonsWord(t *testing.T) {
@@ -51,7 +54,7 @@ func TestABlankDiskIsFormattedOnlyWithTheDaemonsWord(t *testing.T) {
 		if r.source.Device == "" {
 			assert.NoFileExists(t, r.file)
 		} else {
-			assert.True(t, startOf(t, r.source.Device) == [mebibyte]byte{}, "nothing is written")
+			assert.Equal(t, sha256.Sum256(make([]byte, mebibyte)), startOf(t, r.source.Device), "nothing is written")
 		}
 	})
 }
@@ -68,7 +71,7 @@ func TestAFormatIsRepeatedOnlyUntilTheSeal(t *testing.T) {
 		r.write(1, "file", "kept")
 		// The daemon withdraws its word only after the first volume may have come.
 		r.source.MayFormat = granted
-		assert.Equal(t, "kept", r.start().read(1, "file"))
+		assert.Equal(t, "kept", r.start().readFile(1))
 	})
 }
 
@@ -123,7 +126,7 @@ func TestAPoolGrowsWhileItServes(t *testing.T) {
 		}
 		require.NoError(t, r.Update(t.Context(), larger))
 		assert.InDelta(t, larger.Size, r.fillBytes(1), 256<<10)
-		assert.Equal(t, "kept", r.start().read(1, "file"))
+		assert.Equal(t, "kept", r.start().readFile(1))
 	})
 }
 

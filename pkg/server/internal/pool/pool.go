@@ -97,12 +97,12 @@ func (p *Pool) load() error {
 		}
 		found := p.examine(pathOf(identity))
 		p.volumes[identity], p.promised, highest = found, p.promised+found.cost(), max(highest, found.project)
-		if found.damage != nil {
-			klog.ErrorS(nil, "Keeping a volume that cannot be served", "identity", identity, "cause", found.damage.Error())
-			return nil
+		if found.damage == nil {
+			// A crash may have come between a new manifest and its limits.
+			return p.limit(found)
 		}
-		// A crash may have come between a new manifest and its limits.
-		return p.limit(found)
+		klog.ErrorS(nil, "Keeping a volume that cannot be served", "identity", identity, "cause", found.damage.Error())
+		return nil
 	})
 	if err != nil {
 		return err

@@ -108,7 +108,7 @@ func TestOnlyCreateMakesAVolumeAndOnlyUpdateChangesOne(t *testing.T) {
 	stored, err := r.start().Read(t.Context(), wanted.Identity)
 	require.NoError(t, err)
 	assert.Equal(t, wanted, stored)
-	assert.Equal(t, "kept", r.read(1, "file"))
+	assert.Equal(t, "kept", r.readFile(1))
 }
 
 func TestAnOwnerIsAppliedOnceAndInsideItsVolume(t *testing.T) {
@@ -153,7 +153,7 @@ func TestAVolumeWithoutItsManifestIsKeptAndCanBeMended(t *testing.T) {
 	r.export = func() error { exported = r.Exports(); return nil }
 	require.NoError(t, r.Update(t.Context(), sized(1, 8*mebibyte)))
 	assert.Len(t, exported, 2)
-	assert.Equal(t, "kept", r.read(1, "file"))
+	assert.Equal(t, "kept", r.readFile(1))
 }
 
 func TestAVolumeIsNotMadeAgainWhileItsPredecessorMayBeExported(t *testing.T) {

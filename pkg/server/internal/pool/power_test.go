@@ -66,7 +66,7 @@ func (l *life) verify(t *testing.T, r *rig, contents serverapi.Contents) {
 	require.NoError(t, unix.Statfs(r.in(l.number, "."), &usage))
 	assert.Equal(t, found.Size, int64(usage.Blocks)*usage.Bsize, "its limit")
 	if l.written {
-		assert.Equal(t, identity(l.number), r.read(l.number, "file"))
+		assert.Equal(t, identity(l.number), r.readFile(l.number))
 	}
 }
 

@@ -140,9 +140,9 @@ func (r *rig) write(number int, name, text string) {
 	require.NoError(r.t, os.WriteFile(r.in(number, name), []byte(text), 0o600))
 }
 
-func (r *rig) read(number int, name string) string {
+func (r *rig) readFile(number int) string {
 	r.t.Helper()
-	content, err := os.ReadFile(r.in(number, name))
+	content, err := os.ReadFile(r.in(number, "file"))
 	require.NoError(r.t, err)
 	return string(content)
 }
