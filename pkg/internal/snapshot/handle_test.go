@@ -19,7 +19,7 @@ func TestAStoredHandleIsRead(t *testing.T) {
 		assert.Equal(t, "openebs/snapcontent-1", handle.Original().String())
 	}
 	for text, says := range map[string]string{
-		"snap-3": "is not the handle", stored[:60]: "is not the handle", "{}": "is not the handle", strings.Replace(stored, ":2,", ":3,", 1): "run the release that took it",
+		"snap-3": "is not the handle", stored[:60]: "is not the handle", "{}": "is not the handle", strings.Replace(stored, ":2,", ":99,", 1): "run the release that took it",
 	} {
 		_, err := ParseHandle(text)
 		assert.ErrorContains(t, err, says, text)
