@@ -77,7 +77,7 @@ func TestASnapshotSaysWhyItCannotBeTaken(t *testing.T) {
 	tn.awaitSnapshotError(tn.newSnapshot(old, new("mistyped")), "not found")
 	ofAsync := tn.newSnapshot(async, nil)
 	tn.awaitSnapshotError(ofAsync, "must write its data to the disk first")
-	tn.playStatus(async, "")
+	tn.playStatus(async, "{}")
 	tn.awaitReady(ofAsync)
 	tn.plugin("convert", old.Name).exits(0)
 	tn.awaitReady(ofNFS)
