@@ -55,7 +55,7 @@ RUN /patches/build.sh /src/ganesha /out
 FROM $DEBIAN_IMAGE AS xfsprogs
 WORKDIR /src
 RUN apt-get update && apt-get download xfsprogs && dpkg-deb --extract xfsprogs_*.deb all && cd all && mkdir /out \
-    && cp --parents -r usr/sbin/mkfs.xfs usr/sbin/xfs_growfs usr/share/doc/xfsprogs/copyright /out/
+    && cp --parents -r usr/sbin/mkfs.xfs usr/share/doc/xfsprogs/copyright /out/
 
 FROM $DEBIAN_IMAGE AS server
 COPY --from=xfsprogs /out/ /
@@ -64,7 +64,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get update \
     && apt-get install -y --no-install-recommends nfs-kernel-server netbase sqlite3 libinih1 \
     && apt-get satisfy -y --no-install-recommends "$(cat /usr/share/doc/nfs-ganesha/depends)" \
-    && ganesha.nfsd -v && mkfs.xfs -V && xfs_growfs -V \
+    && ganesha.nfsd -v && mkfs.xfs -V \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/log/*
 COPY --from=build-registrar /out/ /usr/local/bin/
 COPY --from=build-server /out/ /usr/local/bin/

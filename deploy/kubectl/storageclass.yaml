@@ -17,6 +17,22 @@ reclaimPolicy: Delete
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
+  name: "nfsrwx-pooled"
+  annotations:
+    openebs.io/cas-type: nfsrwx
+    # Unlike parameters, the annotation can be changed later.
+    cas.openebs.io/config: |
+      - name: NFSServerType
+        value: kernel
+      - name: poolSize
+        value: 20Gi
+provisioner: nfsrwx.io
+allowVolumeExpansion: true
+reclaimPolicy: Delete
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
   name: "openebs-rwx"
   annotations:
     openebs.io/cas-type: nfsrwx

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"path/filepath"
@@ -109,30 +110,36 @@ func (s *service) ensureMounted(ctx context.Context, volume, staging string) (*m
 }
 
 func (s *service) mount(ctx context.Context, volume, staging string, export cluster.Export) (*mounts.Staged, error) {
+	server := cmp.Or(export.Pool, volume)
+	defer s.watcher.Expect(server)()
 	// Waiting here spares the pod of a parked volume the kubelet's back-off, and unlike mount(2) it can be cut short.
 	waiting, cancel := context.WithTimeout(ctx, serverPatience)
 	defer cancel()
 	var cause error
 	if wait.PollUntilContextCancel(waiting, 500*time.Millisecond, true, func(context.Context) (bool, error) {
-		cause = s.watcher.Reach(ctx, volume, export.Server)
+		cause = s.watcher.Reach(ctx, server, export.Server)
 		return cause == nil, nil
 	}) != nil {
 		return nil, status.Errorf(codes.DeadlineExceeded, "the volume's server does not answer at %s (%v); see the claim's events", export.Server.Addr(), cause)
 	}
 	export.Server = watch.WayTo(export.Server)
 	// The kernel shares the connection of an earlier mount that some container still has a copy of.
-	s.watcher.EndDeadConnections(volume, export.Server)
+	s.watcher.EndDeadConnections(server, export.Server)
 	// The server may restart under mount(2), and the watcher knows only finished mounts.
 	mounting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	go func() {
 		_ = wait.PollUntilContextCancel(mounting, proofInterval, false, func(ctx context.Context) (bool, error) {
-			_ = s.watcher.Reach(ctx, volume, export.Server) // The next try makes up for a failure.
+			_ = s.watcher.Reach(ctx, server, export.Server) // The next try makes up for a failure.
 			return false, nil
 		})
 	}()
 	klog.InfoS("Mounting", "volume", volume, "server", export.Server)
-	return mounts.Stage(staging, volume, export.Server, export.Path, export.Options)
+	mount, err := mounts.Stage(staging, volume, export.Pool, export.Server, export.Path, export.Options)
+	if err == nil {
+		s.watcher.Add(*mount)
+	}
+	return mount, err
 }
 
 func (s *service) NodeUnstageVolume(ctx context.Context, request *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {

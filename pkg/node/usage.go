@@ -31,7 +31,7 @@ func (s *service) NodeGetVolumeStats(ctx context.Context, request *csi.NodeGetVo
 	if err != nil {
 		return nil, err
 	}
-	if s.watcher.SharesFilesystem(mount.Volume) {
+	if s.watcher.SharesFilesystem(mount.ServerName()) {
 		return nil, status.Error(codes.FailedPrecondition, "the volume is a directory among others on its disk, so its own use is not known")
 	}
 	if s.watcher.Health(mount.Volume) != watch.Answers {

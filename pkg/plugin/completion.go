@@ -63,7 +63,7 @@ func (s *session) completeOrphan() cobra.CompletionFunc {
 		orphans, err := s.reader.Orphans(ctx)
 		var names []string
 		for _, orphan := range orphans {
-			if orphan.Disk != nil {
+			if orphan.PV() != nil {
 				names = append(names, orphan.Source())
 			}
 		}

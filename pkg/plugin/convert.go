@@ -98,6 +98,8 @@ func (s *session) convertOne(ctx context.Context, v *inventory.Volume, kind volu
 	switch {
 	case v.IsGuest:
 		return guestError(v)
+	case volume.IsPooled(v.PV) && kind == volume.NFS:
+		return errors.New("it is in a pool, where only the node plugin keeps a pod from its neighbours' volumes; copy its files to a claim of a class with no poolSize")
 	case v.Objects == nil && len(s.reader.Missing) > 0:
 		return errors.Errorf("this takes an administrator's rights. %s", strings.Join(s.reader.Missing, ". "))
 	case v.Objects == nil || v.Objects.Backend == nil || !volume.IsRecorded(v.Objects.Backend) || v.Claim.Status.Phase == corev1.ClaimPending:

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/console"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/deletion"
@@ -25,6 +26,7 @@ func (s *session) deleteCommand() *cobra.Command {
 		Long: `Delete a kept, retained or orphaned volume, with its server, its disk and all its data.
 It first shows what the volume holds, and asks. It refuses a volume that a claim has or waits for.
 
+Of a pooled volume it deletes only the directory. A pool that has no volume left goes with its snapshots.
 It deletes the disk even if the backend's class says Retain. A disk that was made by hand is left for you to erase.
 It also refuses a volume that is still mounted. If the server is stopped or not ready, it cannot tell, and goes on.
 It needs the daemon, and takes about half a minute. After an interruption, run it again with pv/ and the disk's name.
@@ -53,7 +55,9 @@ func (s *session) delete(ctx context.Context, source string, o deleteOptions) er
 	}
 	s.Table(factsOf(target))
 	disk, doomed := target.Disk(), "the volume and its server"
-	if disk != nil && target.CanEraseDisk() {
+	if target.Pooled() {
+		doomed = "volume " + target.Volume + " and all its data"
+	} else if disk != nil && target.CanEraseDisk() {
 		doomed = "disk " + disk.Name + " and all its data"
 	}
 	if o.dryRun {
@@ -86,10 +90,14 @@ func factsOf(t *deletion.Target) [][]string {
 	if t.PV != nil {
 		add("Volume", "%s", t.PV.Name)
 	}
-	if t.Backend != nil {
+	disk := t.Disk()
+	switch {
+	case t.Pooled():
+		add("Pool", "%s, which stays for its other volumes and snapshots", naming.Volume(t.Server))
+		disk = t.PV
+	case t.Backend != nil:
 		add("Server", "%s", t.Server)
 	}
-	disk := t.Disk()
 	if disk == nil {
 		add("Disk", "none")
 		return rows
@@ -98,8 +106,16 @@ func factsOf(t *deletion.Target) [][]string {
 	if class := storagehelpers.GetPersistentVolumeClass(disk); class != "" {
 		facts = append(facts, "class "+class)
 	}
-	add("Disk", "%s (%s)", disk.Name, strings.Join(facts, ", "))
+	if t.Pooled() {
+		add("Size", "%s", facts[0])
+	} else {
+		add("Disk", "%s (%s)", disk.Name, strings.Join(facts, ", "))
+	}
 	switch {
+	case volume.IsPool(t.Server) && !t.Pooled() && t.Usage != nil:
+		add("Holds", "%d snapshots, which backups may need", t.Snapshots)
+	case volume.IsPool(t.Server) && !t.Pooled():
+		add("Holds", "not known, as no server runs for it. A pool may hold many volumes, and snapshots that backups need")
 	case t.Usage != nil && t.Usage.SharedFilesystem:
 		add("Holds", "not known, as the disk is a directory among others")
 	case t.Usage != nil:

@@ -55,6 +55,9 @@ func (s *session) describe(r inventory.Report) {
 	if r.Message != "" {
 		s.Printf("Cause:   %s", r.Message)
 	}
+	if r.Pool != "" {
+		s.Printf("Pool:    %s, whose server, disk and admitted nodes it shares with other volumes", r.Pool)
+	}
 	if r.GuestOf != "" {
 		s.Printf("Guest:   of claim %s", r.GuestOf)
 	}

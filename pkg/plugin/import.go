@@ -8,6 +8,7 @@ import (
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/importer"
@@ -15,8 +16,8 @@ import (
 
 type importOptions struct {
 	change
-	to, class, layout string
-	yes               bool
+	to, class, layout, pool string
+	yes                     bool
 }
 
 func (s *session) importCommand() *cobra.Command {
@@ -27,6 +28,7 @@ func (s *session) importCommand() *cobra.Command {
 The old claim is deleted, and its disk kept. After an interruption, run the same command again.
 The disk is safe in between: its PV is set to Retain, stays reserved, and holds the plan in the annotation nfsrwx.io/import.
 
+The disk of a pool becomes that pool again, and a wrong --pool does no harm: the server's error names the right one.
 An orphan keeps its class. Otherwise, without --class, the class nfsrwx is preferred. For a ReadWriteOnce volume:
   - The new PV is set to Retain. Set it to Delete if the disk should go with the claim.
   - The whole disk is exported, so clients see lost+found and .nfsrwx beside their files.
@@ -46,6 +48,7 @@ Across the cluster, list claims and nodes, get and patch PVs, and get PriorityCl
 	command.Flags().StringVar(&o.to, "to", "", "the shared claim, as NAME or NAMESPACE/NAME (default: the disk's last claim)")
 	command.Flags().StringVar(&o.class, "class", "", "the shared claim's StorageClass")
 	command.Flags().StringVar(&o.layout, "layout", "", "data or root, for a disk of nfsrwx that has lost its backend claim")
+	command.Flags().StringVar(&o.pool, "pool", "", "the name of the pool whose disk this is, for a disk that came from a backup and does not say so")
 	command.Flags().BoolVarP(&o.yes, "yes", "y", false, "delete the old claim without asking")
 	s.completeClass(command)
 	completeFlag(command, "layout", cobra.FixedCompletions([]string{string(serverapi.LayoutData), string(serverapi.LayoutRoot)}, cobra.ShellCompDirectiveNoFileComp))
@@ -56,6 +59,10 @@ func (s *session) importRequest(source string, o importOptions) (importer.Reques
 	request := importer.Request{Class: o.class, Layout: serverapi.Layout(strings.ToLower(o.layout))}
 	if request.Layout != "" && request.Layout != serverapi.LayoutData && request.Layout != serverapi.LayoutRoot {
 		return request, errors.Errorf("--layout is %q; write data or root", o.layout)
+	}
+	// Its backend claim has the name too.
+	if request.Pool = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(o.pool)), naming.Server("", "").Name); o.pool != "" && serverapi.PoolIdentity(request.Pool) == "" {
+		return request, errors.Errorf("--pool is %q; write the pool's name, such as pool-0123456789ab", o.pool)
 	}
 	var err error
 	if request.PV, request.Claim, err = s.volumeOrClaimNamed(source); err != nil {
@@ -86,12 +93,19 @@ func (s *session) importDisk(ctx context.Context, source string, o importOptions
 	}
 	if old := plan.Doomed(); old != nil && !o.yes && !bool(o.dryRun) {
 		consequence := fmt.Sprintf("this deletes claim %s, and keeps its disk for the shared claim %s", volume.NameOf(old), plan.Claim())
+		if plan.IsPool() {
+			consequence = fmt.Sprintf("this deletes claim %s, and keeps its disk for %s", volume.NameOf(old), naming.Volume(plan.Claim()))
+		}
 		if err := s.Confirm(ctx, consequence); err != nil {
 			return err
 		}
 	}
 	if err := s.carryOut(ctx, plan, o.change); err != nil || o.dryRun {
 		return err
+	}
+	if plan.IsPool() {
+		s.Printf("Pool %s serves again. In a moment, kubectl nfsrwx orphans lists those of its volumes that have no claim.", naming.Volume(plan.Claim()))
+		return nil
 	}
 	s.Printf("Claim %s is shared, with the disk's files in place.", plan.Claim())
 	return nil

@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -44,11 +45,12 @@ func (s *session) listCommand() *cobra.Command {
 		Use: "list", Aliases: []string{"ls"}, Short: "List shared claims, with their usage and state",
 		Long: `List shared claims, with their usage and state. -o wide adds the clients, the class, the PV and the cause.
 
+POOL is shown if any volume is in a pool, whose clients are then the pool's.
 USED is a dash for a volume on a host path, and for a server that does not answer within 3 s.
 To see it, you need get on pods/proxy and on the Secret nfsrwx-usage-ticket, in the server's namespace.
 
 The JSON is a VolumeList. An item has namespace, name, class, created, phase, state, fault (someone has to act),
-message?, requestedBytes, capacityBytes?, guestOf?, guests?, and:
+message?, requestedBytes, capacityBytes?, pool?, guestOf?, guests?, and:
   usage?     usedBytes, freeBytes, usedInodes, freeInodes, clients, sharedFilesystem? (what is used is not known, and given as 0)
   volume?    name, kind (csi or nfs), address, path, reclaimPolicy
   server?    namespace, name, engine?, image?, pod?
@@ -86,26 +88,36 @@ func (s *session) list(ctx context.Context, o listOptions) error {
 
 // volumeRows returns the widest table, and the report behind each row.
 func volumeRows(volumes []*inventory.Volume) (reports []inventory.Report, rows [][]string) {
-	rows = [][]string{{"NAMESPACE", "NAME", "SIZE", "USED", "STATE", "NODE", "AGE", "CLIENTS", "CLASS", "VOLUME", "MESSAGE"}}
+	rows = [][]string{{"NAMESPACE", "NAME", "SIZE", "USED", "STATE", "NODE", "AGE", "POOL", "CLIENTS", "CLASS", "VOLUME", "MESSAGE"}}
 	for _, v := range volumes {
 		report := v.Report()
 		reports, rows = append(reports, report), append(rows, rowOf(report))
+	}
+	const poolColumn = 7
+	if !slices.ContainsFunc(reports, func(r inventory.Report) bool { return r.Pool != "" }) {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], poolColumn, poolColumn+1)
+		}
 	}
 	return reports, rows
 }
 
 func rowOf(r inventory.Report) []string {
-	used, clients, node := unknownCell, unknownCell, unknownCell
+	used, clients := unknownCell, unknownCell
 	if r.Usage != nil {
 		if clients = strconv.Itoa(r.Usage.Clients); !r.Usage.SharedFilesystem {
 			used = console.Bytes(r.Usage.UsedBytes)
 		}
 	}
-	if r.Server != nil && r.Server.Pod != nil {
-		node = cmp.Or(r.Server.Pod.Node, node)
-	}
 	return []string{
-		r.Namespace, r.Name, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), used, string(r.State), node, console.Age(r.Created),
+		r.Namespace, r.Name, console.Bytes(cmp.Or(r.CapacityBytes, r.RequestedBytes)), used, string(r.State), nodeOf(r.Server), console.Age(r.Created), cmp.Or(r.Pool, unknownCell),
 		clients, cmp.Or(r.Class, unknownCell), cmp.Or(ptr.Deref(r.Volume, inventory.Share{}).Name, unknownCell), cmp.Or(r.Message, unknownCell),
 	}
+}
+
+func nodeOf(server *inventory.Server) string {
+	if server == nil || server.Pod == nil {
+		return unknownCell
+	}
+	return cmp.Or(server.Pod.Node, unknownCell)
 }

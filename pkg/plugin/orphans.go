@@ -17,10 +17,11 @@ func (s *session) orphansCommand() *cobra.Command {
 	var o listOptions
 	command := &cobra.Command{
 		Use: "orphans", Short: "List the cluster's disks that were kept and that no shared claim has",
-		Long: `List the cluster's disks that were kept and that no shared claim has. -o wide adds the backend claim.
+		Long: `List the cluster's disks that were kept and that no shared claim has. -o wide adds the backend claim, or the pool.
 One with the reason Deleted goes by itself after the time in LEFT, which starts once its last pod and guest have gone. The others stay.
 
 The JSON is an OrphanList. An item has reason, formerClaim? (as NAMESPACE/NAME), created, keptUntil?, and backend? and disk? as for list.
+One in a pool has pool and volume instead, with the fields of a disk.
 
 Rights: list claims across the cluster.`,
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
@@ -39,9 +40,9 @@ Rights: list claims across the cluster.`,
 func orphanRows(orphans []inventory.Orphan, wide bool) [][]string {
 	rows := [][]string{{"SOURCE", "SIZE", "REASON", "FORMER CLAIM", "AGE", "BACKEND CLAIM", "LEFT"}}
 	for _, orphan := range orphans {
-		size, backend, left := unknownCell, unknownCell, unknownCell
-		if orphan.Disk != nil {
-			size = console.Bytes(orphan.Disk.CapacityBytes)
+		size, backend, left := unknownCell, cmp.Or(orphan.Pool, unknownCell), unknownCell
+		if orphan.PV() != nil {
+			size = console.Bytes(orphan.PV().CapacityBytes)
 		}
 		if orphan.Backend != nil {
 			backend = orphan.Backend.Namespace + "/" + orphan.Backend.Name

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/placement"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
@@ -48,6 +49,9 @@ func (s *session) restart(ctx context.Context, args []string, o change) error {
 	}
 	if err := s.checkReplacement(ctx, v, old); err != nil {
 		return err
+	}
+	if v.Objects.Pooled() {
+		s.Notef("The server is that of %s, so the pool's other volumes stall too", naming.Volume(v.Objects.Server))
 	}
 	if o.dryRun {
 		s.Printf("Stop pod %s (dry run)", volume.NameOf(old))

@@ -30,6 +30,7 @@ func (s *session) snapshotCommand() *cobra.Command {
 		Long: `Take a VolumeSnapshot of a claim's disk, from which its namespace can restore.
 It is named NAMESPACE.NAME in the servers' namespace, where you delete it with kubectl. NAME defaults to the claim's name and the time.
 To restore it, give a new claim a dataSource of kind VolumeSnapshot with the name NAME.
+A pooled volume's is named NAME in the claim's own namespace, as it holds only that volume.
 After a timeout, the same command goes on waiting. With durability: async, the snapshot may lack the last writes.
 
 Rights: get and create VolumeSnapshots in the servers' namespace.`,
@@ -57,8 +58,10 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 	if len(validation.IsDNS1123Subdomain(wanted.Name)) > 0 {
 		return errors.Errorf("%q cannot be a snapshot's name; give one of lower-case letters, digits and dashes, at most %d long", name, validation.DNS1123SubdomainMaxLength-len(v.Claim.Namespace)-1)
 	}
-	// No claim could tell the two apart.
-	if own, _ := s.reader.Snapshots.Find(ctx, types.NamespacedName{Namespace: v.Claim.Namespace, Name: name}); own != nil {
+	if v.Objects.Pooled() {
+		wanted.ObjectMeta, wanted.Spec.Source.PersistentVolumeClaimName = metav1.ObjectMeta{Namespace: v.Claim.Namespace, Name: name}, &v.Claim.Name
+	} else if own, _ := s.reader.Snapshots.Find(ctx, types.NamespacedName{Namespace: v.Claim.Namespace, Name: name}); own != nil {
+		// No claim could tell the two apart.
 		return errors.Errorf("namespace %s has a VolumeSnapshot of its own named %s; choose another name", own.Namespace, name)
 	}
 	if err := s.takeSnapshot(ctx, wanted, o); err != nil {
@@ -66,7 +69,7 @@ func (s *session) snapshot(ctx context.Context, args []string, o snapshotOptions
 	}
 	stored := volume.NameOf(wanted)
 	if o.dryRun {
-		s.Printf("Take VolumeSnapshot %s of claim %s (dry run)", stored, v.Objects.Server)
+		s.Printf("Take VolumeSnapshot %s of claim %s (dry run)", stored, types.NamespacedName{Namespace: stored.Namespace, Name: *wanted.Spec.Source.PersistentVolumeClaimName})
 		return nil
 	}
 	err = s.Await(ctx, o.patience(), func(ctx context.Context) (string, error) {

@@ -59,7 +59,7 @@ func (s *session) diskOfDeleted(ctx context.Context, claim types.NamespacedName)
 	var found []inventory.Orphan
 	var choices []string
 	for _, orphan := range orphans {
-		if orphan.FormerClaim == claim.String() && orphan.Disk != nil {
+		if orphan.FormerClaim == claim.String() && orphan.PV() != nil {
 			found, choices = append(found, orphan), append(choices, orphan.Source()+", made "+orphan.Created.Format(time.DateTime)+" UTC")
 		}
 	}
@@ -67,7 +67,7 @@ func (s *session) diskOfDeleted(ctx context.Context, claim types.NamespacedName)
 	case 0:
 		return "", errors.Errorf("no volume is kept for a deleted claim %s; see kubectl nfsrwx orphans", claim)
 	case 1:
-		return found[0].Disk.Name, nil
+		return found[0].PV().Name, nil
 	}
 	return "", errors.Errorf("several volumes had the claim %s, so name one of them: %s", claim, strings.Join(choices, "; "))
 }

@@ -103,7 +103,7 @@ func (d *daemon) lead(ctx context.Context) error {
 	}
 	var running sync.WaitGroup
 	d.loadKey(ctx, &running)
-	d.cache.Announce(d.reconciler.Changed, d.usage.Changed)
+	d.cache.Announce(d.reconciler.MemberChanged, d.reconciler.Changed, d.usage.Changed)
 	d.status.setReady()
 	publishNodes := func(ctx context.Context) { d.nodes.Publish(ctx, d.clients.custom, d.environment.PluginNamespace) }
 	warnUsers := func(ctx context.Context) { users.Run(ctx, d.cache, d.events) }
@@ -146,11 +146,11 @@ func (d *daemon) wire(ctx context.Context) {
 		Tools:       step.Tools{Client: client, Cache: d.cache, Nodes: d.nodes, Hooks: d.hooks, Events: d.events, Metrics: d.metrics, Clock: clock.RealClock{}, Identity: &d.identity, Library: func(object cache.Object) { d.claims.Wake(object) }},
 		Environment: env, Former: openebs.Former{}, LastClient: func(server types.NamespacedName) time.Time { return d.usage.LastClient(server) },
 	})
-	d.usage = usage.New(d.cache, d.nodes, d.events, d.reconciler, &d.identity)
+	d.usage = usage.New(d.cache, d.nodes, d.events, d.reconciler, &d.identity, d.reconciler.Ledger)
 	d.claims = claims.New(ctx, claims.Dependencies{
 		Client: client, Snapshots: d.clients.snapshots, Cache: d.cache, Reconciler: d.reconciler, Events: d.events, Hooks: d.hooks, Environment: env,
 	})
-	d.snapshots = &snapshots.Loop{Client: d.clients.snapshots, Watcher: d.clients.snapshotWatches, Cache: d.cache, Identity: &d.identity, Home: env.ServerNamespace}
+	d.snapshots = &snapshots.Loop{Client: d.clients.snapshots, Watcher: d.clients.snapshotWatches, Cache: d.cache, Identity: &d.identity, Ledger: d.reconciler.Ledger, Home: env.ServerNamespace}
 	d.upgrade = upgrade.Phase{Client: client, Cache: d.cache, Reconciler: d.reconciler, Home: env.ServerNamespace}
 	d.metrics.Add(d.usage)
 }

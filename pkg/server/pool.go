@@ -35,7 +35,7 @@ func mountPool(ctx context.Context, config serverapi.Config, grant store.Grant) 
 // openPool has the engine export a pool's volumes from its start on. It returns nil for any other server.
 func openPool(disk *xfs.Disk, engine engine) (volumes *pool.Pool, err error) {
 	if nfsd, isKernel := engine.(*kernel.Engine); isKernel && disk != nil {
-		if volumes, err = pool.Open(disk, nfsd.Export); err == nil {
+		if volumes, err = pool.Open(disk.Path, disk, nfsd); err == nil {
 			nfsd.Volumes = volumes.Exports
 		}
 	}

@@ -121,9 +121,9 @@ nodePlugin:
   # For the plugin's container. Empty means requests of 10m and 32Mi.
   resources: {}
 
-# The chart makes two storage classes from these values.
+# The chart makes three storage classes from these values.
 nfsStorageClass:
-  # false makes neither.
+  # false makes none.
   enabled: true
   # The first class. Its provisioner is openebs.io/nfsrwx.
   name: openebs-kernel-nfs
@@ -131,9 +131,13 @@ nfsStorageClass:
   # but Argo CD cannot see that. Its provisioner is nfsrwx.io, or openebs.io/nfsrwx without the node plugin.
   # It keeps that provisioner, so delete the class before the upgrade that switches the node plugin off.
   secondName: nfsrwx
+  # The third class, whose claims share disks of poolSize: see docs/tasks/pool.md. Empty leaves it out, as for the second.
+  # So do Ganesha, customServerConfig, the parameter allowedClients, and switching the node plugin off.
+  pooledName: nfsrwx-pooled
+  poolSize: 20Gi
   # Make the first class the cluster's default. Set backendStorageClass too.
   isDefaultClass: false
-  # Delete or Retain. To change it, delete both classes before you upgrade the release.
+  # Delete or Retain. To change it, delete the classes before you upgrade the release.
   reclaimPolicy: Delete
   # Let claims grow.
   allowVolumeExpansion: true

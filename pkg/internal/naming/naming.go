@@ -128,6 +128,8 @@ const (
 	AnnotationEndingPods = prefix + "ending-pods"
 	// AnnotationPauseRepair, on a PV, stops the repair of its volume.
 	AnnotationPauseRepair = prefix + "pause-repair"
+	// LabelPool is on the objects of a server that holds many volumes, with the pool's name.
+	LabelPool = prefix + "pool"
 	// LabelSilentNode keeps servers off a node that they were moved from, until its next heartbeat.
 	LabelSilentNode = prefix + "silent"
 	// LabelLacksModule keeps kernel servers off a node on which one could not start. Its value is when, in Unix time.
@@ -146,6 +148,8 @@ const (
 	AnnotationOwnNode = prefix + "own-node"
 	// AnnotationOrigin is part of a copy's record: the identity of its source.
 	AnnotationOrigin = prefix + "origin"
+	// AnnotationBorn, on a pooled volume's PV, is when its claim was made. A PV that is made again is younger.
+	AnnotationBorn = prefix + "born"
 	// AnnotationSize, on a snapshot, is what its claim had asked for.
 	AnnotationSize = prefix + "size"
 	// AnnotationContent, on a disk's snapshot and its content, names the VolumeSnapshotContent of the tenant's snapshot that it was made for.
@@ -178,7 +182,7 @@ const (
 	AnnotationRestoreToken = prefix + "key"
 	// AnnotationState, on a bound claim, repeats its volume's state for those who may not see the server.
 	AnnotationState = prefix + "state"
-	// AnnotationAttachTo, on a backend claim, is the namespace, name and UID of the claim that an administrator gives it to.
+	// AnnotationAttachTo, on a backend claim or a pooled volume's PV, is the namespace, name and UID of the claim that an administrator gives it to.
 	AnnotationAttachTo = prefix + "attach-to"
 	// AnnotationConvertTo, on a backend claim, is the kind that its volume is to have, and the UID of the PV to replace.
 	AnnotationConvertTo = prefix + "convert-to"
@@ -225,6 +229,7 @@ const (
 // Names that Kubernetes defines but does not export from its API module.
 const (
 	ClaimProtection = "kubernetes.io/pvc-protection"
+	NoProvisioner   = "kubernetes.io/no-provisioner"
 	TaintShutdown   = "node.cloudprovider.kubernetes.io/shutdown"
 	// LibraryFinalizer is the provisioner library's, on PVs.
 	LibraryFinalizer = "external-provisioner.volume.kubernetes.io/finalizer"

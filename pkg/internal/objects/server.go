@@ -99,6 +99,9 @@ func podSpec(r volume.Record, image settings.Image) corev1.PodSpec {
 			}},
 		},
 	}
+	if server := &pod.Containers[0]; r.Settings.Block {
+		server.VolumeMounts, server.VolumeDevices = server.VolumeMounts[1:], []corev1.VolumeDevice{{Name: naming.DiskVolume, DevicePath: serverapi.DevicePath}}
+	}
 	if NeedsNodeList(r) {
 		// It is not optional: without it the server would refuse mounted clients, instead of making them wait.
 		nodes := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: naming.Nodes}}
@@ -217,5 +220,6 @@ func exportConfig(r volume.Record) serverapi.Config {
 		RootSquash:  s.RootSquash,
 		Proofs:      r.Terms.CSI,
 		Origin:      r.Origin,
+		PoolSize:    s.PoolSize,
 	}
 }

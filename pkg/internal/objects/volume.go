@@ -10,12 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // BackendClaim returns the claim for a volume's disk.
 func BackendClaim(r volume.Record, size resource.Quantity) *corev1.PersistentVolumeClaim {
-	return &corev1.PersistentVolumeClaim{
+	claim := &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   r.Server.Namespace,
 			Name:        r.Server.Name,
@@ -28,6 +29,10 @@ func BackendClaim(r volume.Record, size resource.Quantity) *corev1.PersistentVol
 			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
 		},
 	}
+	if r.Settings.Block {
+		claim.Spec.VolumeMode = new(corev1.PersistentVolumeBlock)
+	}
+	return claim
 }
 
 // BackendClaimFor returns a backend claim for a disk that holds the volume's data. It can bind to no other.
@@ -38,8 +43,11 @@ func BackendClaimFor(r volume.Record, disk *corev1.PersistentVolume) *corev1.Per
 	return claim
 }
 
-// BackendLabels returns the labels that every backend claim has.
+// BackendLabels returns the labels that every backend claim has. A pool's has none by which the former provisioner would find it, and delete it.
 func BackendLabels(r volume.Record) map[string]string {
+	if r.Layout == serverapi.LayoutPool {
+		return claimLabels(r)
+	}
 	return merged(claimLabels(r), map[string]string{naming.LabelVolume: r.Volume, naming.LabelCASType: naming.CASType})
 }
 
@@ -82,7 +90,7 @@ func source(r volume.Record) corev1.PersistentVolumeSource {
 	if r.Terms.CSI {
 		return corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: naming.Driver, VolumeHandle: r.Volume}}
 	}
-	return corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: cmp.Or(r.Terms.Host, r.Address), Path: exportConfig(r).Path()}}
+	return corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: cmp.Or(r.Terms.Host, r.Address), Path: r.Path()}}
 }
 
 func withoutEmpty(entries map[string]string) map[string]string {
@@ -91,6 +99,9 @@ func withoutEmpty(entries map[string]string) map[string]string {
 }
 
 func claimLabels(r volume.Record) map[string]string {
+	if r.Layout == serverapi.LayoutPool {
+		return map[string]string{naming.LabelPool: r.Volume}
+	}
 	return map[string]string{
 		naming.LabelClaimName:      naming.LabelValue(r.Claim.Name),
 		naming.LabelClaimNamespace: r.Claim.Namespace,

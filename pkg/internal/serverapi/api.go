@@ -33,6 +33,7 @@ var ErrNotStopping = errors.New("the server is not stopping")
 // refusals are the errors that a caller can tell apart, by the status that carries each.
 var refusals = map[int]error{
 	http.StatusForbidden: ErrUnknownKey, http.StatusConflict: ErrNotStopping, http.StatusInsufficientStorage: ErrNoRoom, http.StatusGone: ErrNoDirectory,
+	http.StatusTooEarly: ErrCopying,
 }
 
 const (
@@ -45,5 +46,5 @@ const (
 	ticketMessage                     = "nfsrwx: read a server's status"
 )
 
-// Ticket returns what lets its holder read the status of the servers that trust a key, and give them no order.
+// Ticket returns what lets its holder read the status and the contents of the servers that trust a key, and give them no order.
 func Ticket(key ed25519.PrivateKey) string { return keys.Sign(key, ticketMessage) }

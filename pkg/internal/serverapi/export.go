@@ -152,6 +152,14 @@ func (c Config) Path() string {
 	return "/"
 }
 
+// PathOf returns the path of a volume, which in a pool is not its server's own.
+func PathOf(layout Layout, name, identity string) string {
+	if layout == LayoutPool {
+		return "/" + identity
+	}
+	return Config{Layout: layout, Name: name}.Path()
+}
+
 // NFSPorts returns the ports on which the server speaks NFS.
 func (c Config) NFSPorts() []uint16 {
 	if c.Proofs {

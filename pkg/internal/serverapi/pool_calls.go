@@ -15,11 +15,11 @@ import (
 const (
 	// orderTimeout allows for a slow disk. An order that takes longer goes on, and its repeat waits for it.
 	orderTimeout = 30 * time.Second
-	// maxContents has room for MaxDirectories that are all damaged.
-	maxContents = 1 << 20
+	// MaxContents has room for MaxDirectories that are all damaged, and MaxSnapshots.
+	MaxContents = 2 << 20
 )
 
-// Every call has a Directory as its body, and reads the part that it needs.
+// Every order has a Directory as its body, and reads the part that it needs.
 var poolCalls = map[string]func(context.Context, Pool, Directory, *json.Encoder) error{
 	"create": func(ctx context.Context, p Pool, o Directory, _ *json.Encoder) error { return p.Create(ctx, o) },
 	"update": func(ctx context.Context, p Pool, o Directory, _ *json.Encoder) error { return p.Update(ctx, o) },
@@ -35,18 +35,25 @@ var poolCalls = map[string]func(context.Context, Pool, Directory, *json.Encoder)
 		answer.SetEscapeHTML(false)
 		return answer.Encode(directory)
 	},
-	"list": func(ctx context.Context, p Pool, _ Directory, answer *json.Encoder) error {
-		contents, err := p.List(ctx)
-		if err != nil {
-			return err
-		}
-		return answer.Encode(contents)
-	},
 }
 
 func poolPath(pool, call string) string { return "/pools/" + pool + "/" + call }
 
+// ContentsPath answers whoever may read the status.
+func ContentsPath(pool string) string { return poolPath(pool, "contents") }
+
 func handlePool(api API, handle func(method, path string, call func(*http.Request, io.Writer) error)) {
+	handle(http.MethodGet, ContentsPath("{pool}"), func(request *http.Request, answer io.Writer) error {
+		pool, err := api.Pool(request.PathValue("pool"))
+		if err != nil {
+			return err
+		}
+		contents, err := pool.List(request.Context())
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(answer).Encode(contents)
+	})
 	for name, call := range poolCalls {
 		handle(http.MethodPost, poolPath("{pool}", name), func(request *http.Request, answer io.Writer) error {
 			var body Directory
@@ -81,7 +88,7 @@ func (c poolCaller) order(ctx context.Context, name string, directory Directory,
 	if err != nil {
 		return errors.Wrap(err, "write the order")
 	}
-	return c.caller.call(ctx, call{method: http.MethodPost, path: poolPath(c.identity, name), body: body, timeout: orderTimeout, maxReply: maxContents, read: read})
+	return c.caller.call(ctx, call{method: http.MethodPost, path: poolPath(c.identity, name), body: body, timeout: orderTimeout, read: read})
 }
 
 // Create checks first, as a server would cut off an order that is too long without a word.
@@ -103,8 +110,8 @@ func (c poolCaller) Remove(ctx context.Context, identity string) error {
 	return c.order(ctx, "remove", Directory{Identity: identity}, nil)
 }
 
-func (c poolCaller) Grow(ctx context.Context, size int64) error {
-	return c.order(ctx, "grow", Directory{Size: size}, nil)
+func (c poolCaller) Grow(ctx context.Context, room int64) error {
+	return c.order(ctx, "grow", Directory{Size: room}, nil)
 }
 
 func (c poolCaller) Read(ctx context.Context, identity string) (directory Directory, err error) {
@@ -113,6 +120,8 @@ func (c poolCaller) Read(ctx context.Context, identity string) (directory Direct
 }
 
 func (c poolCaller) List(ctx context.Context) (contents Contents, err error) {
-	err = c.order(ctx, "list", Directory{}, func(answer *json.Decoder) error { return answer.Decode(&contents) })
+	err = c.caller.call(ctx, call{
+		method: http.MethodGet, path: ContentsPath(c.identity), timeout: orderTimeout, maxReply: MaxContents, read: func(answer *json.Decoder) error { return answer.Decode(&contents) },
+	})
 	return contents, err
 }

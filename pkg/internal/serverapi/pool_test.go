@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,9 +48,10 @@ func (*onePool) Remove(_ context.Context, identity string) error {
 func (*onePool) Grow(_ context.Context, size int64) error { return errors.Errorf("not to %d", size) }
 
 func (*onePool) List(context.Context) (contents Contents, _ error) {
-	for range MaxDirectories {
-		contents.Directories = append(contents.Directories, Usage{someVolume, MaxSize, MaxSize, MaxSize, strings.Repeat("x", 500)})
-	}
+	largest := Usage{someVolume, MaxSize, MaxSize, MaxSize, MaxSize, true, Directory{}.Digest(), ""}
+	contents.Directories = slices.Repeat([]Usage{largest}, MaxSnapshots)
+	largest.Damage = strings.Repeat("x", 500)
+	contents.Directories = append(contents.Directories, slices.Repeat([]Usage{largest}, MaxDirectories)...)
 	return contents, nil
 }
 
@@ -70,7 +72,7 @@ func TestAPoolsOrdersAndRefusalsArriveWhole(t *testing.T) {
 		return pool
 	}
 	pool := poolOf(daemon, somePool)
-	largest := Directory{someVolume, MaxSize, Permissions{UID: new(uint32(0)), Mode: "g+s"}, json.RawMessage(`"` + strings.Repeat("<", MaxRecord-2) + `"`)}
+	largest := Directory{someVolume, MaxSize, Permissions{UID: new(uint32(0)), Mode: "g+s"}, somePool, true, json.RawMessage(`"` + strings.Repeat("<", MaxRecord-2) + `"`)}
 
 	withTicket := Caller{Address: daemon.Address, Header: http.Header{TicketHeader: {Ticket(key)}}}
 	require.ErrorIs(t, poolOf(withTicket, somePool).Create(ctx, largest), ErrUnknownKey)
@@ -83,9 +85,13 @@ func TestAPoolsOrdersAndRefusalsArriveWhole(t *testing.T) {
 	stored, err := pool.Read(ctx, someVolume)
 	require.NoError(t, err)
 	assert.Equal(t, largest, stored)
-	contents, err := pool.List(ctx)
+	contents, err := poolOf(withTicket, somePool).List(ctx)
 	require.NoError(t, err)
-	assert.Len(t, contents.Directories, MaxDirectories)
+	assert.Len(t, contents.Directories, MaxDirectories+MaxSnapshots)
+	_, err = poolOf(withTicket, somePool).Read(ctx, someVolume)
+	assert.ErrorIs(t, err, ErrUnknownKey)
+	_, err = poolOf(Caller{Address: daemon.Address, Header: http.Header{}}, somePool).List(ctx)
+	assert.ErrorIs(t, err, ErrUnknownKey)
 }
 
 func TestADirectoryThatNoPoolCouldHoldIsRefused(t *testing.T) {

@@ -33,7 +33,7 @@ func Serve(listener net.Listener, routes *http.ServeMux, api API, daemon func() 
 	handle := func(method, path string, call func(*http.Request, io.Writer) error) {
 		routes.HandleFunc(method+" "+path, func(response http.ResponseWriter, request *http.Request) {
 			from, _ := request.Context().Value(connectionKey{}).(*mixedConnection)
-			if key := daemon(); !from.holds(key) && (path != StatusPath || !key.HasSigned(ticketMessage, request.Header.Get(TicketHeader))) {
+			if key := daemon(); !from.holds(key) && (method != http.MethodGet || !key.HasSigned(ticketMessage, request.Header.Get(TicketHeader))) {
 				http.Error(response, "this takes the daemon's key", http.StatusForbidden)
 			} else if err := call(request, response); err != nil {
 				http.Error(response, err.Error(), statusOf(err))

@@ -20,6 +20,7 @@ type key string
 const (
 	keyBackendClass   key = "backendStorageClass"
 	keyServerType     key = "serverType"
+	keyPoolSize       key = "poolSize"
 	keyUID            key = "uid"
 	keyGID            key = "gid"
 	keyMode           key = "mode"
@@ -58,6 +59,7 @@ type name struct {
 var names = []name{
 	{"backendStorageClass", []key{keyBackendClass}, true},
 	{"serverType", []key{keyServerType}, false},
+	{"poolSize", []key{keyPoolSize}, false},
 	{"uid", []key{keyUID}, false},
 	{"gid", []key{keyGID}, false},
 	{"mode", []key{keyMode}, false},
@@ -95,6 +97,7 @@ type setter func(*Settings, yamltext.Value) error
 var setters = map[key]setter{
 	keyBackendClass:   scalar(parseObjectName, func(s *Settings, v string) { s.BackendClass = v }),
 	keyServerType:     scalar(parseServerType, func(s *Settings, v ServerType) { s.ServerType = v }),
+	keyPoolSize:       scalar(parsePoolSize, func(s *Settings, v int64) { s.PoolSize = v }),
 	keyUID:            scalar(serverapi.ParseID, func(s *Settings, v uint32) { s.UID = &v }),
 	keyGID:            scalar(serverapi.ParseID, func(s *Settings, v uint32) { s.GID = &v }),
 	keyMode:           scalar(serverapi.ParseMode, func(s *Settings, v serverapi.Mode) { s.Mode = v.String() }),

@@ -8,6 +8,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
 )
 
@@ -45,7 +46,7 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 		*s = s.OnOtherBackend()
 	}
 	s.BackendClass, s.ServerType, s.Topologies, s.Pinned = recorded.BackendClass, recorded.ServerType, recorded.Topologies, recorded.Pinned
-	s.ClaimLabels = recorded.ClaimLabels
+	s.ClaimLabels, s.PoolSize, s.Block = recorded.ClaimLabels, recorded.PoolSize, recorded.Block
 	// New permissions would rewrite every file of a volume in use.
 	s.UID, s.GID, s.Mode, s.FSGroup = recorded.UID, recorded.GID, recorded.Mode, recorded.FSGroup
 	isOwn := func(k key) bool {
@@ -60,7 +61,9 @@ func Refresh(recorded, defaults Settings, class *storagev1.StorageClass) (Settin
 		s.admitListed()
 	}
 	r.defaultPeriods()
-	r.checkTogether()
+	if r.checkTogether(); s.PoolSize != 0 {
+		s.AllowedClients = serverapi.AllNodes
+	}
 	return r.settings, r.err()
 }
 
@@ -80,6 +83,18 @@ func WithoutClass(recorded, defaults Settings) Settings {
 		}
 	}
 	return recorded
+}
+
+// Following returns the settings that a volume should have now. Its class is nil if that is gone, and the error says why it cannot be followed.
+func Following(running, defaults Settings, class *storagev1.StorageClass) (wanted Settings, follows bool, err error) {
+	if class == nil || !naming.IsProvisioner(class.Provisioner) {
+		return WithoutClass(running, defaults), false, nil
+	}
+	if wanted, err = Refresh(running, defaults, class); err != nil {
+		wanted = WithoutClass(running, defaults)
+		wanted.Policy = PolicyOf(class)
+	}
+	return wanted, err == nil, errors.Wrap(err, "the volume keeps its current settings, because those of its class are invalid")
 }
 
 // PolicyOf returns as much of a class's policy as can be read.

@@ -183,6 +183,9 @@ func (r *resolution) check() error {
 			return errors.New("CustomServerConfig says async and durability says sync; keep one")
 		}
 	}
+	if err := r.checkPool(); err != nil {
+		return err
+	}
 	if s.ServerType == Ganesha {
 		return serverapi.Config{Lease: time.Duration(s.LeaseSeconds) * time.Second, Grace: time.Duration(s.GraceSeconds) * time.Second, ExportsLine: s.ExportsLine}.CheckForGanesha()
 	}

@@ -58,6 +58,9 @@ type Settings struct {
 	// OwnBackend says that the claim chose it.
 	OwnBackend bool       `json:"ownBackend,omitempty"`
 	ServerType ServerType `json:"serverType"`
+	// PoolSize is what a class asks its backend for, in bytes. A record has it only if its server is a pool, and Block if that has a block device.
+	PoolSize int64 `json:"poolSize,omitempty"`
+	Block    bool  `json:"block,omitempty"`
 
 	UID     *uint32 `json:"uid,omitempty"`
 	GID     *uint32 `json:"gid,omitempty"`

@@ -18,6 +18,7 @@ import (
 type Handle struct {
 	Format int `json:"format"`
 	// Namespace, Name and UID are those of the disk's VolumeSnapshot, in the cluster that took it.
+	// For a pooled volume they are those of its pool's server, and the identity of the snapshot's directory, which Source repeats.
 	Namespace string    `json:"namespace"`
 	Name      string    `json:"name"`
 	UID       types.UID `json:"uid"`

@@ -21,20 +21,35 @@ type Source interface {
 	// DisksOf returns the PVs whose claimRef has a server's name, and GuestsOf those whose handle is a volume's.
 	DisksOf(server types.NamespacedName) []*corev1.PersistentVolume
 	GuestsOf(volume string) []*corev1.PersistentVolume
+	// VolumesIn returns the PVs of a pool's volumes.
+	VolumesIn(pool types.NamespacedName) []*corev1.PersistentVolume
 	// ClaimsNaming returns the users' claims that have a volume as their volumeName.
 	ClaimsNaming(volume string) []*corev1.PersistentVolumeClaim
 	Running(server types.NamespacedName) (*appsv1.Deployment, *corev1.Service, []*corev1.Pod)
 	WarningsOf(namespace string, object types.UID) []*corev1.Event
 }
 
-// Gather returns what exists of a server, and of the volume that it holds.
+// Gather returns what exists of a server, and of the one volume that it holds.
 func Gather(from Source, server types.NamespacedName) Objects {
-	o := Objects{ServerObjects: ServerObjects{Server: server, Backend: from.Claim(server), Disks: from.DisksOf(server)}, Volume: naming.Volume(server)}
-	slices.SortFunc(o.Disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
+	o := Objects{Volume: naming.Volume(server)}
 	pv := from.Volume(o.Volume)
 	if pv != nil && IsOurs(pv) && from.IsServerOf(server, pv) {
-		o.PV, o.Promise = pv, PromiseOf(pv)
+		o.PV = pv
 	}
+	o.ServerObjects = gatherServer(from, server, PromiseOf(o.PV))
+	// The claims of a guest, and of a pooled volume, have no server under their own PV's name.
+	if !IsPooled(pv) {
+		o.Guests = guestsOf(from, o.Volume)
+	}
+	if HostOf(pv) == "" && !IsPooled(pv) {
+		o.Claim, o.Others = o.findClaims(from)
+	}
+	return o
+}
+
+func gatherServer(from Source, server types.NamespacedName, promise Promise) ServerObjects {
+	o := ServerObjects{Server: server, Backend: from.Claim(server), Disks: from.DisksOf(server), Promise: promise}
+	slices.SortFunc(o.Disks, func(a, b *corev1.PersistentVolume) int { return strings.Compare(a.Name, b.Name) })
 	o.Deployment, o.Service, o.Pods = from.Running(server)
 	if o.Backend != nil {
 		o.Warnings = from.WarningsOf(server.Namespace, o.Backend.UID)
@@ -42,18 +57,17 @@ func Gather(from Source, server types.NamespacedName) Objects {
 	for _, pod := range o.Pods {
 		o.Warnings = append(o.Warnings, from.WarningsOf(server.Namespace, pod.UID)...)
 	}
-	o.ServerObjects = o.WithoutStrangers()
-	for _, guest := range from.GuestsOf(o.Volume) {
+	return o.WithoutStrangers()
+}
+
+func guestsOf(from Source, volume string) (guests []*corev1.PersistentVolumeClaim) {
+	for _, guest := range from.GuestsOf(volume) {
 		if claim := from.Claim(HolderOf(guest)); Holds(claim, guest) {
-			o.Guests = append(o.Guests, claim)
+			guests = append(guests, claim)
 		}
 	}
-	slices.SortFunc(o.Guests, func(a, b *corev1.PersistentVolumeClaim) int { return cmp.Compare(a.UID, b.UID) })
-	// A guest's claim has no server under its own PV's name.
-	if HostOf(pv) == "" {
-		o.Claim, o.Others = o.findClaims(from)
-	}
-	return o
+	slices.SortFunc(guests, func(a, b *corev1.PersistentVolumeClaim) int { return cmp.Compare(a.UID, b.UID) })
+	return guests
 }
 
 func (o Objects) findClaims(from Source) (own *corev1.PersistentVolumeClaim, others []*corev1.PersistentVolumeClaim) {
@@ -61,9 +75,9 @@ func (o Objects) findClaims(from Source) (own *corev1.PersistentVolumeClaim, oth
 	var owner types.UID
 	if o.Backend != nil {
 		owner = ClaimOf(o.Backend).UID
-		for _, named := range ClaimsNamedBy(o.Backend) {
-			claims = append(claims, from.Claim(named))
-		}
+	}
+	for _, named := range o.NamedClaims() {
+		claims = append(claims, from.Claim(named))
 	}
 	if o.PV != nil {
 		claims = append(claims, from.Claim(HolderOf(o.PV)))

@@ -36,7 +36,9 @@ type Objects struct {
 	ServerObjects
 	// Volume is the name that the PV has, or would have.
 	Volume string
-	PV     *corev1.PersistentVolume
+	// Identity is empty unless the volume is in a pool.
+	Identity string
+	PV       *corev1.PersistentVolume
 	// Claim is the one that has the volume, or that it is being made for.
 	Claim *corev1.PersistentVolumeClaim
 	// Others are further claims that name the volume, or that its objects name.
@@ -89,7 +91,18 @@ func (o ServerObjects) Size() resource.Quantity {
 	return *o.Backend.Spec.Resources.Requests.Storage()
 }
 
-// Growing reports whether the claim asks for more than its disk has.
+// Size returns what the volume has. In a pool that is what its PV says.
+func (o Objects) Size() resource.Quantity {
+	switch {
+	case !o.Pooled():
+		return o.ServerObjects.Size()
+	case o.PV == nil:
+		return resource.Quantity{}
+	}
+	return *o.PV.Spec.Capacity.Storage()
+}
+
+// Growing reports whether the claim asks for more than its volume has.
 func (o Objects) Growing() bool {
 	return o.Claim != nil && o.Bound() && o.Claim.Spec.Resources.Requests.Storage().Cmp(o.Size()) > 0
 }

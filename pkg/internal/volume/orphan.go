@@ -35,7 +35,7 @@ func (o Objects) Orphan() Orphan {
 	case pv != nil && pv.Status.Phase == corev1.VolumeReleased && pv.Spec.ClaimRef != nil &&
 		((o.Claim == nil && pv.Annotations[naming.AnnotationReclaimPolicy] != "") || (LooksReleasedForDeletion(pv) && !WasSeenBound(pv))):
 		return Unwitnessed
-	case claimed, pv == nil && o.Backend == nil:
+	case claimed, pv == nil && o.Keeper() == nil:
 		return NoOrphan
 	case pv != nil:
 		return Retained

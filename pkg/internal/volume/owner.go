@@ -37,3 +37,11 @@ func OwnerOf(disk *corev1.PersistentVolume, cluster types.UID) string {
 func MayBeShared(disk *corev1.PersistentVolume, cluster types.UID) bool {
 	return !strings.HasPrefix(OwnerOf(disk, cluster), string(cluster)+"/")
 }
+
+// Disowned is a value of naming.AnnotationOwner by which a person gives a disk to whichever cluster reads it.
+const Disowned = "none"
+
+// OwnCommand returns the command that does so.
+func OwnCommand(disk *corev1.PersistentVolume) string {
+	return "kubectl annotate --overwrite pv " + disk.Name + " " + naming.AnnotationOwner + "=" + Disowned
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 )
 
 // Phase is where a server is in its life. docs/internals/design.md has the diagram.
@@ -43,6 +44,8 @@ func (o Objects) Phase() Phase {
 	}
 	backend, lostItsPV := o.Backend, o.Claim != nil && o.Claim.Spec.VolumeName != ""
 	switch {
+	case o.Pooled():
+		return Preparing
 	case backend != nil && IsProvisional(backend) && HasDeletionOrder(backend):
 		return Deleting
 	// The former provisioner wrote no record, and was stopped half-way if the claim still waits.
@@ -144,4 +147,10 @@ func Migrate(object metav1.Object, annotations map[string]string, successor stri
 	if older.Forget(annotations); object.GetAnnotations()[successor] == "" && WasRestored(object) {
 		annotations[successor] = Elsewhere
 	}
+}
+
+// IsPaused reports whether the repair of a PV's volume is paused. It takes any value but a plain no as a yes: whoever wrote the annotation wants to be left alone.
+func IsPaused(pv *corev1.PersistentVolume) bool {
+	text, given := pv.Annotations[naming.AnnotationPauseRepair]
+	return given && !settings.SaysNo(text)
 }

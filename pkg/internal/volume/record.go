@@ -77,6 +77,9 @@ func (r Record) annotations(counterpart, description string) map[string]string {
 	}
 }
 
+// Path returns the path that the volume's clients mount.
+func (r Record) Path() string { return serverapi.PathOf(r.Layout, r.Volume, r.Identity) }
+
 // SettingsJSON returns the stored form of the settings.
 func (r Record) SettingsJSON() string { return storedForm(r.Settings) }
 
@@ -111,7 +114,7 @@ func (r Record) digest(image settings.Image, failover settings.Failover) string 
 func (r Record) DiskRevision() string {
 	s := r.Settings
 	return Record{Settings: settings.Settings{
-		BackendClass: s.BackendClass, NodeSelector: s.NodeSelector, Affinity: s.Affinity, NodeRules: s.NodeRules, Topologies: s.Topologies,
+		BackendClass: s.BackendClass, PoolSize: s.PoolSize, Block: s.Block, NodeSelector: s.NodeSelector, Affinity: s.Affinity, NodeRules: s.NodeRules, Topologies: s.Topologies,
 	}}.Revision(settings.Image{})
 }
 

@@ -223,7 +223,7 @@ func (o ServerObjects) podFault(pod *corev1.Pod) (State, bool) {
 			return state, faulty
 		}
 	}
-	if warning := o.latestWarning(pod.UID, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"); warning != nil &&
+	if warning := o.latestWarning(pod.UID, "FailedMount", "FailedMapVolume", "FailedAttachVolume", "FailedCreatePodSandBox"); warning != nil &&
 		!stillWorking(warning) && PodCondition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionTrue &&
 		PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
 		if o.Backend != nil && o.Backend.Spec.DataSourceRef != nil && strings.Contains(warning.Message, "wrong fs type") {
@@ -265,6 +265,9 @@ func (o ServerObjects) containerFault(pod *corev1.Pod, container corev1.Containe
 }
 
 func (o ServerObjects) adviseGanesha() string {
+	if IsPool(o.Server) {
+		return "use a class with no poolSize and with serverType ganesha, which needs no module"
+	}
 	if !o.Published() {
 		return "create the claim again in a class with serverType ganesha, which needs no module"
 	}

@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"strings"
@@ -46,6 +47,16 @@ func (t RestoreToken) Digest() string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
+// Derive returns a volume's token from its pool's, so that the pool keeps one secret for all. The zero value gives the zero value.
+func (t RestoreToken) Derive(claim types.NamespacedName, volume string) RestoreToken {
+	if t.secret == "" {
+		return RestoreToken{}
+	}
+	mac := hmac.New(sha256.New, []byte(t.secret))
+	mac.Write([]byte(claim.String() + "/" + volume))
+	return NewToken(claim, volume, base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18]))
+}
+
 // IsFor reports whether the token was made for this claim and this volume.
 func (t RestoreToken) IsFor(claim types.NamespacedName, volume string) bool {
 	return t.Claim == claim && t.Volume == volume
@@ -56,13 +67,35 @@ func AttachmentTo(claim metav1.Object) string {
 	return claim.GetNamespace() + "/" + claim.GetName() + "/" + string(claim.GetUID())
 }
 
-// ClaimsNamedBy returns the claims that a backend claim was made for, last served, and is to be attached to.
-func ClaimsNamedBy(backend *corev1.PersistentVolumeClaim) []types.NamespacedName {
-	names := []types.NamespacedName{ClaimOf(backend).NamespacedName}
+// ClaimsNamedBy returns the claims that a backend claim, or a pooled volume's PV, was made for, last served, and is to be attached to.
+func ClaimsNamedBy(object metav1.Object) []types.NamespacedName {
+	names := []types.NamespacedName{ClaimOf(object).NamespacedName}
+	if pv, isPV := object.(*corev1.PersistentVolume); isPV {
+		names[0] = HolderOf(pv)
+	}
 	for _, annotation := range []string{naming.AnnotationRestoreToken, naming.AnnotationAttachTo} {
-		if parts := strings.Split(backend.Annotations[annotation], "/"); len(parts) > 1 {
+		if parts := strings.Split(object.GetAnnotations()[annotation], "/"); len(parts) > 1 {
 			names = append(names, types.NamespacedName{Namespace: parts[0], Name: parts[1]})
 		}
 	}
 	return names
+}
+
+// Keeper returns the object whose record of the volume counts, and that an administrator marks for a claim: the backend claim, or in a pool the PV. It may be nil.
+func (o Objects) Keeper() metav1.Object {
+	switch {
+	case o.Pooled() && o.PV != nil:
+		return o.PV
+	case !o.Pooled() && o.Backend != nil:
+		return o.Backend
+	}
+	return nil
+}
+
+// NamedClaims returns those that the Keeper names.
+func (o Objects) NamedClaims() []types.NamespacedName {
+	if keeper := o.Keeper(); keeper != nil {
+		return ClaimsNamedBy(keeper)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -18,14 +19,31 @@ func AwaitsRestore(claim *corev1.PersistentVolumeClaim) bool {
 	return restored && claim.Annotations[naming.AnnotationStartEmpty] != "true" && !isFilledByVelero(claim)
 }
 
-// IsGivenTo reports whether an administrator has marked a backend claim for a claim.
-func IsGivenTo(backend, claim *corev1.PersistentVolumeClaim) bool {
-	return backend != nil && backend.Annotations[naming.AnnotationAttachTo] == AttachmentTo(claim)
+// IsGivenTo reports whether an administrator has marked the volume for a claim.
+func (o Objects) IsGivenTo(claim *corev1.PersistentVolumeClaim) bool {
+	return o.Keeper() != nil && IsGivenTo(o.Keeper(), claim)
 }
 
-// AttachCommand returns the command by which an administrator gives a server's disk to a claim.
-func AttachCommand(server types.NamespacedName, claim *corev1.PersistentVolumeClaim) string {
-	return fmt.Sprintf("kubectl annotate --overwrite -n %s pvc %s %s=%s", server.Namespace, server.Name, naming.AnnotationAttachTo, AttachmentTo(claim))
+// IsGivenTo takes a volume's Keeper.
+func IsGivenTo(keeper metav1.Object, claim *corev1.PersistentVolumeClaim) bool {
+	return keeper.GetAnnotations()[naming.AnnotationAttachTo] == AttachmentTo(claim)
+}
+
+// AttachCommand returns the command by which an administrator gives the volume to a claim.
+func (o Objects) AttachCommand(claim *corev1.PersistentVolumeClaim) string {
+	keeper := "-n " + o.Server.Namespace + " pvc " + o.Server.Name
+	if o.Pooled() {
+		keeper = "pv " + o.Volume
+	}
+	return fmt.Sprintf("kubectl annotate --overwrite %s %s=%s", keeper, naming.AnnotationAttachTo, AttachmentTo(claim))
+}
+
+// Whereabouts names, for a message, the object that stands for the volume's data.
+func (o Objects) Whereabouts() string {
+	if o.Pooled() {
+		return "PV " + o.Volume
+	}
+	return "PVC " + o.Server.String()
 }
 
 // Wish is how much a claim that lacks a volume wants it. Each is stronger than the one before.
@@ -57,7 +75,7 @@ func (o Objects) WishOf(claim *corev1.PersistentVolumeClaim) Wish {
 		return Entitled
 	case names && isFormer && o.PV != nil && IsReleasedForDeletion(o.PV):
 		return PutBack
-	case IsGivenTo(o.Backend, claim), names && o.PV != nil && (isNeighbour || !isPending):
+	case o.IsGivenTo(claim), names && o.PV != nil && (isNeighbour || !isPending):
 		return Asks
 	case !isPending:
 	case isNeighbour && (names || token.Volume == o.Volume),
@@ -90,15 +108,20 @@ func (o Objects) hasRight(claim *corev1.PersistentVolumeClaim) bool {
 	if o.Backend != nil && o.IsUnused() {
 		return false
 	}
-	if IsGivenTo(o.Backend, claim) {
+	if o.IsGivenTo(claim) {
 		return true
 	}
 	if !AwaitsRestore(claim) || !o.IsTokenOf(claim) {
 		return false
 	}
 	// A disk that never left is newer than the backup, and a restore of files would write over it.
-	if o.PV == nil {
-		return asks || claim.Labels[naming.LabelRestore] == "" || o.Backend.Labels[naming.LabelRestore] != "" || WasRestored(o.Backend)
+	mayHaveIt := asks || claim.Labels[naming.LabelRestore] == "" || (o.Backend != nil && (o.Backend.Labels[naming.LabelRestore] != "" || WasRestored(o.Backend)))
+	switch {
+	case o.PV == nil:
+		return mayHaveIt
+	// The daemon makes a pooled volume's PV again by itself, so that shows no restore.
+	case o.Pooled() && !mayHaveIt && o.PV.Labels[naming.LabelRestore] == "":
+		return false
 	}
 	return (asks || WasRestored(o.PV)) && (o.PV.Spec.ClaimRef == nil || HolderOf(o.PV) == NameOf(claim))
 }
@@ -106,7 +129,7 @@ func (o Objects) hasRight(claim *corev1.PersistentVolumeClaim) bool {
 // IsTokenOf reports whether a claim has the volume's token, and is the claim that the token was made for.
 func (o Objects) IsTokenOf(claim *corev1.PersistentVolumeClaim) bool {
 	var digest string
-	if o.Backend != nil {
+	if o.Backend != nil && !o.Pooled() {
 		digest = cmp.Or(TokenOf(o.Backend).Digest(), o.Backend.Annotations[naming.AnnotationTokenDigest])
 	} else if o.PV != nil {
 		digest = o.PV.Annotations[naming.AnnotationTokenDigest]
@@ -123,7 +146,7 @@ func (o Objects) UserBesides(claim *corev1.PersistentVolumeClaim) *corev1.Persis
 	for _, other := range o.Others {
 		// The pods of a claim that has lost its PV still have the volume mounted.
 		if other.UID != claim.UID && other.Spec.VolumeName == o.Volume && other.Status.Phase != corev1.ClaimPending &&
-			o.Backend != nil && slices.Contains(ClaimsNamedBy(o.Backend), NameOf(other)) {
+			slices.Contains(o.NamedClaims(), NameOf(other)) {
 			return other
 		}
 	}

@@ -2,7 +2,7 @@ groups:
   - name: nfsrwx
     rules:
       - alert: NFSRWXVolumeDown
-        expr: max by (claim_namespace, claim) (nfsrwx_volume_serving + nfsrwx_volume_parked) == 0
+        expr: max by (claim_namespace, claim) (nfsrwx_volume_serving + nfsrwx_volume_parked) == 0 unless on (claim_namespace, claim) (nfsrwx_volume_pool and on (pool) (nfsrwx_pool_serving + nfsrwx_pool_parked == 0))
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -29,6 +29,27 @@ groups:
         annotations:
           summary: The server of {{ $labels.claim_namespace }}/{{ $labels.claim }} keeps restarting
           description: Run kubectl nfsrwx describe -n {{ $labels.claim_namespace }} {{ $labels.claim }}
+      - alert: NFSRWXPoolDown
+        expr: max by (pool, class) (nfsrwx_pool_serving + nfsrwx_pool_parked) == 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: No volume of {{ $labels.pool }} serves
+          description: Run kubectl nfsrwx pools -o wide
+      - alert: NFSRWXPoolRestarting
+        expr: max by (pool, class) (increase(nfsrwx_pool_restarts_total[30m])) > 3
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The server of {{ $labels.pool }} keeps restarting
+          description: Run kubectl nfsrwx pools -o wide
+      - alert: NFSRWXPoolCannotGrow
+        expr: max by (pool, class) (nfsrwx_pool_growth_blocked) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A snapshot, a clone or a larger claim waits for room in {{ $labels.pool }}
+          description: Let its disk grow, or delete some of its volumes or snapshots
       - alert: NFSRWXNoLeader
         expr: absent(nfsrwx_leader == 1)
         for: 5m

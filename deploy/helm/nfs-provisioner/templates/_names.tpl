@@ -30,6 +30,19 @@
 {{- end -}}
 {{- end -}}
 
+{{/* A pool needs the kernel engine and the node plugin, and admits only its own pods. Values that ask for anything else leave its class out. */}}
+{{- define "nfsrwx.pooledClass" -}}
+{{- $class := .Values.nfsStorageClass -}}
+{{- $name := dig "pooledName" "nfsrwx-pooled" $class -}}
+{{- $fits := and (include "nfsrwx.hasNodePlugin" .) (ne (lower (toString $class.nfsServerType)) "ganesha") (not $class.customServerConfig) -}}
+{{- range $key, $value := $class.parameters | default dict -}}
+  {{- if or (has (lower $key) (list "allowedclients" "customserverconfig" "poolsize")) (eq (lower (toString $value)) "ganesha") }}{{ $fits = false }}{{ end -}}
+{{- end -}}
+{{- if and $name $fits (ne $name $class.name) (ne $name (include "nfsrwx.secondClass" .)) -}}
+  {{- if include "nfsrwx.absentOrOurs" (list . (lookup "storage.k8s.io/v1" "StorageClass" "" $name)) }}{{ $name }}{{ end -}}
+{{- end -}}
+{{- end -}}
+
 {{/* plainManifests is set by deploy/render.sh alone: 0.11's one-file manifest had a selector of its own. */}}
 {{- define "nfsrwx.selector" -}}
 {{- if .Values.plainManifests -}}

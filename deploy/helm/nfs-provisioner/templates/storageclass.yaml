@@ -47,6 +47,8 @@ in which the owner may read and write, unless the other is a usual read-only mod
   {{- $fitting := include "nfsrwx.hasNodePlugin" $ | empty | ternary "openebs.io/nfsrwx" "nfsrwx.io" -}}
   {{- $_ := set $provisioners . (dig "provisioner" $fitting (lookup "storage.k8s.io/v1" "StorageClass" "" .)) -}}
 {{- end -}}
+{{- $pooled := include "nfsrwx.pooledClass" . -}}
+{{- with $pooled }}{{ $_ := set $provisioners . "nfsrwx.io" }}{{ end -}}
 {{- range $name, $provisioner := $provisioners }}
 ---
 apiVersion: storage.k8s.io/v1
@@ -59,7 +61,7 @@ metadata:
     storageclass.kubernetes.io/is-default-class: "true"
     {{- end }}
     # Unlike parameters, the annotation can be changed later.
-    cas.openebs.io/config: | {{- toYaml $items | nindent 6 }}
+    cas.openebs.io/config: | {{- eq $name $pooled | ternary (append $items (dict "name" "poolSize" "value" (dig "poolSize" "20Gi" $class))) $items | toYaml | nindent 6 }}
 provisioner: {{ $provisioner }}
 allowVolumeExpansion: {{ dig "allowVolumeExpansion" true $class }}
 reclaimPolicy: {{ $class.reclaimPolicy }}

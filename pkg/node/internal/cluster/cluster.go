@@ -65,6 +65,8 @@ func (c *Client) volume(ctx context.Context, name string) (*corev1.PersistentVol
 type Export struct {
 	Server netip.AddrPort
 	Path   string
+	// Pool is the name of the pool that the volume is in, or empty.
+	Pool string
 	// Options are those of the volume's own PV, also if a guest's pod comes first.
 	Options []string
 }
@@ -88,10 +90,17 @@ func (c *Client) Locate(ctx context.Context, volume string) (Export, error) {
 	if recorded := pv.Annotations[naming.AnnotationAddress]; err != nil || recorded != service.Spec.ClusterIP {
 		return Export{}, errors.Errorf("Service %s has the address %q, but the volume's address is %q. The nfsrwx daemon repairs that; see the claim's events", server, service.Spec.ClusterIP, recorded)
 	}
-	return Export{
-		Server: netip.AddrPortFrom(address, serverapi.ProvenPort), Path: serverapi.Config{Layout: serverapi.Layout(layout), Name: volume}.Path(),
-		Options: pv.Spec.MountOptions,
-	}, nil
+	export := Export{
+		Server: netip.AddrPortFrom(address, serverapi.ProvenPort), Options: pv.Spec.MountOptions,
+		Path: serverapi.PathOf(serverapi.Layout(layout), volume, pv.Annotations[naming.AnnotationIdentity]),
+	}
+	if serverapi.Layout(layout) == serverapi.LayoutPool {
+		// Any other path could be the root of the pool, with every volume below it.
+		if export.Pool = naming.Volume(server); serverapi.PoolIdentity(export.Pool) == "" || !serverapi.IsIdentity(pv.Annotations[naming.AnnotationIdentity]) {
+			return Export{}, errors.Wrapf(ErrNotOurs, "PV %s", volume)
+		}
+	}
+	return export, nil
 }
 
 // OnlyReads reports whether a PV allows no writes. The kubelet passes on only its first access mode, and not its readOnly.

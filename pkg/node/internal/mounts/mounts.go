@@ -20,8 +20,9 @@ import (
 const readAheadKiB = 4096
 
 // Stage mounts a volume for writing, as each pod gets its own flags.
-func Stage(staging, volume string, server netip.AddrPort, export string, options []string) (*Staged, error) {
-	path, source := stagedPath(staging, volume), net.JoinHostPort(server.Addr().String(), export)
+// A pool's name stands in the source, where the next plugin finds it. The kernel goes by the address among the options.
+func Stage(staging, volume, pool string, server netip.AddrPort, export string, options []string) (*Staged, error) {
+	path, source := stagedPath(staging, volume), net.JoinHostPort(cmp.Or(pool, server.Addr().String()), export)
 	if err := makeMountPoint(path); err != nil {
 		return nil, err
 	}

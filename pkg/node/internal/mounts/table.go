@@ -30,6 +30,14 @@ type Staged struct {
 	source, options string
 }
 
+// ServerName returns the name under which the node proves itself for the volume: its pool's, or else its own.
+func (s Staged) ServerName() string {
+	if pool, _, _ := strings.Cut(s.source, ":"); serverapi.PoolIdentity(pool) != "" {
+		return pool
+	}
+	return s.Volume
+}
+
 // stagedPath is below the staging directory, because the kubelet calls stat on that, which hangs on a dead server's mount.
 // Its name tells the next plugin whose mount it is.
 func stagedPath(staging, volume string) string { return filepath.Join(staging, volume) }

@@ -52,41 +52,46 @@ func (v *volume) observe(connections []sockets.Connection, ports []uint16, now t
 }
 
 // check proves the node whenever its mount has a new connection or none, as a server admits connections only just after a proof.
-func (w *Watcher) check(ctx context.Context, v *volume, ports []uint16, connections []sockets.Connection) {
-	l := v.observe(w.peers.connectionsOf(v.Volume, v.Server.Addr(), connections), ports, time.Now())
+func (w *Watcher) check(ctx context.Context, neighbours []*volume, ports []uint16, connections []sockets.Connection) {
+	v := neighbours[0]
+	l := v.observe(w.peers.connectionsOf(v.ServerName(), v.Server.Addr(), connections), ports, time.Now())
 	// Until its conversion, the server of an inherited mount takes no proof.
 	needsProof := (l.unproved && !v.inherited()) || l.unanswered
 	if l.works && !needsProof {
 		w.heard(v, true)
 		return
 	}
-	if urgent := (needsProof && !v.inherited()) || w.Health(v.Volume) == Silent; (!urgent || v.refused) && time.Since(v.dialled) < quietInterval {
+	if urgent := (needsProof && !v.inherited()) || w.healthOf(v.contact) == Silent; (!urgent || v.refused) && time.Since(v.dialled) < quietInterval {
 		return
 	}
 	v.dialled = time.Now()
-	err := w.Reach(ctx, v.Volume, v.Server)
+	err := w.Reach(ctx, v.ServerName(), v.Server)
 	refused := errors.Is(err, proof.ErrRefused)
-	if err != nil && !v.inherited() && ((refused && !v.refused) || (!l.works && w.Health(v.Volume) == Answers)) {
-		klog.InfoS("Cannot reach the server", "volume", v.Volume, "cause", err.Error())
+	if err != nil && !v.inherited() && ((refused && !v.refused) || (!l.works && w.healthOf(v.contact) == Answers)) {
+		klog.InfoS("Cannot reach the server", "volume", v.ServerName(), "cause", err.Error())
 	}
 	v.refused = refused
 	w.heard(v, err == nil || l.works)
-	if w.Health(v.Volume) == Gone {
-		w.releaseEndingPods(ctx, v)
-		return
+	gone := w.healthOf(v.contact) == Gone
+	for _, each := range neighbours {
+		if gone {
+			w.releaseEndingPods(ctx, each)
+		} else {
+			each.warned, each.missingSince = false, time.Time{}
+		}
 	}
-	if v.warned, v.missingSince = false, (time.Time{}); err != nil {
+	if err != nil {
 		return
 	}
 	for id := range v.connections {
 		v.connections[id] = history{proved: true}
 	}
 	if l.unanswered {
-		w.EndDeadConnections(v.Volume, v.Server)
+		w.EndDeadConnections(v.ServerName(), v.Server)
 	}
 }
 
-// Reach proves the node to a volume's server, and checks that its NFS port then takes a connection.
+// Reach proves the node to the server of a volume or a pool, and checks that its NFS port then takes a connection.
 func (w *Watcher) Reach(ctx context.Context, volume string, server netip.AddrPort) error {
 	answer, err := w.prover.Prove(ctx, volume, server.Addr(), hasOldWay(server.Addr(), mounts.ReadClients()))
 	if err != nil {

@@ -16,7 +16,7 @@ func TestAConnectionThatAServerOnlyHoldsDoesNotCount(t *testing.T) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer listener.Close()
-	v, start := &volume{Staged: mounts.Staged{Server: listener.Addr().(*net.TCPAddr).AddrPort()}}, time.Now()
+	v, start := &volume{Staged: mounts.Staged{Server: listener.Addr().(*net.TCPAddr).AddrPort()}, contact: &contact{}}, time.Now()
 	after := func(period time.Duration) link {
 		connections, err := sockets.ToPort(v.Server.Port())
 		require.NoError(t, err)

@@ -64,7 +64,7 @@ func (w *Watcher) keepOldWay(name string, server netip.AddrPort) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.volumes[name] == nil {
-		w.volumes[name] = &volume{Staged: mounts.Staged{Volume: name, Server: server}}
+		w.volumes[name] = &volume{Staged: mounts.Staged{Volume: name, Server: server}, contact: &contact{}}
 	}
 }
 

@@ -48,20 +48,27 @@ type Watcher struct {
 
 	mutex   sync.Mutex
 	volumes map[string]*volume
+	// mounting counts the mounts that are under way, by their servers' names.
+	mounting map[string]int
 }
 
 type volume struct {
 	mounts.Staged
+	*contact
 	added time.Time
+	// The contact's lock guards these. missingSince is when the volume's PV was first found missing.
+	released, missingSince time.Time
+	warned                 bool
+}
+
+// contact is the node's link with one server. The volumes of a pool share it, as they do their connection.
+type contact struct {
 	// checking is held by the one check that is under way, and guards the fields below it.
-	checking          sync.Mutex
-	dialled, released time.Time
-	warned            bool
-	connections       map[sockets.ID]history
+	checking    sync.Mutex
+	dialled     time.Time
+	connections map[sockets.ID]history
 	// refused says that the server refused the last proof.
 	refused bool
-	// missingSince is when the volume's PV was first found missing.
-	missingSince time.Time
 
 	// The Watcher's mutex guards this.
 	silentSince time.Time
@@ -69,7 +76,7 @@ type volume struct {
 
 // New returns a Watcher that does nothing until Run.
 func New(api *cluster.Client, prover *prover.Prover, patience time.Duration) *Watcher {
-	return &Watcher{cluster: api, prover: prover, patience: patience, foreign: utilcache.NewExpiring(), volumes: map[string]*volume{}}
+	return &Watcher{cluster: api, prover: prover, patience: patience, foreign: utilcache.NewExpiring(), volumes: map[string]*volume{}, mounting: map[string]int{}}
 }
 
 // Add starts to watch a mount, unless it is known.
@@ -77,11 +84,39 @@ func (w *Watcher) Add(mount mounts.Staged) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if known := w.volumes[mount.Volume]; known == nil || known.Staged != mount {
-		w.volumes[mount.Volume] = &volume{Staged: mount, added: time.Now()}
+		delete(w.volumes, mount.Volume)
+		added := &volume{Staged: mount, contact: &contact{}, added: time.Now()}
+		if neighbour := w.neighbourOf(mount); neighbour != nil {
+			added.contact = neighbour.contact
+		}
+		w.volumes[mount.Volume] = added
 	}
 }
 
-// Remove forgets a volume that has been unmounted, and withdraws the node from its server, unless the kubelet's own mount is left.
+// neighbourOf returns a volume that is mounted from the same server, or nil.
+func (w *Watcher) neighbourOf(mount mounts.Staged) *volume {
+	for _, other := range w.volumes {
+		if other.Server == mount.Server && other.ServerName() == mount.ServerName() {
+			return other
+		}
+	}
+	return nil
+}
+
+// Expect keeps the node admitted to a server while a mount is under way, even if its last other volume there goes.
+func (w *Watcher) Expect(server string) (done func()) {
+	count := func(change int) {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		if w.mounting[server] += change; w.mounting[server] == 0 {
+			delete(w.mounting, server)
+		}
+	}
+	count(1)
+	return func() { count(-1) }
+}
+
+// Remove forgets a volume that has been unmounted, and withdraws the node from its server, unless another mount is left there.
 func (w *Watcher) Remove(ctx context.Context, name string) {
 	w.mutex.Lock()
 	v := w.volumes[name]
@@ -97,8 +132,10 @@ func (w *Watcher) remove(ctx context.Context, v *volume) {
 	if current {
 		delete(w.volumes, name)
 	}
+	server := v.ServerName()
+	stays := w.neighbourOf(v.Staged) != nil || w.mounting[server] > 0
 	w.mutex.Unlock()
-	if !current {
+	if !current || stays {
 		return
 	}
 	// It stays locked, so that no proof follows the withdrawal.
@@ -107,11 +144,11 @@ func (w *Watcher) remove(ctx context.Context, v *volume) {
 		w.keepOldWay(name, v.Server)
 		return
 	}
-	w.peers.forget(name)
-	w.answers.Delete(name)
+	w.peers.forget(server)
+	w.answers.Delete(server)
 	ctx, cancel := context.WithTimeout(ctx, withdrawalTimeout)
 	defer cancel()
-	if err := w.prover.Withdraw(ctx, name, v.Server.Addr()); err != nil {
+	if err := w.prover.Withdraw(ctx, server, v.Server.Addr()); err != nil {
 		klog.V(1).InfoS("Cannot withdraw", "volume", name, "cause", err.Error())
 	}
 }
@@ -126,17 +163,27 @@ func (w *Watcher) Mount(name string) (mounts.Staged, bool) {
 	return mounts.Staged{}, false
 }
 
-// Health is Answers for a volume that is not staged.
-func (w *Watcher) Health(name string) Health {
+func (w *Watcher) healthOf(c *contact) Health {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	switch v := w.volumes[name]; {
-	case v == nil || v.silentSince.IsZero():
+	switch {
+	case c.silentSince.IsZero():
 		return Answers
-	case time.Since(v.silentSince) < w.patience:
+	case time.Since(c.silentSince) < w.patience:
 		return Silent
 	}
 	return Gone
+}
+
+// Health is Answers for a volume that is not staged.
+func (w *Watcher) Health(name string) Health {
+	w.mutex.Lock()
+	v := w.volumes[name]
+	w.mutex.Unlock()
+	if v == nil {
+		return Answers
+	}
+	return w.healthOf(v.contact)
 }
 
 // Run watches until ctx ends.
@@ -157,6 +204,7 @@ func (w *Watcher) look(ctx context.Context) {
 		return
 	}
 	clients, byPort := mounts.ReadClients(), map[uint16][]sockets.Connection{}
+	sharing := map[*contact][]*volume{}
 	for _, v := range volumes {
 		if v.inherited() && !hasOldWay(v.Server.Addr(), clients) {
 			go w.remove(ctx, v)
@@ -166,6 +214,10 @@ func (w *Watcher) look(ctx context.Context) {
 		if time.Since(v.added) < udevPatience {
 			_ = v.SetReadAhead() // The first try has reported the error.
 		}
+		sharing[v.contact] = append(sharing[v.contact], v)
+	}
+	for _, neighbours := range sharing {
+		v := neighbours[0]
 		var connections []sockets.Connection
 		ports := portsOf(v.Server, clients)
 		for _, port := range ports {
@@ -181,7 +233,7 @@ func (w *Watcher) look(ctx context.Context) {
 		if v.checking.TryLock() {
 			go func() {
 				defer v.checking.Unlock()
-				w.check(ctx, v, ports, connections)
+				w.check(ctx, neighbours, ports, connections)
 			}()
 		}
 	}
@@ -193,7 +245,7 @@ func (w *Watcher) heard(v *volume, answers bool) {
 	if answers == v.silentSince.IsZero() || v.inherited() {
 		return
 	}
-	klog.InfoS("The server's state has changed", "volume", v.Volume, "answers", answers)
+	klog.InfoS("The server's state has changed", "volume", v.ServerName(), "answers", answers)
 	if v.silentSince = (time.Time{}); !answers {
 		v.silentSince = time.Now()
 	}

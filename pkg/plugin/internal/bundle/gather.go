@@ -171,6 +171,10 @@ func (g *gatherer) addOrphans(ctx context.Context, home string) {
 		return
 	}
 	for _, orphan := range storage.Orphans() {
+		if orphan.Volume != nil {
+			g.addServer(volume.GatherFor(storage, storage.PVs[orphan.Volume.Name], types.NamespacedName{}))
+			continue
+		}
 		if orphan.Backend == nil {
 			g.addServer(volume.Objects{ServerObjects: volume.ServerObjects{Disks: []*corev1.PersistentVolume{storage.PVs[orphan.Disk.Name]}}})
 			continue

@@ -112,7 +112,7 @@ func (t *Target) orderDeletion(ctx context.Context) error {
 	// If a claim takes the volume after all, the daemon gives the PV its present policy back.
 	change.Annotate(naming.AnnotationBound, volume.Binding(pv)).Annotate(naming.AnnotationReclaimPolicy, string(volume.TermsOf(t.PV).ReclaimPolicy))
 	change.Annotate(naming.AnnotationKeptUntil, volume.LongAgo)
-	if disk != nil {
+	if disk := t.Objects.Disk(); disk != nil {
 		change.Annotate(naming.AnnotationDisk, volume.IDOf(disk).String())
 	}
 	_, err := patch.Send(ctx, core.PersistentVolumes(), change)
@@ -142,12 +142,12 @@ func (t *Target) pendingServer(ctx context.Context) (string, error) {
 			if pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != release(t.PV, t.FormerClaim()).Spec.ClaimRef.UID {
 				return "", errors.Wrapf(errTaken, "claim %s", volume.HolderOf(pv))
 			}
-			return t.cause(ctx, pv, "the daemon gives nodes 15 s to unmount, and then deletes the server"), nil
+			return t.cause(ctx, pv, "the daemon gives nodes 15 s to unmount, and then deletes "+map[bool]string{false: "the server", true: "the directory"}[t.Pooled()]), nil
 		} else if err != nil && !apierrors.IsNotFound(err) {
 			return "", err
 		}
 	}
-	if t.Backend != nil {
+	if t.Backend != nil && !t.Pooled() {
 		if backend, err := core.PersistentVolumeClaims(t.Server.Namespace).Get(ctx, t.Server.Name, metav1.GetOptions{}); err == nil && backend.UID == t.Backend.UID {
 			if t.PV == nil && backend.DeletionTimestamp == nil && !volume.HasDeletionOrder(backend) {
 				return "", errors.Wrap(errTaken, "a claim that the disk was attached to")

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/plugin/internal/inventory"
 )
@@ -34,6 +35,8 @@ type Target struct {
 	volume.Objects
 	// Usage is nil unless a server is ready.
 	Usage *inventory.Usage
+	// Snapshots counts those in a pool that is ready.
+	Snapshots int
 
 	request Request
 	reader  *inventory.Reader
@@ -72,7 +75,10 @@ func Find(ctx context.Context, reader *inventory.Reader, request Request) (*Targ
 
 // Disk returns the one disk that would be deleted, or nil.
 func (t *Target) Disk() *corev1.PersistentVolume {
-	if !t.hasServer() {
+	switch {
+	case t.Pooled():
+		return nil
+	case !t.hasServer():
 		return t.Disks[0]
 	}
 	return t.Objects.Disk()
@@ -110,6 +116,9 @@ func (t *Target) locatePV(name, home string) error {
 	switch {
 	case pv == nil:
 		return errors.Errorf("there is no PV %q; see kubectl nfsrwx orphans", name)
+	case volume.IsPooled(pv):
+		t.Objects = volume.GatherFor(t.storage, pv, types.NamespacedName{})
+		return nil
 	case volume.IsOurs(pv):
 		t.Objects = t.storage.ObjectsOf(volume.ServerOf(pv, home))
 		return nil
@@ -137,15 +146,21 @@ func bare(server types.NamespacedName, disk *corev1.PersistentVolume) volume.Obj
 // checkUnclaimed also refuses a volume that a claim has lost or waits for, as during a restore.
 func (t *Target) checkUnclaimed() error {
 	whole := t.storage.ObjectsOf(t.Server)
+	if t.Pooled() {
+		whole = t.Objects
+	}
 	name := whole.Volume
 	// A volume that still exists has replaced this disk with another.
-	if !t.hasServer() && whole.PV != nil {
+	if !t.hasServer() && whole.Published() {
 		return nil
+	}
+	if held := len(t.storage.VolumesIn(t.Server)); held > 0 && !t.Pooled() {
+		return errors.Errorf("%s still has volumes (%d), so it is not deleted. It goes with the last of them; see kubectl nfsrwx list -A, and kubectl nfsrwx orphans", name, held)
 	}
 	if whole.PV == nil && whole.Backend != nil && whole.Backend.Status.Phase == corev1.ClaimPending {
 		return errors.Errorf("backend claim %s is waiting for a disk, as during a restore, so nothing is deleted. If it is not wanted, delete it with kubectl delete pvc", t.Server)
 	}
-	if user := t.storage.UserOf(t.Server); user != nil {
+	if user := inventory.UserOf(whole); user != nil {
 		return errors.Errorf("claim %s has volume %s, so it is not deleted. Delete the claim first, with kubectl delete pvc", volume.NameOf(user), name)
 	}
 	if len(whole.Guests) > 0 {
@@ -161,6 +176,9 @@ func (t *Target) checkUnclaimed() error {
 
 func (t *Target) checkDisk(ctx context.Context) error {
 	disk := t.Disk()
+	if t.Pooled() {
+		disk = t.Objects.Disk()
+	}
 	if disk == nil {
 		return nil
 	}
@@ -173,6 +191,9 @@ func (t *Target) checkDisk(ctx context.Context) error {
 	system, err := t.reader.Client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return errors.Wrap(err, "identify this cluster")
+	}
+	if volume.MayBeShared(disk, system.UID) && t.Pooled() {
+		return errors.Errorf("the disk of the volume's pool came from a backup, so another cluster may still use it. If none does, first run: %s", volume.OwnCommand(disk))
 	}
 	if volume.MayBeShared(disk, system.UID) && !t.request.UnusedElsewhere {
 		return errors.Errorf("the PV of disk %s came from a backup, so another cluster may still use that disk. If none needs its data, add --unused-elsewhere", disk.Name)
@@ -206,8 +227,18 @@ func (t *Target) checkServer(ctx context.Context) error {
 	}
 	t.Deployment, t.Service, t.Pods = found.Deployment, found.Service, found.Pods
 	stop := fmt.Sprintf("stop the server, which hangs its clients: kubectl scale -n %s deployment/%s --replicas=0", t.Server.Namespace, t.Server.Name)
-	if t.Usage, err = t.reader.UsageOf(ctx, t.Objects); err != nil {
+	var contents *serverapi.Contents
+	// A pool's clients are those of all its volumes. The daemon waits for this one's pods.
+	if t.Usage, contents, err = t.reader.UsageOf(ctx, t.Objects); t.Pooled() {
+		return nil
+	} else if err != nil {
 		return errors.Errorf("the volume may still be mounted, so it is not deleted: %v. To delete it anyway, first %s", err, stop)
+	}
+	if contents != nil {
+		var volumes int
+		if volumes, t.Snapshots, _ = contents.Totals(); volumes > 0 {
+			return errors.Errorf("%s has volumes on its disk (%d), so it is not deleted. The daemon is making their PVs again; see kubectl nfsrwx orphans", t.Volume, volumes)
+		}
 	}
 	if t.Usage != nil && t.Usage.Clients > 0 {
 		return errors.Errorf("the volume is still mounted (clients: %d), so it is not deleted. Unmount it, or %s", t.Usage.Clients, stop)

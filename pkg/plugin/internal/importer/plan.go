@@ -33,6 +33,8 @@ type Request struct {
 	Target types.NamespacedName
 	Class  string
 	Layout serverapi.Layout
+	// Pool is the name of the pool whose disk the source is, if that does not say so itself.
+	Pool string
 	// Undelete takes a volume that is to be deleted, and no disk that has lost its server.
 	Undelete bool
 }
@@ -49,7 +51,9 @@ type Import struct {
 	resumed bool
 	// disk is nil for an orphan that has its backend claim.
 	disk *corev1.PersistentVolume
-	// backend and shared are the claims as they are, or as they will be created.
+	// pooled is the PV of a volume in a pool, or nil.
+	pooled *corev1.PersistentVolume
+	// backend and shared are the claims as they are, or as they will be created. A pool's disk gets no shared claim.
 	backend, shared *corev1.PersistentVolumeClaim
 }
 
@@ -71,7 +75,11 @@ func Plan(ctx context.Context, reader *inventory.Reader, request Request) (*Impo
 	if request.Undelete && im.disk != nil {
 		return nil, errors.Errorf("PV %s is not the disk of a volume that is kept whole; to share it, run kubectl nfsrwx import pv/%[1]s", im.disk.Name)
 	}
-	for _, step := range []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims, im.checkAdmission, im.checkDaemon, im.checkPlacement} {
+	drafting := []func(context.Context) error{im.chooseTarget, im.checkUsers, im.draftClaims}
+	if im.IsPool() {
+		drafting = []func(context.Context) error{im.checkUsers, im.draftPool}
+	}
+	for _, step := range append(drafting, im.checkAdmission, im.checkDaemon, im.checkPlacement) {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -79,7 +87,16 @@ func Plan(ctx context.Context, reader *inventory.Reader, request Request) (*Impo
 	return im, nil
 }
 
-func (im *Import) volumeName() string { return naming.Volume(im.Server.key()) }
+func (im *Import) objects() volume.Objects {
+	return volume.GatherFor(im.storage, im.pooled, im.Server.key())
+}
+
+func (im *Import) volumeName() string {
+	if im.pooled != nil {
+		return im.pooled.Name
+	}
+	return naming.Volume(im.Server.key())
+}
 
 // Claim returns the name of the shared claim.
 func (im *Import) Claim() types.NamespacedName { return im.Target.key() }
@@ -110,7 +127,7 @@ func (im *Import) chooseTarget(context.Context) error {
 	name, pv := im.volumeName(), im.storage.PVs[im.volumeName()]
 	existing := im.storage.Claims[im.Claim()]
 	// An import that has bound its claim and then been cut short still has its journal to remove.
-	if user := im.storage.UserOf(im.Server.key()); user != nil && user.Status.Phase == corev1.ClaimLost {
+	if user := inventory.UserOf(im.objects()); user != nil && user.Status.Phase == corev1.ClaimLost {
 		return errors.Errorf("claim %s has lost its PV, and its pods may still have this disk mounted; delete them and that claim first", volume.NameOf(user))
 	} else if user != nil && (user != existing || !im.asksForVolume(user) || (user.Status.Phase == corev1.ClaimBound && !im.resumed)) {
 		return errors.Errorf("this disk is the backend of the shared claim %s, so it is left alone", volume.NameOf(user))
@@ -197,15 +214,21 @@ func (im *Import) applyClass(ctx context.Context) error {
 	if err != nil || im.disk == nil {
 		return err
 	}
+	resolved.PoolSize = 0
 	return im.draftBackend(resolved)
 }
 
+// findBackend is for an import that has been cut short.
+func (im *Import) findBackend() (found bool, err error) {
+	if im.backend = im.storage.Claims[im.Server.key()]; im.backend != nil && (!volume.IsBackend(im.backend) || im.backend.Spec.VolumeName != im.disk.Name || im.backend.DeletionTimestamp != nil) {
+		return true, errors.Errorf("claim %s is being deleted or is not this disk's, and the import needs its name; try again once it is gone", im.Server)
+	}
+	return im.backend != nil, nil
+}
+
 func (im *Import) draftBackend(settings settings.Settings) error {
-	if im.backend = im.storage.Claims[im.Server.key()]; im.backend != nil {
-		if !volume.IsBackend(im.backend) || im.backend.Spec.VolumeName != im.disk.Name || im.backend.DeletionTimestamp != nil {
-			return errors.Errorf("claim %s is being deleted or is not this disk's, and the import needs its name; try again once it is gone", im.Server)
-		}
-		return nil
+	if found, err := im.findBackend(); found {
+		return err
 	}
 	// An imported tree keeps its own permissions.
 	settings.UID, settings.GID, settings.Mode, settings.FSGroup = nil, nil, "", nil
@@ -240,7 +263,7 @@ func (im *Import) size() resource.Quantity {
 // checkAdmission finds a missing namespace, a quota or a policy before the old claim is deleted.
 func (im *Import) checkAdmission(ctx context.Context) error {
 	for _, claim := range []*corev1.PersistentVolumeClaim{im.backend, im.shared} {
-		if claim.UID != "" {
+		if claim == nil || claim.UID != "" {
 			continue
 		}
 		_, err := im.core.PersistentVolumeClaims(claim.Namespace).Create(ctx, claim, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

@@ -33,6 +33,9 @@ func (im *Import) findSource() error {
 	}
 	server := volume.ServerOf(pv, im.install.ServerNamespace)
 	if backend := im.storage.Claims[server]; backend != nil {
+		if volume.IsPooled(pv) {
+			im.pooled = pv
+		}
 		return im.fromBackend(backend)
 	}
 	return errors.Errorf("PV %s is a shared volume whose backend claim, %s, is missing; see kubectl describe pv %[1]s", pv.Name, server)
@@ -70,8 +73,12 @@ func (im *Import) fromBackend(backend *corev1.PersistentVolumeClaim) error {
 	server := volume.NameOf(backend)
 	pv := im.storage.PVs[backend.Spec.VolumeName]
 	switch {
-	case hasJournal(pv):
+	case hasJournal(pv) && im.pooled == nil:
 		return im.resume(pv)
+	case volume.IsPool(server) && im.pooled == nil:
+		return errors.Errorf("claim %s is that of a pool, which has its disk. To import one of its volumes, give its SOURCE from kubectl nfsrwx orphans", server)
+	case im.request.Pool != "":
+		return errors.Errorf("backend claim %s knows what its disk holds; leave out --pool", server)
 	case !im.storage.IsBackend(backend):
 		return errors.Errorf("claim %s is named like a backend claim, but lacks the labels or is not in a servers' namespace, so it is left alone", server)
 	case im.request.Layout != "":
@@ -94,7 +101,10 @@ func (im *Import) fromDisk(pv *corev1.PersistentVolume) error {
 	if claim != nil && claim.Spec.VolumeName == pv.Name && (former.Name == claim.Name || volume.IsBackend(claim)) {
 		return im.fromBackend(claim)
 	}
-	if err := checkDisk(pv, claim); err != nil {
+	if im.request.Pool != "" {
+		former = naming.Server(im.install.ServerNamespace, im.request.Pool)
+	}
+	if err := checkDisk(pv, claim, volume.IsPool(former)); err != nil {
 		return err
 	}
 	im.disk, im.Layout, im.Identity = pv, serverapi.LayoutRoot, uuid.NewString()
@@ -108,6 +118,9 @@ func (im *Import) fromDisk(pv *corev1.PersistentVolume) error {
 		im.Source, im.Labels = name(holder), maps.Clone(claim.Labels)
 		// It would make the new claim wait for a restore.
 		delete(im.Labels, naming.LabelRestore)
+	}
+	if volume.IsPool(former) {
+		return im.asPool(former)
 	}
 	if former.Name != "" {
 		return im.asFormerDisk(former)
@@ -126,7 +139,7 @@ func (im *Import) formerServer(pv *corev1.PersistentVolume) types.NamespacedName
 	}
 	// The mark goes when a volume is deleted, and OpenEBS set none.
 	holder := volume.HolderOf(pv)
-	if shared := im.storage.PVs[naming.Volume(holder)]; identityIn(holder) != "" || (shared != nil && volume.IsOurs(shared)) {
+	if shared := im.storage.PVs[naming.Volume(holder)]; identityIn(holder) != "" || volume.IsPool(holder) || (shared != nil && volume.IsOurs(shared)) {
 		return holder
 	}
 	return types.NamespacedName{}
@@ -159,14 +172,14 @@ func (im *Import) asFormerDisk(former types.NamespacedName) error {
 }
 
 // checkDisk takes the claim that has the name in the PV's claimRef, or nil.
-func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+func checkDisk(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim, isPool bool) error {
 	s := pv.Spec
 	released := s.ClaimRef != nil && s.ClaimRef.UID != "" && !volume.Holds(claim, pv)
 	switch {
 	case pv.DeletionTimestamp != nil:
 		return errors.Errorf("PV %s is being deleted; copy its files instead", pv.Name)
-	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock:
-		return errors.Errorf("PV %s has volumeMode Block, and NFS can share only a filesystem", pv.Name)
+	case s.VolumeMode != nil && *s.VolumeMode == corev1.PersistentVolumeBlock && !isPool:
+		return errors.Errorf("PV %s has volumeMode Block, and NFS can share only a filesystem. If it is the disk of a pool, add --pool with that pool's name", pv.Name)
 	case s.HostPath != nil && s.NodeAffinity == nil:
 		return errors.Errorf("PV %s is a hostPath with no nodeAffinity, so its server could land on a node that lacks the files; give it one that names its node", pv.Name)
 	case s.NFS != nil, volume.HostOf(pv) != "":

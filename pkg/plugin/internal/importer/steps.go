@@ -45,6 +45,9 @@ func (im *Import) Steps(out console.Console, timeout time.Duration) []Step {
 		add(im.backend.UID == "", im.create(&im.backend), fmt.Sprintf("Create backend claim %s, with the layout %s", im.Server, im.Layout))
 		add(!volume.Holds(im.backend, pv), im.giveDisk, "Give the PV to the backend claim")
 	}
+	if im.IsPool() {
+		return append(steps, Step{Do: await(im.poolServes)}, Step{Do: im.finish})
+	}
 	add(im.shared.UID == "", im.create(&im.shared), fmt.Sprintf("Create shared claim %s, of class %s", im.Target, im.Class))
 	add(im.shared.Status.Phase != corev1.ClaimBound, im.attach, "Have the daemon attach the disk to it")
 	add(true, await(im.isBound), "")
@@ -153,6 +156,10 @@ func (im *Import) giveDisk(ctx context.Context) error {
 }
 
 func (im *Import) attach(ctx context.Context) error {
+	if im.pooled != nil {
+		_, err := patch.Send(ctx, im.core.PersistentVolumes(), patch.Of(im.pooled).Annotate(naming.AnnotationAttachTo, volume.AttachmentTo(im.shared)))
+		return errors.Wrapf(err, "annotate PV %s", im.pooled.Name)
+	}
 	change := patch.Of(im.backend).Annotate(naming.AnnotationAttachTo, volume.AttachmentTo(im.shared))
 	_, err := patch.Send(ctx, im.core.PersistentVolumeClaims(im.Server.Namespace), change)
 	return errors.Wrapf(err, "annotate claim %s", im.Server)

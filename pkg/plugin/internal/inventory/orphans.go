@@ -31,18 +31,32 @@ type Orphan struct {
 	KeptUntil   time.Time `json:"keptUntil,omitzero"`
 	Backend     *Backend  `json:"backend,omitempty"`
 	Disk        *Disk     `json:"disk,omitempty"`
+	// A directory of a pool has these in place of a backend claim and a disk. Volume is its own PV.
+	Pool   string `json:"pool,omitempty"`
+	Volume *Disk  `json:"volume,omitempty"`
 }
+
+// PV returns the one that stands for the orphan's data, or nil.
+func (o Orphan) PV() *Disk { return cmp.Or(o.Volume, o.Disk) }
 
 // Source returns the arguments by which import and delete find the orphan.
 func (o Orphan) Source() string {
-	if o.Disk != nil {
-		return "pv/" + o.Disk.Name
+	if o.PV() != nil {
+		return "pv/" + o.PV().Name
 	}
 	return "pvc/" + o.Backend.Name + " -n " + o.Backend.Namespace
 }
 
 // Orphans reads the cluster's orphans. It works after an uninstall too.
 func (r *Reader) Orphans(ctx context.Context) ([]Orphan, error) {
+	s, err := r.wholeStorage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Orphans(), nil
+}
+
+func (r *Reader) wholeStorage(ctx context.Context) (*Storage, error) {
 	var home string
 	if install, err := r.Install(ctx); err == nil {
 		home = install.ServerNamespace
@@ -51,11 +65,7 @@ func (r *Reader) Orphans(ctx context.Context) ([]Orphan, error) {
 	} else {
 		r.miss("You may not list Deployments in all namespaces, so only namespaces that a PV names were searched")
 	}
-	s, err := r.Storage(ctx, home)
-	if err != nil {
-		return nil, err
-	}
-	return s.Orphans(), nil
+	return r.Storage(ctx, home)
 }
 
 // Orphans returns every orphan, oldest first.
@@ -67,7 +77,9 @@ func (s *Storage) Orphans() []Orphan {
 		}
 	}
 	for _, pv := range s.PVs {
-		if reason := s.whyBare(pv); reason != "" {
+		if orphan, is := s.orphanedDirectory(pv); is {
+			orphans = append(orphans, orphan)
+		} else if reason := s.whyBare(pv); reason != "" {
 			orphans = append(orphans, Orphan{Reason: reason, Created: pv.CreationTimestamp.UTC(), Disk: diskOf(pv)})
 		}
 	}
@@ -81,7 +93,7 @@ func (s *Storage) Orphans() []Orphan {
 func (s *Storage) IsBareOrphan(pv *corev1.PersistentVolume) bool { return s.whyBare(pv) != "" }
 
 func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan, bool) {
-	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil {
+	if !s.IsBackend(backend) || backend.DeletionTimestamp != nil || volume.IsPool(volume.NameOf(backend)) {
 		return Orphan{}, false
 	}
 	o := s.ObjectsOf(volume.NameOf(backend))
@@ -96,14 +108,32 @@ func (s *Storage) orphanedBackend(backend *corev1.PersistentVolumeClaim) (Orphan
 		orphan.Reason, orphan.FormerClaim = ClaimGone, volume.HolderOf(pv).String()
 	}
 	if why == volume.Deleted {
-		// With no time ahead, something holds it, or it is about to go.
-		if until, _ := volume.KeptUntil(pv); until.After(time.Now()) {
-			orphan.KeptUntil = until.UTC()
-		}
-		orphan.Reason = Deleted
-		return orphan, !volume.HasDeletionOrder(pv)
+		return orphan.deleted(pv)
 	}
 	return orphan, true
+}
+
+// deleted is false once the deletion has begun.
+func (o Orphan) deleted(pv *corev1.PersistentVolume) (Orphan, bool) {
+	// With no time ahead, something holds it, or it is about to go.
+	if until, _ := volume.KeptUntil(pv); until.After(time.Now()) {
+		o.KeptUntil = until.UTC()
+	}
+	o.Reason = Deleted
+	return o, !volume.HasDeletionOrder(pv)
+}
+
+func (s *Storage) orphanedDirectory(pv *corev1.PersistentVolume) (Orphan, bool) {
+	member, pooled := volume.MemberOf(pv)
+	if !pooled || pv.Status.Phase == corev1.VolumeBound {
+		return Orphan{}, false
+	}
+	why := volume.GatherPooled(s, member, pv).Orphan()
+	orphan := Orphan{Reason: ClaimGone, FormerClaim: volume.HolderOf(pv).String(), Created: pv.CreationTimestamp.UTC(), Pool: naming.Volume(member.Pool), Volume: diskOf(pv)}
+	if why == volume.Deleted {
+		return orphan.deleted(pv)
+	}
+	return orphan, why != volume.NoOrphan
 }
 
 // whyBare returns "" unless a disk is ours to keep and has no backend claim.
@@ -117,7 +147,7 @@ func (s *Storage) whyBare(pv *corev1.PersistentVolume) string {
 		}
 		return ImportUnfinished
 	}
-	if s.serverNamespaces.Has(holder.Namespace) && slices.Contains(volume.Gather(s, holder).KeptDisks(), pv) {
+	if s.serverNamespaces.Has(holder.Namespace) && slices.Contains(s.gather(holder).KeptDisks(), pv) {
 		return BackendGone
 	}
 	return ""

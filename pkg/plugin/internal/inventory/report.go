@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -31,6 +31,8 @@ type Report struct {
 	Server         *Server       `json:"server,omitempty"`
 	Backend        *Backend      `json:"backend,omitempty"`
 	Disk           *Disk         `json:"disk,omitempty"`
+	// Pool is empty for a volume with a server of its own.
+	Pool string `json:"pool,omitempty"`
 	// GuestOf is the claim whose volume this one uses, and Guests are those that use this one's.
 	GuestOf string   `json:"guestOf,omitempty"`
 	Guests  []string `json:"guests,omitempty"`
@@ -119,8 +121,10 @@ func (v *Volume) Report() Report {
 		report.Volume = &Share{Name: pv.Name, Kind: volume.NFS, Address: pv.Spec.NFS.Server, Path: pv.Spec.NFS.Path, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
 	} else if volume.IsCSI(pv) {
 		record, _ := volume.ReadVolumeRecord(pv) // Without a record the address is left out.
-		exported := serverapi.Config{Layout: record.Layout, Name: pv.Name}.Path()
-		report.Volume = &Share{Name: pv.Name, Kind: volume.CSI, Address: record.Address, Path: exported, ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+		report.Volume = &Share{Name: pv.Name, Kind: volume.CSI, Address: record.Address, Path: record.Path(), ReclaimPolicy: string(pv.Spec.PersistentVolumeReclaimPolicy)}
+	}
+	if member, pooled := volume.MemberOf(v.PV); pooled {
+		report.Pool = naming.Volume(member.Pool)
 	}
 	if v.IsGuest && v.PV != nil {
 		report.GuestOf = volume.HolderOf(v.PV).String()

@@ -28,7 +28,8 @@ func (v *Volume) State() volume.State {
 
 // needsPublishedState is true if the user cannot see the server, or the daemon knows what its objects do not show.
 func (v *Volume) needsPublishedState() bool {
-	return v.Claim.Status.Phase == corev1.ClaimBound && (v.Objects == nil || volume.PublishedState(v.Claim).Reason == volume.PluginMissing)
+	published := volume.PublishedState(v.Claim).Reason
+	return v.Claim.Status.Phase == corev1.ClaimBound && (v.Objects == nil || published == volume.PluginMissing || (v.Objects.Pooled() && (published == volume.Damaged || published == volume.NodeLost)))
 }
 
 // ownState returns the state that the daemon reports too, as far as the user may see.

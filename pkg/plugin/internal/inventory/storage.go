@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
@@ -24,6 +25,7 @@ type Storage struct {
 	naming  map[string][]*corev1.PersistentVolumeClaim
 	disks   map[types.NamespacedName][]*corev1.PersistentVolume
 	guests  map[string][]*corev1.PersistentVolume
+	pooled  map[types.NamespacedName][]*corev1.PersistentVolume
 	running map[string]*servers
 }
 
@@ -43,6 +45,7 @@ func (r *Reader) Storage(ctx context.Context, home string) (*Storage, error) {
 func newStorage(claims []*corev1.PersistentVolumeClaim, pvs map[string]*corev1.PersistentVolume, home string) *Storage {
 	s := &Storage{
 		Claims: map[types.NamespacedName]*corev1.PersistentVolumeClaim{}, PVs: pvs, serverNamespaces: sets.New(home), running: map[string]*servers{},
+		pooled: map[types.NamespacedName][]*corev1.PersistentVolume{},
 		naming: map[string][]*corev1.PersistentVolumeClaim{}, disks: map[types.NamespacedName][]*corev1.PersistentVolume{}, guests: map[string][]*corev1.PersistentVolume{},
 	}
 	for _, claim := range claims {
@@ -54,6 +57,9 @@ func newStorage(claims []*corev1.PersistentVolumeClaim, pvs map[string]*corev1.P
 		pv := pvs[name]
 		holder, host := volume.HolderOf(pv), volume.HostOf(pv)
 		s.disks[holder], s.guests[host] = append(s.disks[holder], pv), append(s.guests[host], pv)
+		if member, pooled := volume.MemberOf(pv); pooled {
+			s.pooled[member.Pool] = append(s.pooled[member.Pool], pv)
+		}
 		if volume.IsOurs(pv) {
 			s.serverNamespaces.Insert(volume.ServerOf(pv, home).Namespace)
 		} else if volume.IsMarked(pv) {
@@ -68,18 +74,24 @@ func (s *Storage) IsBackend(claim *corev1.PersistentVolumeClaim) bool {
 	return volume.IsBackend(claim) && s.serverNamespaces.Has(claim.Namespace)
 }
 
-// ObjectsOf returns what has been read of a server and its volume, as far as it is nfsrwx's.
+// ObjectsOf returns what has been read of a server and its volume, as far as it is nfsrwx's. A pool comes with no volume.
 func (s *Storage) ObjectsOf(server types.NamespacedName) volume.Objects {
-	o := volume.Gather(s, server)
+	o := s.gather(server)
 	if o.Backend != nil && !s.IsBackend(o.Backend) {
 		o.Backend = nil
 	}
 	return o
 }
 
-// UserOf returns the claim that has a server's volume, has lost it, or is being provisioned with it, or nil.
-func (s *Storage) UserOf(server types.NamespacedName) *corev1.PersistentVolumeClaim {
-	o := volume.Gather(s, server)
+func (s *Storage) gather(server types.NamespacedName) volume.Objects {
+	if volume.IsPool(server) {
+		return volume.Objects{ServerObjects: volume.GatherPool(s, server).ServerObjects, Volume: naming.Volume(server)}
+	}
+	return volume.Gather(s, server)
+}
+
+// UserOf returns the claim that has a volume, has lost it, or is being provisioned with it, or nil.
+func UserOf(o volume.Objects) *corev1.PersistentVolumeClaim {
 	if i := slices.IndexFunc(o.Others, func(other *corev1.PersistentVolumeClaim) bool { return other.Status.Phase != corev1.ClaimPending }); i >= 0 && o.Claim == nil {
 		return o.Others[i]
 	}
@@ -102,6 +114,11 @@ func (*Storage) IsServerOf(server types.NamespacedName, pv *corev1.PersistentVol
 // DisksOf is part of volume.Source.
 func (s *Storage) DisksOf(server types.NamespacedName) []*corev1.PersistentVolume {
 	return slices.Clone(s.disks[server])
+}
+
+// VolumesIn is part of volume.Source.
+func (s *Storage) VolumesIn(pool types.NamespacedName) []*corev1.PersistentVolume {
+	return slices.Clone(s.pooled[pool])
 }
 
 // GuestsOf is part of volume.Source.

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
@@ -26,27 +27,73 @@ const (
 	requestsAtOnce              = 32
 )
 
+// answer is what a server has said. A pool's volumes share one.
+type answer struct {
+	status   *serverapi.Status
+	contents *serverapi.Contents
+}
+
+// of returns a volume's part of it, or nil.
+func (a *answer) of(o volume.Objects) *serverapi.Status {
+	if a == nil || a.status == nil {
+		return nil
+	}
+	status := *a.status
+	if o.Pooled() {
+		found := a.contents.Find(o.Identity)
+		if found == nil {
+			return nil
+		}
+		own := found.Status()
+		status.BytesUsed, status.BytesFree, status.InodesUsed, status.InodesFree = own.BytesUsed, own.BytesFree, own.InodesUsed, own.InodesFree
+	}
+	return &status
+}
+
 // AddUsage asks each server that serves for its status, through the API server.
 func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
+	servers := map[types.NamespacedName]question{}
+	for _, v := range volumes {
+		if v.Objects != nil {
+			servers[v.Objects.Server] = question{v.Objects.ServerObjects, volume.NameOf(v.Claim).String()}
+		}
+	}
+	answers := r.askAll(ctx, servers)
+	for _, v := range volumes {
+		if v.Objects != nil {
+			v.Status = answers[v.Objects.Server].of(*v.Objects)
+		}
+	}
+}
+
+// question has a server, and what a note calls it by.
+type question struct {
+	volume.ServerObjects
+	subject string
+}
+
+func (r *Reader) askAll(ctx context.Context, servers map[types.NamespacedName]question) map[types.NamespacedName]*answer {
 	ctx, cancel := context.WithTimeout(ctx, usageTimeout)
 	defer cancel()
 	var group errgroup.Group
 	group.SetLimit(requestsAtOnce)
-	for _, v := range volumes {
+	answers := map[types.NamespacedName]*answer{}
+	for name, q := range servers {
 		switch {
-		case v.Objects == nil || !v.Objects.Serves():
-		case volume.RunsFormerServer(v.Objects.Deployment):
+		case !q.Serves():
+		case volume.RunsFormerServer(q.Deployment):
 			r.miss("Usage is not shown for servers that are still OpenEBS's, which do not report it")
 		default:
-			header, err := r.headerFor(ctx, v.Objects.Pod())
+			header, err := r.headerFor(ctx, q.Pod())
+			found := &answer{}
+			answers[name] = found
 			group.Go(func() error {
 				if err != nil {
 					return err
 				}
-				v.Status, err = r.status(ctx, v.Objects.Pod(), header)
-				if err != nil && !apierrors.IsForbidden(err) {
+				if *found, err = r.ask(ctx, q.ServerObjects, header); err != nil && !apierrors.IsForbidden(err) {
 					// The cause is a proxy's, and has little but its URL.
-					return errors.Errorf("the server of %s does not answer through the API server on port %d. It may be busy; if this lasts, check your network policies", volume.NameOf(v.Claim), serverapi.StatusPort)
+					return errors.Errorf("the server of %s does not answer through the API server on port %d. It may be busy; if this lasts, check your network policies", q.subject, serverapi.StatusPort)
 				}
 				return err
 			})
@@ -57,20 +104,21 @@ func (r *Reader) AddUsage(ctx context.Context, volumes []*Volume) {
 	} else if err != nil {
 		r.miss("Usage is not shown for every volume: " + err.Error())
 	}
+	return answers
 }
 
-// UsageOf asks the server of a volume that has no claim. It returns nil if no server is ready.
-func (r *Reader) UsageOf(ctx context.Context, o volume.Objects) (*Usage, error) {
+// UsageOf asks the server of a volume that has no claim. It returns nil if no server is ready, and contents only for a pool.
+func (r *Reader) UsageOf(ctx context.Context, o volume.Objects) (*Usage, *serverapi.Contents, error) {
 	pod := o.Pod()
 	if pod == nil || volume.PodCondition(pod, corev1.PodReady).Status != corev1.ConditionTrue {
-		return nil, nil
+		return nil, nil, nil
 	}
 	header, err := r.headerFor(ctx, pod)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	status, err := r.status(ctx, pod, header)
-	return usageOf(status), errors.Wrapf(err, "ask the server on port %d, through the API server", serverapi.StatusPort)
+	found, err := r.ask(ctx, o.ServerObjects, header)
+	return usageOf(found.of(o)), found.contents, errors.Wrapf(err, "ask the server on port %d, through the API server", serverapi.StatusPort)
 }
 
 func usageOf(s *serverapi.Status) *Usage {
@@ -103,11 +151,21 @@ func (r *Reader) headerFor(ctx context.Context, pod *corev1.Pod) (http.Header, e
 	return http.Header{serverapi.TicketHeader: {found.text}}, found.err
 }
 
-func (r *Reader) status(ctx context.Context, pod *corev1.Pod, header http.Header) (*serverapi.Status, error) {
+func (r *Reader) ask(ctx context.Context, o volume.ServerObjects, header http.Header) (found answer, err error) {
+	if identity := volume.PoolIdentity(o.Server); identity != "" {
+		if found.contents, err = get[serverapi.Contents](ctx, r, o.Pod(), serverapi.ContentsPath(identity), header); err != nil {
+			return answer{}, err
+		}
+	}
+	found.status, err = get[serverapi.Status](ctx, r, o.Pod(), serverapi.StatusPath, header)
+	return found, err
+}
+
+func get[T serverapi.Status | serverapi.Contents](ctx context.Context, r *Reader, pod *corev1.Pod, path string, header http.Header) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	request := r.Client.CoreV1().RESTClient().Get().Namespace(pod.Namespace).Resource("pods").Name("http:" + pod.Name + ":" + strconv.Itoa(serverapi.StatusPort)).
-		SubResource("proxy").Suffix(serverapi.StatusPath)
+		SubResource("proxy").Suffix(path)
 	for name, values := range header {
 		request.SetHeader(name, values...)
 	}
@@ -116,9 +174,9 @@ func (r *Reader) status(ctx context.Context, pod *corev1.Pod, header http.Header
 		return nil, err
 	}
 	defer body.Close()
-	status := &serverapi.Status{}
-	if err := json.NewDecoder(io.LimitReader(body, serverapi.MaxReply)).Decode(status); err != nil {
+	result := new(T)
+	if err := json.NewDecoder(io.LimitReader(body, serverapi.MaxContents)).Decode(result); err != nil {
 		return nil, err
 	}
-	return status, nil
+	return result, nil
 }

@@ -155,7 +155,7 @@ func (r *Reader) addObjects(ctx context.Context, volumes []*Volume, storage *Sto
 			}
 		}
 		if storage.running[server.Namespace] != nil {
-			if v.Objects = new(volume.Gather(storage, server)); v.Objects.Backend != nil {
+			if v.Objects = new(volume.GatherFor(storage, v.PV, server)); v.Objects.Backend != nil {
 				v.Disk = storage.PVs[v.Objects.Backend.Spec.VolumeName]
 			}
 		}

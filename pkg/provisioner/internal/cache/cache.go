@@ -35,6 +35,8 @@ const (
 	byHost       = "host"
 	byNFSServer  = "nfs-server"
 	byKept       = "kept"
+	byPool       = "pool"
+	byMember     = "member"
 
 	// syncTimeout turns a missing permission into an error instead of a silent hang.
 	syncTimeout = 2 * time.Minute
@@ -58,9 +60,10 @@ type Cache struct {
 	client kubernetes.Interface
 	home   string
 	// placed holds the server's namespace for each PV with no record that was found outside home.
-	placed    map[string]string
-	users     users
-	listeners []func(types.NamespacedName)
+	placed        map[string]string
+	users         users
+	listeners     []func(types.NamespacedName)
+	memberChanged func(volume.Member)
 
 	nodesMutex sync.Mutex
 	allNodes   []*corev1.Node
@@ -91,8 +94,12 @@ func New(client kubernetes.Interface, home string) *Cache {
 		return keyIf(naming.IsServerName(volume.HolderOf(pv).Name), volume.HolderOf(pv).String())
 	})
 	c.Volumes.index(byAddress, func(pv *corev1.PersistentVolume) []string {
+		if volume.IsPooled(pv) {
+			return []string{byPool + volume.AddressOfVolume(pv)}
+		}
 		return keyIf(volume.IsOurs(pv), volume.AddressOfVolume(pv))
 	})
+	c.indexPooled()
 	c.Volumes.index(byFreeClass, func(pv *corev1.PersistentVolume) []string {
 		return keyIf(pv.Spec.ClaimRef == nil, "/"+pv.Spec.StorageClassName)
 	})
@@ -105,7 +112,7 @@ func New(client kubernetes.Interface, home string) *Cache {
 	})
 	c.Volumes.index(byKept, func(pv *corev1.PersistentVolume) []string {
 		_, kept := volume.KeptUntil(pv)
-		return keyIf(kept, byKept)
+		return keyIf(kept && !volume.IsPooled(pv), byKept)
 	})
 	c.Claims.index(byVolume, func(claim *corev1.PersistentVolumeClaim) []string {
 		return keyIf(!isTrimmed(claim) && !volume.IsBackend(claim), claim.Spec.VolumeName)
@@ -237,9 +244,9 @@ func (c *Cache) NewSecretCache(namespace, name string) *Kind[*corev1.Secret] {
 	return newKind[*corev1.Secret](&corev1.Secret{}, source{client: c.client.CoreV1().RESTClient(), resource: "secrets", namespace: namespace, fields: "metadata.name=" + name}, trim)
 }
 
-// HasFreeDisk reports whether a PV of the class waits for a claim.
-func (c *Cache) HasFreeDisk(class string) bool {
-	return len(c.Volumes.indexed(byFreeClass, "/"+class)) > 0
+// FreeDisks returns the PVs of a class that wait for a claim.
+func (c *Cache) FreeDisks(class string) []*corev1.PersistentVolume {
+	return c.Volumes.indexed(byFreeClass, "/"+class)
 }
 
 func keyIf(indexed bool, key string) []string {

@@ -15,14 +15,15 @@ import (
 
 // Announce calls the listeners with every server's name, and again whenever something changes that Objects or InUse
 // shows of it, or its class or its node. It must come after WatchServers, and a listener must not block.
-func (c *Cache) Announce(listeners ...func(types.NamespacedName)) {
-	c.listeners = listeners
+// A change to a pooled volume goes to member instead, which gets no pool for a claim that has yet to bind.
+func (c *Cache) Announce(member func(volume.Member), listeners ...func(types.NamespacedName)) {
+	c.memberChanged, c.listeners = member, listeners
 	c.Volumes.Watch(eachVersion(c.volumeChanged))
 	c.Claims.Watch(eachVersion(c.claimChanged))
 	c.Classes.Watch(func(before, after *storagev1.StorageClass) {
 		for _, pv := range c.Volumes.List() {
 			if pv.Spec.StorageClassName == cmp.Or(after, before).Name && volume.IsOurs(pv) {
-				c.changed(c.ServerOf(pv))
+				c.ourVolumeChanged(pv)
 			}
 		}
 	})
@@ -71,10 +72,23 @@ func (c *Cache) nameChanged(name types.NamespacedName) {
 	}
 }
 
+func (c *Cache) ourVolumeChanged(pv *corev1.PersistentVolume) {
+	if member, pooled := volume.MemberOf(pv); pooled {
+		c.memberChanged(member)
+	} else {
+		c.changed(c.ServerOf(pv))
+	}
+}
+
 func (c *Cache) volumeChanged(pv *corev1.PersistentVolume) {
 	if volume.IsOurs(pv) {
-		c.changed(c.ServerOf(pv))
-		for _, rival := range c.VolumesAt(volume.AddressOfVolume(pv)) {
+		c.ourVolumeChanged(pv)
+		// A pool's volumes share their address, and a change to one must not cost a look at all.
+		rivals := c.Volumes.indexed(byAddress, volume.AddressOfVolume(pv))
+		if !volume.IsPooled(pv) {
+			rivals = c.VolumesAt(volume.AddressOfVolume(pv))
+		}
+		for _, rival := range rivals {
 			c.changed(c.ServerOf(rival))
 		}
 	} else {
@@ -86,16 +100,20 @@ func (c *Cache) volumeChanged(pv *corev1.PersistentVolume) {
 // hostChanged takes any PV, or nil.
 func (c *Cache) hostChanged(guest *corev1.PersistentVolume) {
 	if host := c.Volumes.Get("", volume.HostOf(guest)); host != nil && volume.IsOurs(host) {
-		c.changed(c.ServerOf(host))
+		c.ourVolumeChanged(host)
 	}
 }
 
 func (c *Cache) claimChanged(claim *corev1.PersistentVolumeClaim) {
 	c.nameChanged(volume.NameOf(claim))
-	if pv := c.Volumes.Get("", claim.Spec.VolumeName); pv != nil && volume.IsOurs(pv) {
-		c.changed(c.ServerOf(pv))
+	pv := c.Volumes.Get("", claim.Spec.VolumeName)
+	if pv != nil && volume.IsOurs(pv) {
+		c.ourVolumeChanged(pv)
 	} else {
 		c.hostChanged(pv)
+	}
+	for _, pooled := range c.PooledNaming(volume.NameOf(claim)) {
+		c.ourVolumeChanged(pooled)
 	}
 	c.changed(c.ServersNaming(volume.NameOf(claim))...)
 	// Another disk may be marked for the same claim.
@@ -104,7 +122,8 @@ func (c *Cache) claimChanged(claim *corev1.PersistentVolumeClaim) {
 			c.changed(c.ServersNaming(named)...)
 		}
 	}
-	if !isTrimmed(claim) && !volume.IsBackend(claim) {
+	if !isTrimmed(claim) && !volume.IsBackend(claim) && !volume.IsPooled(pv) {
+		c.memberChanged(volume.Member{Identity: string(claim.UID)})
 		c.changed(naming.Server(c.home, cmp.Or(claim.Spec.VolumeName, naming.VolumeOfClaim(claim.UID))))
 	}
 }

@@ -47,7 +47,7 @@ func (c *Cache) ServersNaming(claim types.NamespacedName) []types.NamespacedName
 
 // VolumesAt returns our PVs whose clients mount an address.
 func (c *Cache) VolumesAt(address string) []*corev1.PersistentVolume {
-	return c.Volumes.indexed(byAddress, address)
+	return append(c.Volumes.indexed(byAddress, address), c.Volumes.indexed(byAddress, byPool+address)...)
 }
 
 // nfsServerKey is an address, or the first part of a Service's name.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
@@ -27,6 +28,8 @@ type planner struct {
 	class *storagev1.StorageClass
 	// backend is nil until it has been made.
 	backend *corev1.PersistentVolumeClaim
+	// sourcePool is that of a copy's source, or the zero value.
+	sourcePool types.NamespacedName
 }
 
 // plan returns the volume that a claim should get as things stand, or why it can get none.
@@ -70,7 +73,7 @@ func (p *planner) plan(ctx context.Context) error {
 	blank := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{naming.AnnotationProvisionedBy: p.class.Provisioner}}}
 	p.Hooks.BeforeCreate(blank)
 	p.Record.Terms.Metadata = volume.MetadataOf(blank)
-	return nil
+	return p.planPool()
 }
 
 func (p *planner) planAfresh(ctx context.Context) error {
@@ -116,7 +119,7 @@ func (p *planner) findBackendClass(name string) (*storagev1.StorageClass, error)
 		return nil, volume.Obstacle(volume.Refused, "%s, %s, is also served by %s, and so gives no disks; "+setIt, role, class.Name, class.Provisioner, p.class.Name)
 	case class != nil:
 		return class, nil
-	case p.Cache.HasFreeDisk(name), p.backend != nil && storagehelpers.GetPersistentVolumeClaimClass(p.backend) == name:
+	case len(p.Cache.FreeDisks(name)) > 0, p.backend != nil && storagehelpers.GetPersistentVolumeClaimClass(p.backend) == name:
 		return nil, nil
 	case name == "":
 		return nil, volume.Obstacle(volume.NoBackendClass, "no backend class is set and the cluster has no default StorageClass; "+setIt, p.class.Name)

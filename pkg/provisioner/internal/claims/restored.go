@@ -15,6 +15,7 @@ import (
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
@@ -62,6 +63,7 @@ func (p *Provisioner) watchRestored(ctx context.Context) {
 		if claim == nil || !p.lacksVolume(claim) {
 			return 0, nil
 		}
+		p.Reconciler.Ledger.WakeUnlisted()
 		remembered, _ := memories.Get(claim.UID)
 		w, known := remembered.(*waiting)
 		if !known {
@@ -86,8 +88,8 @@ func (p *Provisioner) lacksVolume(claim *corev1.PersistentVolumeClaim) bool {
 // whyWaiting returns "" for a claim that a server will take, or that will get a new volume.
 func (p *Provisioner) whyWaiting(ctx context.Context, claim *corev1.PersistentVolumeClaim) (string, error) {
 	related, token := p.relatedVolumes(claim), volume.TokenOf(claim)
-	if given := slices.DeleteFunc(slices.Clone(related), func(o volume.Objects) bool { return !volume.IsGivenTo(o.Backend, claim) }); len(given) > 1 {
-		return fmt.Sprintf("an administrator has attached two backend claims to this claim, %s and %s; remove the annotation %s from one", given[0].Server, given[1].Server, naming.AnnotationAttachTo), nil
+	if given := slices.DeleteFunc(slices.Clone(related), func(o volume.Objects) bool { return !o.IsGivenTo(claim) }); len(given) > 1 {
+		return fmt.Sprintf("an administrator has attached two backend claims to this claim, %s and %s; remove the annotation %s from one", klog.KObj(given[0].Keeper()), klog.KObj(given[1].Keeper()), naming.AnnotationAttachTo), nil
 	}
 	taken := slices.ContainsFunc(related, func(o volume.Objects) bool {
 		return o.WishOf(claim) >= volume.PutBack || (o.Claim != nil && o.Claim.UID == claim.UID)
@@ -103,16 +105,19 @@ func (p *Provisioner) whyWaiting(ctx context.Context, claim *corev1.PersistentVo
 	var offers []string
 	for _, o := range related {
 		if len(offers) < namedDisks && o.UserBesides(claim) == nil {
-			offers = append(offers, fmt.Sprintf("To give it the data in PVC %s, last used by %s, an administrator runs `%s`", o.Server, volume.ClaimOf(o.Backend).NamespacedName, volume.AttachCommand(o.Server, claim)))
+			offers = append(offers, fmt.Sprintf("To give it the data in %s, last used by %s, an administrator runs `%s`", o.Whereabouts(), o.NamedClaims()[0], o.AttachCommand(claim)))
 		}
 	}
 	switch {
 	case len(offers) > 0:
 		return "this claim was restored, and a disk was found for it, but nothing proves that the disk is this claim's. " + strings.Join(offers, ". "), nil
 	case len(related) > 0:
-		return fmt.Sprintf("this claim was restored or copied, and the data that it had, in PVC %s, is in use by another claim", related[0].Server), nil
-	case token.Volume != "":
+		return fmt.Sprintf("this claim was restored or copied, and the data that it had, in %s, is in use by another claim", related[0].Whereabouts()), nil
+	case token.Volume != "" && !p.isOfPooledClass(claim):
 		return fmt.Sprintf("this claim was restored, and waits for its disk. Restore the backend claim %s, with its data, into the servers' namespace", naming.Server("", token.Volume).Name), nil
+	}
+	if p.isOfPooledClass(claim) {
+		return "this claim was restored, and waits for its disk. Restore the backend claim of its pool or its server, with its data, into the servers' namespace", nil
 	}
 	return "this claim was restored, and waits for its disk. Restore its backend claim, with its data, into the servers' namespace", nil
 }
@@ -134,8 +139,18 @@ func (p *Provisioner) relatedVolumes(claim *corev1.PersistentVolumeClaim) (relat
 			related = append(related, o)
 		}
 	}
+	pooled := p.Cache.PooledNaming(volume.NameOf(claim))
+	if pv := p.Cache.Volume(token.Volume); volume.IsPooled(pv) && !slices.Contains(pooled, pv) {
+		pooled = append(pooled, pv)
+	}
+	for _, pv := range pooled {
+		if o := p.Cache.ObjectsOf(pv); volume.CanTake(claim, o.Volume) && (slices.Contains(o.NamedClaims(), volume.NameOf(claim)) || o.UserBesides(claim) != nil ||
+			token.Digest() == pv.Annotations[naming.AnnotationTokenDigest]) {
+			related = append(related, o)
+		}
+	}
 	slices.SortFunc(related, func(a, b volume.Objects) int {
-		return cmp.Or(b.Backend.CreationTimestamp.Compare(a.Backend.CreationTimestamp.Time), cmp.Compare(a.Backend.UID, b.Backend.UID))
+		return cmp.Or(b.Keeper().GetCreationTimestamp().Compare(a.Keeper().GetCreationTimestamp().Time), cmp.Compare(a.Keeper().GetUID(), b.Keeper().GetUID()))
 	})
 	return related
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/yamltext"
@@ -53,6 +54,9 @@ func (p *planner) findSnapshot(ctx context.Context, name string) (source, error)
 	if err != nil {
 		return source{}, volume.Obstacle(volume.Refused, "snapshot %s: %v", name, err)
 	}
+	if handle.Layout == serverapi.LayoutPool {
+		return source{Source: handle.Source, pool: handle.Original()}, nil
+	}
 	return p.findOfDisk(ctx, name, content, handle)
 }
 
@@ -67,7 +71,7 @@ func (p *planner) findOfDisk(ctx context.Context, name string, content *snapshot
 	case ofDisk == nil || ofDisk.DeletionTimestamp != nil || !snapshot.StatusOf(ofDisk).Ready:
 		return source{}, volume.Obstacle(volume.NoSource, "snapshot %s is backed by a snapshot of its volume's disk, which is missing or not ready; see the status of VolumeSnapshotContent %s", name, content.Name)
 	}
-	return source{referenceTo(ofDisk), handle.OfSize(snapshot.StatusOf(ofDisk).Size)}, nil
+	return source{reference: referenceTo(ofDisk), Source: handle.OfSize(snapshot.StatusOf(ofDisk).Size)}, nil
 }
 
 func (p *planner) findAdministrators(ctx context.Context, name string) (source, error) {
@@ -88,7 +92,7 @@ func (p *planner) findAdministrators(ctx context.Context, name string) (source, 
 	if err != nil {
 		return source{}, volume.Obstacle(volume.Refused, "%v", err)
 	}
-	return source{referenceTo(found), from}, nil
+	return source{reference: referenceTo(found), Source: from}, nil
 }
 
 // getSnapshot returns nil for one that does not exist.

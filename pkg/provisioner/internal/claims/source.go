@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
@@ -20,6 +21,8 @@ import (
 type source struct {
 	reference *corev1.TypedLocalObjectReference
 	snapshot.Source
+	// pool stands in for the reference, if the source is a directory.
+	pool types.NamespacedName
 }
 
 // planCopy makes the request that of a clone or a restored snapshot, if the claim has a data source.
@@ -37,12 +40,21 @@ func (p *planner) planCopy(ctx context.Context) error {
 		return err
 	}
 
+	var made bool
+	if p.sourcePool, made = p.Reconciler.Ledger.Holder(p.Record.Identity); made {
+		// The source may be gone by now. Should the copy be lost meanwhile, no empty volume takes its place.
+		p.Record.Origin = p.Record.Identity
+		return nil
+	}
 	from, err := p.findSource(ctx)
 	if err != nil {
 		return err
 	}
 	if p.Size.Cmp(from.Asked) < 0 {
 		return volume.Obstacle(volume.Refused, "the claim asks for %s, but its data source has %s; create the claim again with at least that size", &p.Size, &from.Asked)
+	}
+	if from.Layout == serverapi.LayoutPool {
+		return p.planCopyInPool(from)
 	}
 	if err := checkBackends(p.Cache.Classes.Get("", from.BackendClass), p.BackendClass); err != nil {
 		return err
@@ -103,14 +115,17 @@ func (p *planner) findClaim(name string) (source, error) {
 	// The PV's own word counts: a tenant can put any volume's name in a claim.
 	var o volume.Objects
 	pv := p.Cache.Volume(claim.Spec.VolumeName)
-	if pv != nil && p.Cache.ServerOf(pv).Namespace == p.Record.Server.Namespace {
-		o = p.Cache.Objects(p.Cache.ServerOf(pv))
+	if pv != nil && (volume.IsPooled(pv) || p.Cache.ServerOf(pv).Namespace == p.Record.Server.Namespace) {
+		o = p.Cache.ObjectsOf(pv)
 	}
 	if volume.HostOf(pv) != "" {
 		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is a guest of another claim's volume; clone that claim, or copy the files", name)
 	}
 	if o.PV == nil || o.Claim == nil || o.Claim.UID != claim.UID {
 		return source{}, volume.Obstacle(volume.Refused, "the claim to clone, %s, is not a volume of %s with its server in namespace %s; copy its files instead", name, naming.Provisioner, p.Record.Server.Namespace)
+	}
+	if o.Pooled() {
+		return source{Source: snapshot.Source{Layout: serverapi.LayoutPool, Identity: o.Identity, Asked: o.Size()}, pool: o.Server}, nil
 	}
 	if !o.Bound() {
 		return source{}, volume.Obstacle(volume.NoSource, "the claim to clone, %s, has lost its disk; see its events", name)

@@ -91,7 +91,10 @@ func (r Rollback) Run(ctx context.Context) error {
 	}
 	var volumes []volume.Objects
 	for _, server := range r.Cache.Servers() {
-		if o := r.Cache.Objects(server); o.PV != nil {
+		if o := r.Cache.Objects(server); volume.IsPool(server) {
+			r.Plan.About("PVC " + server.String())
+			r.Plan.Skip("it is a pool, which 0.11 cannot serve and leaves alone; copy its volumes' files to claims of a class with no poolSize")
+		} else if o.PV != nil {
 			volumes = append(volumes, o)
 		} else if o.Backend != nil && r.Cache.Volume(o.Volume) == nil {
 			r.handleLeftover(ctx, o)

@@ -8,6 +8,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/volumes"
 )
 
@@ -40,7 +41,7 @@ func TestTheStateThatTenantsSee(t *testing.T) {
 			}
 			assert.True(t, writes(), "a wrong state is corrected")
 
-			state := volumes.ForTenants(o.State(), decide(o, start).Notices).Annotation()
+			state := step.ForTenants(o.State(), decide(o, start).Notices).Annotation()
 			if o.ofServer.Unwatched {
 				state = ""
 			}

@@ -17,7 +17,7 @@ import (
 // It must end before Run begins. It restarts no server, and what fails is tried again and reported by Run.
 func (r *Reconciler) Upgrade(ctx context.Context) {
 	all := r.Cache.Servers()
-	workqueue.ParallelizeUntil(ctx, workers/4, len(all), func(i int) { r.reconcile(ctx, all[i], true) })
+	workqueue.ParallelizeUntil(ctx, workers/4, len(all), func(i int) { r.reconcile(ctx, key{Pool: all[i]}, true) })
 }
 
 // Preview is what Upgrade would do for one server and its volume.
@@ -51,7 +51,7 @@ func (r *Reconciler) Discard(ctx context.Context, server types.NamespacedName) e
 		if i < 0 {
 			return nil
 		}
-		if err := r.actor(server, m).Do(ctx, wanted[i].Actions); err != nil {
+		if err := r.actor(key{Pool: server}, m).Do(ctx, wanted[i].Actions); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/older"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 )
 
 // Identity is how servers know the daemon. They turn it away until Load has found its key.
@@ -47,6 +48,15 @@ func (i *Identity) API(pod *corev1.Pod) serverapi.API {
 		caller.TLS = i.current().tls
 	}
 	return caller
+}
+
+// Pool returns the API of a pool that serves.
+func (i *Identity) Pool(o volume.ServerObjects) (serverapi.Pool, error) {
+	pod := o.Pod()
+	if pod == nil {
+		return nil, errors.Errorf("pool %s has no server", o.Server)
+	}
+	return i.API(pod).Pool(volume.PoolIdentity(o.Server))
 }
 
 // Load reads the daemon's key from its home namespace, or makes one there, and leaves its ticket in each that has servers.

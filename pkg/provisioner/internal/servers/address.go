@@ -59,7 +59,7 @@ func (s *Server) rivalAt(address string) *corev1.PersistentVolume {
 	}
 	for _, pv := range s.Rivals {
 		outranks := !since.Before(&pv.CreationTimestamp)
-		if bound := pv.Status.Phase == corev1.VolumeBound; bound != (s.Need.Claim != nil) {
+		if bound := pv.Status.Phase == corev1.VolumeBound; bound != s.Need.HasClaim {
 			outranks = bound
 		}
 		if pv.Name != s.Record.Volume && volume.AddressOfVolume(pv) == address && (since.IsZero() || outranks) {

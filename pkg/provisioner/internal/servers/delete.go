@@ -27,7 +27,7 @@ const heldPatience = 2 * time.Minute
 // Remove carries out the order on a released PV. A backend claim whose disk the order does not name stays with it, as an orphan.
 func (s *Server) Remove() step.Verdict {
 	verdict, backend, disk := s.removeServer().And(s.release(s.Need.PV)), s.Backend, s.Disk()
-	if backend == nil || backend.Spec.VolumeName == "" || backend.Spec.VolumeName != s.Promise.Disk.Name || (disk != nil && !isOrdered(s.Need.PV, disk)) {
+	if backend == nil || backend.Spec.VolumeName == "" || backend.Spec.VolumeName != s.Promise.Disk.Name || (disk != nil && !IsOrdered(s.Need.PV, disk)) {
 		return verdict
 	}
 	return verdict.Then(s.remove(backend))
@@ -110,7 +110,8 @@ func OrderDeletion(last cache.Object, disks []*corev1.PersistentVolume) step.Act
 	return step.Update("store the order to delete on "+step.Describe(last), last, objects.OrderDeletion(last, disks))
 }
 
-func isOrdered(ordered cache.Object, disk *corev1.PersistentVolume) bool {
+// IsOrdered reports whether the order on an object names a disk.
+func IsOrdered(ordered cache.Object, disk *corev1.PersistentVolume) bool {
 	return slices.Contains(strings.Split(ordered.GetAnnotations()[naming.AnnotationDisksToDelete], ","), string(disk.UID))
 }
 
@@ -133,7 +134,7 @@ func (s *Server) removeServer() (verdict step.Verdict) {
 // release gives the disks that an order names their own policy back. One that stays at Retain is reported as an orphan.
 func (s *Server) release(ordered cache.Object) (verdict step.Verdict) {
 	for _, disk := range s.Disks {
-		if !isOrdered(ordered, disk) {
+		if !IsOrdered(ordered, disk) {
 			continue
 		}
 		what, change := "release disk "+disk.Name, objects.Release(disk).Annotate(naming.AnnotationReleased, string(disk.UID))

@@ -29,7 +29,7 @@ func (s *Server) isUnprotected() bool {
 	case disk == nil || volume.IsRetainedFor(disk, s.Server) || s.Need.Paused || s.Need.Phase == volume.Preparing || s.isDisplaced():
 		return false
 	case s.Published():
-		return s.Need.Phase != volume.Deleting || !isOrdered(s.Need.PV, disk)
+		return s.Need.Phase != volume.Deleting || !IsOrdered(s.Need.PV, disk)
 	}
 	// With the PV gone, another policy is an administrator's choice if the disk has our mark, and ours if we have released it.
 	released := disk.Annotations[naming.AnnotationReleased] == string(disk.UID)
@@ -67,7 +67,7 @@ func (s *Server) ensureBackend() step.Verdict {
 	case s.isDisplaced():
 		return step.Blocked("PVC %s, which should hold this volume's data, is not bound to the volume's disk, %s. If the disk that it has now holds the right data, run `kubectl annotate pv %[2]s %s-`. "+
 			"If not, run `kubectl annotate pv %s %s=true`, delete that PVC and its pod, and then run `kubectl annotate pv %[4]s %s-`",
-			s.Server, s.DisplacedDisk(), naming.AnnotationDiskOf, s.Record.Volume, naming.AnnotationPauseRepair)
+			s.Server, s.DisplacedDisk(), naming.AnnotationDiskOf, s.Need.PV.GetName(), naming.AnnotationPauseRepair)
 	// A restored claim may be waiting for the backend to fill its disk.
 	case backend.Spec.VolumeName == "" && backend.DeletionTimestamp == nil:
 		return step.Nothing
@@ -128,7 +128,7 @@ func (s *Server) createBackendForDisk() step.Verdict {
 		names = append(names, other.Name)
 	}
 	return step.Blocked("PVC %s, which held this volume's data, is gone, and nfsrwx cannot find the disk that it had last. Earlier it had the disks %s. To use one of those: kubectl annotate --overwrite pv %s %s=NAME",
-		s.Server, strings.Join(names, " and "), s.Record.Volume, naming.AnnotationDisk)
+		s.Server, strings.Join(names, " and "), s.Need.PV.GetName(), naming.AnnotationDisk)
 }
 
 // remake creates an object. For a volume that was handed over, it is a repair.

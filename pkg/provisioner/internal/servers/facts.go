@@ -81,7 +81,10 @@ func Observe(t *step.Tools, o volume.ServerObjects) *Surroundings {
 		recorded = o.Backend.Annotations[naming.AnnotationAddress]
 	}
 	for _, address := range slices.Compact([]string{volume.AddressOf(o.Service), recorded}) {
-		found.Rivals = append(found.Rivals, c.VolumesAt(address)...)
+		found.Rivals = append(found.Rivals, slices.DeleteFunc(c.VolumesAt(address), func(pv *corev1.PersistentVolume) bool {
+			member, _ := volume.MemberOf(pv)
+			return member.Pool == o.Server || (volume.IsPool(o.Server) && volume.HasLostItsRecord(pv))
+		})...)
 	}
 	return found
 }

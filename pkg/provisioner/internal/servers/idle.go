@@ -71,7 +71,7 @@ func (s *Server) parkIfDue(after time.Duration) (verdict step.Verdict) {
 	last := s.memory.Clients
 	unused := slices.MaxFunc([]time.Time{s.Since("no pod"), last.Active, s.LastClient}, time.Time.Compare)
 	// Far from the end, what the usage loop hears of a bound volume will do.
-	if s.Need.Claim != nil && !s.Elapsed(unused, after-idleChecks*longestIdleCheck) && !last.Unknown {
+	if s.Need.HasClaim && !s.Elapsed(unused, after-idleChecks*longestIdleCheck) && !last.Unknown {
 		return step.Nothing
 	}
 	if last.Unknown && s.Lasted("unknown clients", after) {

@@ -16,7 +16,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
-// Need is what a volume asks of its server, and all that the server knows of it.
+// Need is what a volume asks of its server, and all that the server knows of it. A pool sums its volumes up as one.
 type Need struct {
 	// Record says what to serve. It is complete only if RecordErr is nil, and Unreadable means that a later release wrote it.
 	Record     volume.Record
@@ -39,8 +39,10 @@ type Need struct {
 	// Paused says that an administrator has stopped repairs, and Restart that the claim allows a restart.
 	Paused, Restart bool
 
-	// PV and Claim are nil, or only for events and for confirming that they are unchanged.
+	// PV and Claim are nil, or only for events and for confirming that they are unchanged. A pool has no Claim, and for a PV one of its volumes' or else its backend claim.
 	PV, Claim cache.Object
+	// HasClaim says that a claim has the volume, or any of a pool's.
+	HasClaim bool
 	// ClaimWaits says that the claim has never been bound, and AttachmentDone that it is bound to the disk that was attached to it.
 	ClaimWaits, AttachmentDone bool
 	// Claimed says that a claim which lacks the volume is to get it, Asked that one holds a delete up, and Named that one names it at all.

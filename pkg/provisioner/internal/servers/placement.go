@@ -45,16 +45,20 @@ func (s *Server) createFirstBackend() step.Verdict {
 		}
 		backend.Annotations[naming.AnnotationSelectedNode] = s.chooseNode(suitable)
 	}
-	if backend.Spec.DataSource != nil {
-		return s.validateServer().Then(createCopy(backend))
+	if backend.Spec.DataSource != nil || s.Need.Claim == nil {
+		return s.validateServer().Then(createMarked(backend))
 	}
 	return s.validateServer().Then(step.Create(backend))
 }
 
-// createCopy notes the backend claim's UID at once. A copy does not start blank, so if the user's
-// claim went before the next round, nothing else would tell it from a disk that was restored.
-func createCopy(backend *corev1.PersistentVolumeClaim) step.Action {
-	return step.Write("create "+step.Describe(backend)+" as a copy", func(ctx context.Context, a *step.Actor) error {
+// createMarked notes the backend claim's UID at once. A copy does not start blank, nor need a disk that was made by hand.
+// With no user's claim that waits for it, nothing else would tell such a one from a disk that was restored.
+func createMarked(backend *corev1.PersistentVolumeClaim) step.Action {
+	what := "create " + step.Describe(backend)
+	if backend.Spec.DataSource != nil {
+		what += " as a copy"
+	}
+	return step.Write(what, func(ctx context.Context, a *step.Actor) error {
 		made, err := a.Create(ctx, backend)
 		if err == nil {
 			_, err = a.Patch(ctx, made, patch.Of(made).Annotate(naming.AnnotationUID, string(made.GetUID())).JSON())

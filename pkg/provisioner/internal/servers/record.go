@@ -19,6 +19,8 @@ func (s *Server) storeRecord() step.Verdict {
 	switch need := &s.Need; {
 	case need.Unreadable, backend == nil, backend.DeletionTimestamp != nil && !s.Published(), s.DisplacedDisk() != "":
 		return step.Nothing
+	case need.RecordErr != nil && volume.IsPool(s.Server):
+		return step.Nothing
 	case need.RecordErr != nil:
 		return s.store(s.label(patch.OfVersion(backend), map[string]string{naming.LabelCASType: naming.CASType, naming.LabelVolume: s.Record.Volume}))
 	case need.Phase == volume.Preparing:
@@ -35,7 +37,7 @@ func (s *Server) store(change *patch.Patch) step.Verdict {
 }
 
 func (s *Server) label(change *patch.Patch, labels map[string]string) *patch.Patch {
-	return s.Former.Label(change, s.Backend, labels, s.Published() || s.Need.Claim != nil)
+	return s.Former.Label(change, s.Backend, labels, s.Published() || s.Need.Claim != nil || volume.IsPool(s.Server))
 }
 
 // storePreparing notes the claim's UID only where nothing else would show that no user has had its disk, which spares most volumes a write.

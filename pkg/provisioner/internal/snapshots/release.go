@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 )
 
@@ -30,7 +32,7 @@ func (l *Loop) release(ctx context.Context, cached *snapshot.Content) error {
 		return nil
 	}
 	if content.Spec.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete {
-		if err := l.deleteOfDisk(ctx, content); err != nil {
+		if err := cmp.Or(l.deleteInPool(ctx, content), l.deleteOfDisk(ctx, content)); err != nil {
 			return err
 		}
 	}
@@ -50,7 +52,7 @@ func (l *Loop) deleteOfDisk(ctx context.Context, content *snapshot.Content) erro
 		}
 		handle = snapshot.Handle{Namespace: ordered.Namespace, Name: ordered.Name, UID: ordered.UID}
 	}
-	if handle.UID == "" {
+	if handle.UID == "" || handle.Layout == serverapi.LayoutPool {
 		return nil
 	}
 	backend, err := l.Client.VolumeSnapshotContents().Get(ctx, snapshot.ContentName(handle.UID), metav1.GetOptions{})

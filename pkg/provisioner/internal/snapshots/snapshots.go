@@ -1,4 +1,4 @@
-// Package snapshots backs each of a tenant's VolumeSnapshots with one of the volume's disk.
+// Package snapshots backs each of a tenant's VolumeSnapshots with one of the volume's disk, or with a copy of its directory in its pool.
 // Towards Kubernetes' snapshot controller it plays a CSI driver's sidecar, for both of our names. It writes none of a server's objects.
 package snapshots
 
@@ -21,6 +21,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/pools"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
@@ -39,6 +40,7 @@ type Loop struct {
 	Client, Watcher snapshot.Client
 	Cache           *cache.Cache
 	Identity        *serverpod.Identity
+	Ledger          *pools.Ledger
 	// Home is the namespace of new servers, and so of the snapshots that they are made from.
 	Home string
 
@@ -110,7 +112,10 @@ func (l *Loop) sync(ctx context.Context, name string) (time.Duration, error) {
 		return 0, nil
 	}
 	if isReleased(content) {
-		return 0, l.release(ctx, content)
+		if err := l.release(ctx, content); !errors.Is(err, errPoolStarts) {
+			return 0, err
+		}
+		return poolInterval, nil
 	}
 	// As with any driver, a snapshot that was ready stays so. Velero would wait for one that is not, in each later backup of its namespace.
 	if content.Status != nil && ptr.Deref(content.Status.ReadyToUse, false) {
@@ -128,6 +133,9 @@ func (l *Loop) sync(ctx context.Context, name string) (time.Duration, error) {
 	}
 	if err := l.publish(ctx, content, found); err != nil || found.ready {
 		return 0, err
+	}
+	if found.underWay {
+		return poolInterval, nil
 	}
 	// A tenant can leave a failed snapshot for ever.
 	return max(retryInterval, min(time.Since(content.CreationTimestamp.Time)/10, time.Minute)), nil

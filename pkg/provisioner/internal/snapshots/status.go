@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/snapshot"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 )
@@ -28,6 +29,8 @@ type progress struct {
 	taken   *metav1.Time
 	ready   bool
 	problem string
+	// underWay says that a pool is starting, growing or copying.
+	underWay bool
 }
 
 // follow takes a content's snapshot, or finds the one that its handle names.
@@ -39,6 +42,9 @@ func (l *Loop) follow(ctx context.Context, content *snapshot.Content) (progress,
 	handle, err := snapshot.ParseHandle(text)
 	if err != nil {
 		return progress{}, obstacle(err.Error())
+	}
+	if handle.Layout == serverapi.LayoutPool {
+		return l.findInPool(handle)
 	}
 	ofDisk, err := l.locate(ctx, content, handle)
 	if ofDisk == nil {

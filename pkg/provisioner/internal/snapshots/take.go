@@ -26,7 +26,7 @@ func (l *Loop) take(ctx context.Context, content *snapshot.Content) (progress, e
 	case ofDisk == nil && (content.DeletionTimestamp != nil || !slices.Contains(content.Finalizers, naming.ContentProtection)):
 		return progress{}, nil
 	case ofDisk == nil:
-		return progress{}, l.order(ctx, content)
+		return l.order(ctx, content)
 	}
 	backend := l.seen.Contents.Get("", snapshot.StatusOf(ofDisk).Content)
 	if backend == nil || backend.Spec.VolumeSnapshotRef.UID != ofDisk.UID || backend.DeletionTimestamp != nil || snapshot.HandleOf(backend) == "" {
@@ -62,18 +62,40 @@ func (l *Loop) findOrdered(ctx context.Context, content *snapshot.Content) (*sna
 	return nil, nil
 }
 
-func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
+func (l *Loop) order(ctx context.Context, content *snapshot.Content) (progress, error) {
 	ref := content.Spec.VolumeSnapshotRef
 	asked, err := l.Client.Find(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})
 	if err != nil {
-		return err
+		return progress{}, err
 	} else if asked == nil || asked.UID != ref.UID {
-		return l.discard(ctx, content)
+		return progress{}, l.discard(ctx, content)
 	}
-	var o volume.Objects
+	o := l.sourceOf(content)
+	if err := l.checkSource(o, ref); err != nil {
+		return progress{}, err
+	}
+	if o.Pooled() {
+		return l.takeInPool(ctx, content, o)
+	}
+	class, err := l.backendClass(ctx, content, o.Disk(), asked.Labels[naming.LabelBackup] != "")
+	if err == nil {
+		err = l.flush(ctx, o)
+	}
+	if err != nil {
+		return progress{}, err
+	}
+	return progress{}, l.create(ctx, snapshot.OfDisk(content.Name, class, o.Claim, o.Backend), content)
+}
+
+// sourceOf returns the zero value unless a content's volume is ours, and still there.
+func (l *Loop) sourceOf(content *snapshot.Content) volume.Objects {
 	if pv := l.Cache.Volumes.Get("", ptr.Deref(content.Spec.Source.VolumeHandle, "")); pv != nil && volume.IsOurs(pv) {
-		o = l.Cache.Objects(l.Cache.ServerOf(pv))
+		return l.Cache.ObjectsOf(pv)
 	}
+	return volume.Objects{}
+}
+
+func (l *Loop) checkSource(o volume.Objects, ref corev1.ObjectReference) error {
 	switch {
 	case slices.ContainsFunc(o.Guests, func(guest *corev1.PersistentVolumeClaim) bool { return guest.Namespace == ref.Namespace }) && (o.Claim == nil || o.Claim.Namespace != ref.Namespace):
 		return obstaclef("this snapshot's claim is a guest of another claim's volume; take the snapshot of that claim")
@@ -88,14 +110,7 @@ func (l *Loop) order(ctx context.Context, content *snapshot.Content) error {
 	case !o.Bound() || o.Disk() == nil || o.DisplacedDisk() != "" || o.Backend.DeletionTimestamp != nil:
 		return obstaclef("claim %s has lost its disk; see its events", o.Claim.Name)
 	}
-	class, err := l.backendClass(ctx, content, o.Disk(), asked.Labels[naming.LabelBackup] != "")
-	if err != nil {
-		return err
-	}
-	if err := l.flush(ctx, o); err != nil {
-		return err
-	}
-	return l.create(ctx, snapshot.OfDisk(content.Name, class, o.Claim, o.Backend), content)
+	return nil
 }
 
 // flush has an async server write out what it has acknowledged. One that has stopped did so then.

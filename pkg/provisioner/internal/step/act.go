@@ -67,6 +67,8 @@ type Actor struct {
 	*Tools
 	*Memory
 	Server types.NamespacedName
+	// Member is the identity of a pooled volume, or empty.
+	Member string
 	// Tell has the server's worker store a fact, from outside it.
 	Tell func(store func())
 }
@@ -94,7 +96,7 @@ func (a *Actor) Act(ctx context.Context, wanted []Work, upgrading bool) (acted b
 	for name := range a.Failures {
 		if !slices.ContainsFunc(wanted, func(w Work) bool { return w.Step == name }) {
 			delete(a.Failures, name)
-			a.Retries.Forget(a.Server.String() + name)
+			a.Retries.Forget(a.Server.String() + a.Member + name)
 		}
 	}
 	for _, w := range wanted {
@@ -143,7 +145,7 @@ func (a *Actor) fail(ctx context.Context, step string, err error) {
 	now := a.Clock.Now()
 	f := Failure{
 		Message: volume.Advise(err.Error(), a.Server.Namespace), Refused: IsRefusal(err),
-		Since: cmp.Or(a.Failures[step].Since, now), retryAt: now.Add(a.Retries.When(a.Server.String() + step)),
+		Since: cmp.Or(a.Failures[step].Since, now), retryAt: now.Add(a.Retries.When(a.Server.String() + a.Member + step)),
 	}
 	if refusal := (volume.ObstacleError{}); errors.As(err, &refusal) {
 		f.Obstacle = volume.State(refusal)

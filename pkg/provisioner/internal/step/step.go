@@ -68,6 +68,9 @@ type Outcome struct {
 	// Obstacle keeps a new volume from serving, and GrowthObstacle a disk from growing.
 	Obstacle       volume.State
 	GrowthObstacle string
+	// WakesPool is for a volume that needs its pool to serve, and LacksRoom is how much of that pool's room it waits for.
+	WakesPool bool
+	LacksRoom int64
 }
 
 // And returns both outcomes as one.
@@ -76,6 +79,7 @@ func (o Outcome) And(other Outcome) Outcome {
 		Ready: cmp.Or(o.Ready, other.Ready), Removed: cmp.Or(o.Removed, other.Removed), Stage: o.Stage + other.Stage, Orphans: o.Orphans + other.Orphans,
 		Outdated: o.Outdated || other.Outdated, HasTurn: o.HasTurn || other.HasTurn, WantsTurn: o.WantsTurn || other.WantsTurn, RolloutStopped: o.RolloutStopped || other.RolloutStopped,
 		Obstacle: cmp.Or(o.Obstacle, other.Obstacle), GrowthObstacle: cmp.Or(o.GrowthObstacle, other.GrowthObstacle),
+		WakesPool: o.WakesPool || other.WakesPool, LacksRoom: o.LacksRoom + other.LacksRoom,
 	}
 }
 

@@ -61,18 +61,23 @@ func (p *PodLists) countAsker(namespace string, change int) *podList {
 
 // UsersOf reads live the pods that are on a node, have not ended, and name any of the claims.
 func (t *Tools) UsersOf(ctx context.Context, claims ...types.NamespacedName) (all []volume.User, err error) {
+	listed := map[string]volume.Users{}
 	for _, claim := range claims {
-		users, err := t.Pods.of(claim.Namespace, func() (volume.Users, error) {
-			pods, err := t.Client.CoreV1().Pods(claim.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"})
-			if err != nil {
-				return nil, errors.Wrapf(err, "list the pods of namespace %s", claim.Namespace)
+		users, known := listed[claim.Namespace]
+		if !known {
+			if users, err = t.Pods.of(claim.Namespace, func() (volume.Users, error) { return t.listUsers(ctx, claim.Namespace) }); err != nil {
+				return nil, err
 			}
-			return volume.UsersAmong(pods.Items), nil
-		})
-		if err != nil {
-			return nil, err
 		}
-		all = append(all, users[claim]...)
+		listed[claim.Namespace], all = users, append(all, users[claim]...)
 	}
 	return all, nil
+}
+
+func (t *Tools) listUsers(ctx context.Context, namespace string) (volume.Users, error) {
+	pods, err := t.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"})
+	if err != nil {
+		return nil, errors.Wrapf(err, "list the pods of namespace %s", namespace)
+	}
+	return volume.UsersAmong(pods.Items), nil
 }

@@ -39,6 +39,10 @@ func (p Phase) Print(ctx context.Context, out *plan.Plan) error {
 		return err
 	}
 	for _, server := range p.Cache.Servers() {
+		// No earlier release had pools.
+		if volume.IsPool(server) {
+			continue
+		}
 		preview := p.Reconciler.Preview(server)
 		o, subject := preview.Objects, "PVC "+server.String()
 		if o.PV != nil {

@@ -2,7 +2,6 @@ package usage
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,7 +14,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/metrics"
 )
 
-// sample is one volume at one moment.
+// sample is one volume, or one pool, at one moment.
 type sample struct {
 	labels []string
 	state  volume.Reason
@@ -23,7 +22,9 @@ type sample struct {
 	pod                    types.UID
 	restartCount, restarts int32
 	// status is nil unless the server has answered. The next question is due then.
-	status          *serverapi.Status
+	status *serverapi.Status
+	// contents is the same for a pool.
+	contents        *serverapi.Contents
 	due, lastClient time.Time
 	reminder        events.Reminder
 	// waiting is what the reconciler was last told of nodes that lack their plugin.
@@ -57,28 +58,45 @@ func (*Collector) Describe(chan<- *prometheus.Desc) {}
 // Collect sends every volume's series.
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	c.mutex.Lock()
-	samples := slices.Collect(maps.Values(c.samples))
+	samples := maps.Clone(c.samples)
 	c.mutex.Unlock()
-	for _, s := range samples {
-		send := func(series *prometheus.Desc, kind prometheus.ValueType, value float64) {
-			out <- prometheus.MustNewConstMetric(series, kind, value, s.labels...)
-		}
-		send(serving, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Serving))
-		send(parked, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Parked))
-		send(restarts, prometheus.CounterValue, float64(s.restarts))
-		if s.status == nil {
+	for server, s := range samples {
+		if volume.IsPool(server) {
+			c.collectPool(out, server, s)
 			continue
 		}
-		if !s.status.SharedFilesystem {
-			send(usedBytes, prometheus.GaugeValue, float64(s.status.BytesUsed))
-			send(usedInodes, prometheus.GaugeValue, float64(s.status.InodesUsed))
+		send := sender(out, s.labels)
+		send(restarts, prometheus.CounterValue, float64(s.restarts))
+		if s.sendUsage(send); s.status == nil {
+			continue
 		}
-		send(freeBytes, prometheus.GaugeValue, float64(s.status.BytesFree))
-		send(freeInodes, prometheus.GaugeValue, float64(s.status.InodesFree))
 		send(clients, prometheus.GaugeValue, float64(s.status.Clients))
 		send(inGrace, prometheus.GaugeValue, metrics.OneIf(s.status.InGrace))
 		send(refusals, prometheus.CounterValue, float64(s.status.Refusals))
 		send(readBytes, prometheus.CounterValue, float64(s.status.BytesRead))
 		send(wroteBytes, prometheus.CounterValue, float64(s.status.BytesWritten))
 	}
+}
+
+type send func(series *prometheus.Desc, kind prometheus.ValueType, value float64)
+
+func sender(out chan<- prometheus.Metric, labels []string) send {
+	return func(series *prometheus.Desc, kind prometheus.ValueType, value float64) {
+		out <- prometheus.MustNewConstMetric(series, kind, value, labels...)
+	}
+}
+
+// sendUsage sends the series that a pooled volume has too.
+func (s sample) sendUsage(send send) {
+	send(serving, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Serving))
+	send(parked, prometheus.GaugeValue, metrics.OneIf(s.state == volume.Parked))
+	if s.status == nil {
+		return
+	}
+	if !s.status.SharedFilesystem {
+		send(usedBytes, prometheus.GaugeValue, float64(s.status.BytesUsed))
+		send(usedInodes, prometheus.GaugeValue, float64(s.status.InodesUsed))
+	}
+	send(freeBytes, prometheus.GaugeValue, float64(s.status.BytesFree))
+	send(freeInodes, prometheus.GaugeValue, float64(s.status.InodesFree))
 }

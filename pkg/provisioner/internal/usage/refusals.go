@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -18,8 +19,8 @@ import (
 const refusalEventsAtOnce, refusalEventInterval = 8, 10 * time.Minute
 
 // reportRefusals also notices a server whose copy of the nodes' ConfigMap may be out of date.
-func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverapi.Allowed) {
-	csi := volume.IsCSI(o.PV)
+func (c *Collector) reportRefusals(o volume.Objects, claim *corev1.PersistentVolumeClaim, s *sample, allowed serverapi.Allowed) {
+	csi := o.Promise.Kind == volume.CSI
 	hasLeft := func(a serverapi.Admission) bool { return c.cache.Nodes.Get("", a.Node) == nil }
 	if csi && (len(s.status.Refused) > 0 || slices.ContainsFunc(s.status.Admitted, hasLeft)) {
 		c.servers.StaleNodeList(o.Server)
@@ -33,7 +34,7 @@ func (c *Collector) reportRefusals(o volume.Objects, s *sample, allowed serverap
 		if s.refusalEvents == nil {
 			s.refusalEvents = rate.NewLimiter(rate.Every(refusalEventInterval), refusalEventsAtOnce)
 		}
-		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, o.Claim, naming.EventClientRefused, explainRefusal(address, csi, isNode)) {
+		if s.refusalEvents.Tokens() >= 1 && s.reminder.Warn(c.events, claim, naming.EventClientRefused, explainRefusal(address, csi, isNode)) {
 			s.refusalEvents.Allow()
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/loop"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/nodes"
+	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/pools"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/serverpod"
 )
 
@@ -42,6 +43,7 @@ type Collector struct {
 	nodes    *nodes.Monitor
 	servers  Servers
 	identity *serverpod.Identity
+	ledger   *pools.Ledger
 
 	mutex   sync.Mutex
 	samples map[types.NamespacedName]sample
@@ -54,13 +56,13 @@ type Servers interface {
 }
 
 // New returns a Collector that has no series until Run.
-func New(c *cache.Cache, monitor *nodes.Monitor, sender events.Sender, servers Servers, identity *serverpod.Identity) *Collector {
-	return &Collector{cache: c, nodes: monitor, events: sender, servers: servers, identity: identity, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
+func New(c *cache.Cache, monitor *nodes.Monitor, sender events.Sender, servers Servers, identity *serverpod.Identity, ledger *pools.Ledger) *Collector {
+	return &Collector{cache: c, nodes: monitor, events: sender, servers: servers, identity: identity, ledger: ledger, queue: loop.New[types.NamespacedName](nil), samples: map[types.NamespacedName]sample{}}
 }
 
 // Changed asks for a look at a volume. Most changes come before it has its PV, and those need none.
 func (c *Collector) Changed(server types.NamespacedName) {
-	if _, known := c.load(server); known || c.cache.Volumes.Get("", naming.Volume(server)) != nil {
+	if _, known := c.load(server); known || volume.IsPool(server) || c.cache.Volumes.Get("", naming.Volume(server)) != nil {
 		c.queue.Add(server)
 	}
 }
@@ -75,16 +77,16 @@ func (c *Collector) LastClient(server types.NamespacedName) time.Time {
 func (c *Collector) Run(ctx context.Context) { c.queue.Run(ctx, "usage", workers, c.sync) }
 
 func (c *Collector) sync(ctx context.Context, server types.NamespacedName) (time.Duration, error) {
-	o := c.cache.Objects(server)
-	if o.PV == nil || o.Claim == nil || c.cache.Namespaces[server.Namespace] == nil {
+	o, labels := c.gather(server)
+	if labels == nil || c.cache.Namespaces[server.Namespace] == nil {
 		c.store(server, nil)
 		return 0, nil
 	}
 	s, _ := c.load(server)
-	s.labels, s.state = []string{o.Claim.Namespace, o.Claim.Name, o.PV.Name}, o.State().Reason
+	s.labels, s.state = labels, o.State().Reason
 	s.countRestarts(o.Pod(), s.state)
 	if s.state != volume.Serving {
-		s.status, s.due = nil, time.Time{}
+		s.status, s.contents, s.due = nil, nil, time.Time{}
 		c.reportWaiting(o, &s)
 		c.store(server, &s)
 		return 0, nil
@@ -95,6 +97,21 @@ func (c *Collector) sync(ctx context.Context, server types.NamespacedName) (time
 		c.store(server, &s)
 	}
 	return max(time.Until(s.due), time.Millisecond), nil
+}
+
+// gather returns no labels for a server that has no series.
+func (c *Collector) gather(server types.NamespacedName) (volume.Objects, []string) {
+	if !volume.IsPool(server) {
+		if o := c.cache.Objects(server); o.PV != nil && o.Claim != nil {
+			return o, []string{o.Claim.Namespace, o.Claim.Name, o.PV.Name}
+		}
+		return volume.Objects{}, nil
+	}
+	pool := volume.GatherPool(c.cache, server)
+	if record, err := pool.Record(); err == nil && pool.Published() {
+		return volume.Objects{ServerObjects: pool.ServerObjects}, []string{record.Volume, record.Terms.Class}
+	}
+	return volume.Objects{}, nil
 }
 
 func (c *Collector) load(server types.NamespacedName) (sample, bool) {
@@ -154,15 +171,24 @@ func (c *Collector) ask(ctx context.Context, o volume.Objects, s *sample, volume
 		s.lastClient = time.Now()
 	}
 
-	for what, full := range map[string]bool{"space": almostFull(status.BytesUsed, status.BytesFree), "inodes": almostFull(status.InodesUsed, status.InodesFree)} {
-		if full {
-			s.reminder.Warn(c.events, o.Claim, naming.EventAlmostFull, fmt.Sprintf("the volume has used more than %d%% of its %s; delete files, or raise this claim's request", fullPercent, what))
-		}
+	if volume.IsPool(o.Server) {
+		c.askPool(ctx, o.ServerObjects, s)
+		c.reportRefusals(o, o.Backend, s, record.Settings.Allowed())
+		return
 	}
+	c.reportFull(&s.reminder, o.Claim, status)
 	if status.LaxFilesystem != "" {
 		s.reminder.Warn(c.events, o.Claim, naming.EventNotDurable, serverapi.AdviseLax(status.LaxFilesystem))
 	}
-	c.reportRefusals(o, s, record.Settings.Allowed())
+	c.reportRefusals(o, o.Claim, s, record.Settings.Allowed())
+}
+
+func (c *Collector) reportFull(reminder *events.Reminder, claim *corev1.PersistentVolumeClaim, status serverapi.Status) {
+	for what, full := range map[string]bool{"space": almostFull(status.BytesUsed, status.BytesFree), "inodes": almostFull(status.InodesUsed, status.InodesFree)} {
+		if full {
+			reminder.Warn(c.events, claim, naming.EventAlmostFull, fmt.Sprintf("the volume has used more than %d%% of its %s; delete files, or raise this claim's request", fullPercent, what))
+		}
+	}
 }
 
 func almostFull(used, free uint64) bool { return 100*float64(used) > fullPercent*float64(used+free) }

@@ -26,7 +26,7 @@ const RestorePatience = 3 * time.Second
 
 // findWishes returns the claim that is to get the volume, or nil, and the others that ask for it. An administrator's word outranks the rest.
 func (v *Volume) findWishes() (claimant *corev1.PersistentVolumeClaim, askers []*corev1.PersistentVolumeClaim) {
-	if lost := v.Claim; lost != nil && v.PV == nil && v.Backend != nil && lost.Spec.VolumeName != "" && lost.DeletionTimestamp == nil {
+	if lost := v.Claim; lost != nil && v.PV == nil && v.Keeper() != nil && lost.Spec.VolumeName != "" && lost.DeletionTimestamp == nil {
 		return lost, nil
 	}
 	for _, claim := range v.Others {
@@ -36,7 +36,7 @@ func (v *Volume) findWishes() (claimant *corev1.PersistentVolumeClaim, askers []
 		}
 		switch {
 		case wish < volume.PutBack, slices.Contains(v.GivenElsewhere, claim.UID), class != nil && !naming.IsProvisioner(class.Provisioner):
-		case claimant == nil, volume.IsGivenTo(v.Backend, claim):
+		case claimant == nil, v.IsGivenTo(claim):
 			claimant = claim
 		}
 	}
@@ -51,18 +51,20 @@ func (v *Volume) attach() step.Verdict {
 	}
 	switch asked := claim.Spec.Resources.Requests.Storage(); {
 	case v.UserBesides(claim) != nil:
-		return v.claimantWaits("this claim cannot get the data in PVC %s, which is in use by another claim", v.Server)
+		return v.claimantWaits("this claim cannot get the data in %s, which is in use by another claim", v.Whereabouts())
 	// A lost PV is made again even from a backend claim that is being deleted, as only the PV can bring that back.
 	case v.Backend == nil || (v.Backend.DeletionTimestamp != nil && (v.PV != nil || claim != v.Claim)):
 		return v.claimantWaits("this claim gets its volume once the backend claim %s exists again", v.Server)
 	case v.RecordErr != nil && volume.IsRecorded(v.Backend):
 		return v.claimantWaits("%v", v.RecordErr)
 	case claim != v.Claim && asked.Cmp(v.Size()) > 0:
-		return v.claimantWaits("the volume in PVC %s has the size %s, and this claim asks for %s; create the claim again with less", v.Server, new(v.Size()), asked)
+		return v.claimantWaits("the volume in %s has the size %s, and this claim asks for %s; create the claim again with less", v.Whereabouts(), new(v.Size()), asked)
 	case v.PV == nil:
 		return v.remakeVolume(claim)
-	case v.Serves():
+	case v.Serves() && (!v.Pooled() || v.isWhole()):
 		return v.bind(claim)
+	case v.state.Reason == "":
+		return step.Nothing
 	}
 	const message = "this claim gets its volume once server %s is ready: %s"
 	switch {
@@ -89,7 +91,7 @@ func (v *Volume) bind(claim *corev1.PersistentVolumeClaim) step.Verdict {
 		verdict = verdict.Then(step.Check("confirm that the namespace is the one that had the volume", func(ctx context.Context, a *step.Actor) error {
 			namespace, err := a.Client.CoreV1().Namespaces().Get(ctx, claim.Namespace, metav1.GetOptions{})
 			if err == nil && pv.CreationTimestamp.Before(&namespace.CreationTimestamp) {
-				return step.Refuse("PV %s belonged to an earlier namespace of this name. To attach it, an administrator runs: %s", pv.Name, volume.AttachCommand(v.Server, claim))
+				return step.Refuse("PV %s belonged to an earlier namespace of this name. To attach it, an administrator runs: %s", pv.Name, v.AttachCommand(claim))
 			}
 			return err
 		}))
@@ -120,13 +122,8 @@ func (v *Volume) remakeVolume(claim *corev1.PersistentVolumeClaim) step.Verdict 
 	if v.RecordErr != nil {
 		maps.DeleteFunc(pv.Annotations, func(key, _ string) bool { return naming.Reserved(key) })
 	}
-	pv.Annotations[naming.AnnotationBound], pv.Finalizers = volume.Elsewhere, []string{naming.LibraryFinalizer}
 	// With no UID, Kubernetes would bind whichever claim has the name.
-	pv.Spec.ClaimRef = referenceTo(claim, cmp.Or(record.Claim.UID, v.Backend.UID))
-	if !isOwn {
-		// The policy waits until the claim is bound, so that one that gives up leaves an orphan and not a PV that looks ready for deletion.
-		pv.Annotations[naming.AnnotationReclaimPolicy], pv.Spec.PersistentVolumeReclaimPolicy = string(record.Terms.ReclaimPolicy), corev1.PersistentVolumeReclaimRetain
-	}
+	asRestored(pv, referenceTo(claim, cmp.Or(record.Claim.UID, v.Backend.UID)), isOwn)
 	verdict := step.Do(step.ConfirmUnchanged(claim), step.ConfirmUnchanged(v.Backend), step.Create(pv))
 	switch {
 	case !isOwn:
@@ -137,6 +134,15 @@ func (v *Volume) remakeVolume(claim *corev1.PersistentVolumeClaim) step.Verdict 
 	}
 	return verdict.Then(step.Event(claim, false, naming.EventRestored, "PV %s was missing, and has been made again with the same server and disk, %s", pv.Name, v.Server),
 		step.Event(claim, false, naming.EventRestored, "PV %s has the reclaim policy %s again, as it did before it went missing", pv.Name, record.Terms.ReclaimPolicy))
+}
+
+// asRestored takes the evidence for a delete from a PV that is made again. isOwn says that its claim is still there.
+func asRestored(pv *corev1.PersistentVolume, claim *corev1.ObjectReference, isOwn bool) {
+	pv.Annotations[naming.AnnotationBound], pv.Finalizers, pv.Spec.ClaimRef = volume.Elsewhere, []string{naming.LibraryFinalizer}, claim
+	if !isOwn {
+		// The policy waits until the claim is bound, so that one that gives up leaves an orphan and not a PV that looks ready for deletion.
+		pv.Annotations[naming.AnnotationReclaimPolicy], pv.Spec.PersistentVolumeReclaimPolicy = string(pv.Spec.PersistentVolumeReclaimPolicy), corev1.PersistentVolumeReclaimRetain
+	}
 }
 
 // TermsFor keeps what the PV had, unless the claim is of another class. In doubt the policy is Retain.

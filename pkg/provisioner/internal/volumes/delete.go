@@ -62,7 +62,13 @@ func (v *Volume) carryOutOrder() step.Verdict {
 	if v.memory.RemovedFor == pv.UID {
 		return step.Verdict{Outcome: step.Outcome{Removed: pv.UID}}
 	}
-	return v.confirmReleased().And(v.server.Remove()).Then(step.Write("run the PV's delete hooks", func(ctx context.Context, a *step.Actor) error {
+	var removal step.Verdict
+	if !v.Pooled() {
+		removal = v.server.Remove()
+	} else if removal = v.removeDirectory(); removal.WakesPool {
+		return removal
+	}
+	return v.confirmReleased().And(removal).Then(step.Write("run the PV's delete hooks", func(ctx context.Context, a *step.Actor) error {
 		if _, err := a.RunDeleteHooks(ctx, pv, patch.Of(pv), nil); err != nil {
 			return err
 		}
@@ -98,7 +104,7 @@ func (v *Volume) tellWhoAsks() (verdict step.Verdict) {
 		// Any tenant can name the PV, and must not be recommended for it.
 		if claim.Namespace == v.PV.Spec.ClaimRef.Namespace {
 			verdict = verdict.And(step.Warn(claim, naming.EventVolumeInUse, "PV %s belonged to another claim, and is kept as long as this one asks for it. To bind them, an administrator runs: %s",
-				v.PV.Name, volume.AttachCommand(v.Server, claim)))
+				v.PV.Name, v.AttachCommand(claim)))
 		}
 	}
 	return verdict
@@ -106,9 +112,8 @@ func (v *Volume) tellWhoAsks() (verdict step.Verdict) {
 
 // confirmReleased reads live all that could have saved the volume: its policy, an administrator's mark, and the claims that it names.
 func (v *Volume) confirmReleased() step.Verdict {
-	verdict, names := step.Do(step.ConfirmUnchanged(v.PV)), sets.New(volume.HolderOf(v.PV))
+	verdict, names := step.Do(step.ConfirmUnchanged(v.PV)), sets.New(volume.HolderOf(v.PV)).Insert(v.NamedClaims()...)
 	if v.Backend != nil {
-		names.Insert(volume.ClaimsNamedBy(v.Backend)...)
 		verdict = verdict.Then(step.Confirm(step.Describe(v.Backend)+" is unchanged or gone", v.Backend, func(live *corev1.PersistentVolumeClaim) bool {
 			return live == nil || live.ResourceVersion == v.Backend.ResourceVersion || live.DeletionTimestamp != nil
 		}))

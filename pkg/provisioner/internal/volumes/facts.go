@@ -10,7 +10,6 @@ import (
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
-	"github.com/nfsrwx/nfsrwx/pkg/internal/settings"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/cache"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
@@ -36,7 +35,7 @@ type Volume struct {
 	askers   []*corev1.PersistentVolumeClaim
 	release  releaseStage
 
-	// Decide adds these.
+	// Decide adds these. A pooled volume has no server of its own, and learns of its pool's from Surroundings.Pool.
 	server   *servers.Server
 	ofServer step.Decision
 }
@@ -60,6 +59,8 @@ type Surroundings struct {
 	NewSecret func() string
 	Former    servers.Former
 	Peers     *Peers
+	// Pool is the zero value for a volume that has a server of its own.
+	Pool Pool
 }
 
 // Observe reads a volume's surroundings from the caches, and gives a new volume its claim. The caller adds Clients and Former.
@@ -94,7 +95,8 @@ func (s *Surroundings) observeClaims(c *cache.Cache, o *volume.Objects) {
 		class := storagehelpers.GetPersistentVolumeClaimClass(claim)
 		s.Classes[class] = c.Classes.Get("", class)
 		if slices.ContainsFunc(c.ServersNaming(volume.NameOf(claim)), func(other types.NamespacedName) bool {
-			return other != o.Server && volume.IsGivenTo(c.Claim(other), claim)
+			backend := c.Claim(other)
+			return other != o.Server && backend != nil && volume.IsGivenTo(backend, claim)
 		}) {
 			s.GivenElsewhere = append(s.GivenElsewhere, claim.UID)
 		}
@@ -106,9 +108,15 @@ func New(round *step.Round, o volume.Objects, surroundings *Surroundings, memory
 	v := &Volume{Round: round, Objects: o, Surroundings: surroundings, memory: memory, phase: o.Phase(), state: o.State()}
 	v.claimant, v.askers = v.findWishes()
 	round.Subject, round.BlockedReason = v.audience()
-	v.Record, v.RecordErr = v.readRecord()
-	v.chosen = v.readSettings()
-	v.Record.Settings.Failover = v.wanted.Failover
+	if o.Pooled() {
+		v.state = v.stateInPool()
+		v.Record, v.RecordErr = v.readPooledRecord()
+		v.chosen = v.readPolicy()
+	} else {
+		v.Record, v.RecordErr = v.readRecord()
+		v.chosen = v.readSettings()
+		v.Record.Settings.Failover = v.wanted.Failover
+	}
 	// An order to delete that is to be withdrawn no longer counts.
 	if v.release = v.findRelease(); v.release == wanted && v.PV != nil && v.phase == volume.Deleting {
 		v.phase = volume.InUse
@@ -142,11 +150,6 @@ func (v *Volume) provisioning() bool {
 // handedOver reports whether the volume has its PV and its record.
 func (v *Volume) handedOver() bool { return v.PV != nil && v.RecordErr == nil }
 
-// paused takes any value but a plain no as a yes: whoever wrote the annotation wants to be left alone.
-func (v *Volume) paused() bool {
-	if v.PV == nil {
-		return false
-	}
-	text, given := v.PV.Annotations[naming.AnnotationPauseRepair]
-	return given && !settings.SaysNo(text)
-}
+func (v *Volume) paused() bool { return v.PV != nil && volume.IsPaused(v.PV) }
+
+func (v *Volume) isUnwatched() bool { return v.Pool.Unwatched || (!v.Pooled() && v.server.Unwatched) }

@@ -38,15 +38,19 @@ func (v *Volume) handOver() step.Verdict {
 	verdict := v.server.HandOver(record)
 	switch {
 	case v.phase == volume.Preparing:
-		return step.Do(v.Peers.try(pv, m.Request.ClassVersion)).And(verdict).Then(step.Note("count the volume", func(a *step.Actor) {
-			m.HandedOverByUs = true
-			a.Metrics.Created.Inc()
-			a.Metrics.ProvisionSeconds.Observe(a.Clock.Since(m.AskedAt).Seconds())
-		}))
+		return step.Do(v.Peers.try(pv, m.Request.ClassVersion)).And(verdict).Then(v.countHandOver())
 	case verdict.IsSilent() && volume.IsRetainedFor(disk, v.Server):
 		verdict.Ready = pv
 	}
 	return verdict
+}
+
+func (v *Volume) countHandOver() step.Action {
+	return step.Note("count the volume", func(a *step.Actor) {
+		v.memory.HandedOverByUs = true
+		a.Metrics.Created.Inc()
+		a.Metrics.ProvisionSeconds.Observe(a.Clock.Since(v.memory.AskedAt).Seconds())
+	})
 }
 
 // recall has the library plan the claim's volume again.

@@ -52,8 +52,12 @@ func (v *Volume) keepPeriod() time.Duration {
 	}
 	// A conversion or a repair makes the PV again, and an imported disk is older than both.
 	born := v.PV.CreationTimestamp
-	if disk := v.Disk(); disk != nil && disk.CreationTimestamp.Before(&born) {
+	if disk := v.Disk(); disk != nil && !v.Pooled() && disk.CreationTimestamp.Before(&born) {
 		born = disk.CreationTimestamp
+	}
+	// A directory has no object that would show its age.
+	if v.Pooled() && v.PV.Annotations[naming.AnnotationBorn] != "" {
+		born.Time, _ = time.Parse(time.RFC3339, v.PV.Annotations[naming.AnnotationBorn]) // In doubt it is old.
 	}
 	if v.Now.Sub(born.Time) < youngAge {
 		return 0

@@ -1,7 +1,6 @@
 package volumes
 
 import (
-	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/servers"
 )
 
@@ -11,7 +10,7 @@ func (v *Volume) Need() servers.Need {
 	need := servers.Need{
 		Record: v.Record, RecordErr: v.RecordErr, Unreadable: v.CheckFormats() != nil, Phase: v.phase, Wanted: v.wanted, Live: v.live, State: v.state, Token: v.token(),
 		Released: v.release.isGoing(), Paused: v.paused(), Restart: v.allowsRestart,
-		ClaimWaits: v.ClaimWaits(), AttachmentDone: v.ClaimIsBound() && volume.IsGivenTo(v.Backend, v.Claim),
+		ClaimWaits: v.ClaimWaits(), AttachmentDone: v.ClaimIsBound() && v.IsGivenTo(v.Claim), HasClaim: v.Claim != nil,
 		Claimed: v.claimant != nil, Asked: v.claimant != nil || len(v.askers) > 0, Named: len(v.Others) > 0,
 		Unused:    alone && v.claimant == nil && len(v.Guests) == 0,
 		Abandoned: alone && len(v.Others) == 0 && v.PV != nil && v.PV.Spec.ClaimRef != nil && v.PV.Spec.ClaimRef.UID != "",

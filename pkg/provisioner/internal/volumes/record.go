@@ -73,6 +73,9 @@ func (v *Volume) witnessBinding() step.Verdict {
 	if v.ClaimIsBound() {
 		evidence[naming.AnnotationKeepDeleted], evidence[naming.AnnotationKeptUntil] = v.periodToNote(), ""
 	}
+	if v.ClaimIsBound() && volume.IsGivenTo(pv, v.Claim) {
+		evidence[naming.AnnotationAttachTo] = ""
+	}
 	if disk := v.Disk(); disk != nil && v.DisplacedDisk() == "" {
 		evidence[naming.AnnotationDisk] = volume.IDOf(disk).String()
 	}
@@ -124,11 +127,18 @@ func (v *Volume) token() volume.RestoreToken {
 
 // giveToken readies a bound claim for its next restore, which must not inherit the choice of an empty volume, or of a source.
 func (v *Volume) giveToken() step.Verdict {
-	if !v.ClaimIsBound() || v.Backend == nil || !volume.TokenOf(v.Backend).IsFor(volume.NameOf(v.Claim), v.PV.Name) {
+	if !v.ClaimIsBound() || v.Backend == nil {
+		return step.Nothing
+	}
+	token := volume.TokenOf(v.Backend)
+	if v.Pooled() {
+		token = v.tokenInPool()
+	}
+	if !token.IsFor(volume.NameOf(v.Claim), v.PV.Name) {
 		return step.Nothing
 	}
 	change := patch.Of(v.Claim).Ensure(v.Claim, map[string]string{
-		naming.AnnotationRestoreToken: volume.TokenOf(v.Backend).String(), naming.AnnotationStartEmpty: "", naming.AnnotationFilledFrom: volume.VeleroSource(v.Claim),
+		naming.AnnotationRestoreToken: token.String(), naming.AnnotationStartEmpty: "", naming.AnnotationFilledFrom: volume.VeleroSource(v.Claim),
 	}, nil)
 	if change.IsEmpty() {
 		return step.Nothing

@@ -44,7 +44,7 @@ func (s releaseStage) isGoing() bool { return s >= podsUnknown && !s.isMounted()
 func (v *Volume) findRelease() releaseStage {
 	user := v.memory.User
 	switch {
-	case v.PV == nil || !volume.IsReleasedForDeletion(v.PV) || v.claimant != nil || len(v.askers)+len(v.Guests) > 0:
+	case v.PV == nil || !volume.IsReleasedForDeletion(v.PV) || v.claimant != nil || len(v.askers)+len(v.Guests)+v.Pool.Twins > 0:
 		return wanted
 	case v.CheckFormats() != nil:
 		return unreadable
@@ -67,7 +67,10 @@ func (v *Volume) findRelease() releaseStage {
 	return unused
 }
 
-func (v *Volume) canBeAsked() bool { return v.Serves() && !volume.RunsFormerServer(v.Deployment) }
+// canBeAsked is false in a pool, whose server knows only nodes, and stays for those that have yet to unmount.
+func (v *Volume) canBeAsked() bool {
+	return !v.Pooled() && v.Serves() && !volume.RunsFormerServer(v.Deployment)
+}
 
 func (v *Volume) lookForUser() step.Action {
 	claim, uid := volume.HolderOf(v.PV), v.PV.Spec.ClaimRef.UID

@@ -30,19 +30,12 @@ func (v *Volume) readSettings() (c chosen) {
 		running = volume.AppliedSettings(v.Deployment, running)
 	}
 	var err error
-	switch {
-	case !v.handedOver():
-		c.wanted = running
-	case v.Class == nil || !naming.IsProvisioner(v.Class.Provisioner):
-		c.wanted = settings.WithoutClass(running, defaults)
-	default:
-		if c.wanted, err = settings.Refresh(running, defaults, v.Class); err != nil {
-			c.wanted = settings.WithoutClass(running, defaults)
-			c.wanted.Policy = settings.PolicyOf(v.Class)
-			ignore("the volume keeps its current settings, because those of its class are invalid: %v", err)
-			break
+	if c.wanted = running; v.handedOver() {
+		if c.wanted, c.followsClass, err = settings.Following(running, defaults, v.Class); err != nil {
+			ignore("%v", err)
 		}
-		c.followsClass = true
+	}
+	if c.followsClass {
 		if c.wanted.ExportsLine, err = older.ExportsLine(c.wanted, defaults, v.Class, v.Claim); err != nil {
 			ignore("the claim's CustomServerConfig does not apply: %v", err)
 		}
@@ -72,6 +65,14 @@ func (v *Volume) readSettings() (c chosen) {
 		if c.allowsRestart, err = settings.ParseRollout(text); err != nil {
 			ignore("annotation %s is %.40q, and is ignored; the only value that a claim can give is auto", naming.AnnotationRollout, text)
 		}
+	}
+	return c
+}
+
+// readPolicy is all that a pooled volume reads of its class. The rest is its pool's.
+func (v *Volume) readPolicy() (c chosen) {
+	if v.handedOver() {
+		c.live, c.followsClass, _ = settings.Following(v.Record.Settings, v.Environment.Defaults, v.Class) // The pool reports the error.
 	}
 	return c
 }

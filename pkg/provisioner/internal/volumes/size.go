@@ -15,12 +15,16 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
-// publishSize brings the PV, and then the claim's status, to the size that the backend reports as real.
+// publishSize brings the PV, and then the claim's status, to the size that the backend, or the pool, reports as real.
 func (v *Volume) publishSize() step.Verdict {
 	if !v.handedOver() || !v.Bound() {
 		return step.Nothing
 	}
-	size := v.Size()
+	size, allocated := v.Size(), v.Backend.Spec.Resources.Requests.Storage()
+	if v.Pooled() {
+		size = v.sizeInPool()
+		allocated = &size
+	}
 	if size.Cmp(*v.PV.Spec.Capacity.Storage()) > 0 {
 		change := patch.Of(v.PV)
 		change.Spec.Capacity = corev1.ResourceList{corev1.ResourceStorage: size}
@@ -37,7 +41,6 @@ func (v *Volume) publishSize() step.Verdict {
 		claim.Status.Capacity = corev1.ResourceList{corev1.ResourceStorage: size}
 	}
 	// A quota counts this too, so lowering the request again does not hide what the backend was asked for.
-	allocated := v.Backend.Spec.Resources.Requests.Storage()
 	allocates := !v.memory.DropsAllocation && (grown || v.Growing()) && allocated.Cmp(*v.Claim.Status.Capacity.Storage()) > 0 && !allocated.Equal(*claim.Status.AllocatedResources.Storage())
 	if allocates {
 		claim.Status.AllocatedResources = corev1.ResourceList{corev1.ResourceStorage: *allocated}

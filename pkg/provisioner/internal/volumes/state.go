@@ -4,7 +4,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/patch"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/volume"
-	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/events"
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
@@ -32,28 +31,12 @@ func (r report) withState(change *patch.Patch) *patch.Patch {
 }
 
 func (r report) stateForTenants() volume.State {
-	if r.server.Unwatched {
+	switch {
+	case r.isUnwatched():
 		return volume.State{}
+	// The pool has yet to be looked at.
+	case r.state.Reason == "" && r.Claim != nil:
+		return volume.PublishedState(r.Claim)
 	}
-	return ForTenants(r.state, r.decided.Notices)
-}
-
-// ForTenants adds to a state the causes that only the steps know.
-func ForTenants(state volume.State, notices []step.Notice) volume.State {
-	// The steps of a normal start would each cost a write.
-	if !state.Fault() {
-		state.Message = ""
-	}
-	for _, n := range notices {
-		switch {
-		case n.Reason == naming.EventPluginMissing && state.Reason == volume.Serving:
-			state = volume.State{Reason: volume.PluginMissing, Message: n.Message}
-		case n.Reason == naming.EventNodeLost && state.Reason == volume.Starting:
-			state = volume.State{Reason: volume.NodeLost, Message: n.Message}
-		case n.Reason == naming.EventRepairBlocked && state.Reason == volume.Damaged, n.Reason == naming.EventMoveHeld && state.Reason == volume.Starting:
-			state.Message = n.Message
-		}
-	}
-	state.Message = events.Plain(podSuffix.ReplaceAllString(state.Message, "$1"))
-	return state
+	return step.ForTenants(r.state, r.decided.Notices)
 }

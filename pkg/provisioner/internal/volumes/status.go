@@ -3,7 +3,6 @@ package volumes
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -16,9 +15,6 @@ import (
 
 // retryTime is for faults that we know from an event, which does not say that the next try succeeded.
 const retryTime = 7 * time.Second
-
-// podSuffix is what tells one server pod from the next, and would make each repeat of a cause look new.
-var podSuffix = regexp.MustCompile(`(nfs-pvc-[0-9a-f-]{36})-[a-z0-9]{5,10}-[a-z0-9]{5}\b`)
 
 // tellStatus tells the claim why it waits or is not served, and reports what is kept with no claim.
 func (r report) tellStatus() step.Verdict {
@@ -33,7 +29,7 @@ func (r report) tellStatus() step.Verdict {
 		verdict = verdict.And(step.Warn(r.Claim, naming.EventSettingIgnored, "volumeAttributesClassName %s does not apply, as a shared volume has no attributes. To tune its disk, an administrator sets a class of the backend's driver on the backend claim %s",
 			*r.Claim.Spec.VolumeAttributesClassName, r.Server))
 	}
-	if state := r.state; r.handedOver() && state.Fault() && (r.Claim != nil || state.Reason != volume.Damaged) && r.Lasted("fault", servers.PatienceWith(state)) {
+	if state := r.state; r.handedOver() && state.Reason != "" && state.Fault() && (r.Claim != nil || state.Reason != volume.Damaged) && r.Lasted("fault", servers.PatienceWith(state)) {
 		return verdict.And(step.Warn(r.Subject, naming.EventNotServing, "%s", state.Message))
 	}
 	return verdict
@@ -56,11 +52,11 @@ func (r report) whyWaiting() volume.State {
 	if err := r.memory.SaveErr; err != nil {
 		unsaved = volume.State{Reason: volume.CreateFailed, Message: cannotSave(r.Record.Volume, err)}
 	}
-	state := cmp.Or(r.memory.Request.Obstacle, r.decided.Obstacle, unsaved, r.state)
-	if state.Reason == volume.ServerUnschedulable && len(r.server.SuitableNodes()) == 0 {
+	state := cmp.Or(r.memory.Request.Obstacle, r.decided.Obstacle, r.Pool.Obstacle, unsaved, r.state)
+	if state.Reason == volume.ServerUnschedulable && !r.Pooled() && len(r.server.SuitableNodes()) == 0 {
 		state.Message = servers.NoMatchingNodes + ": " + state.Message
 	}
-	state.Message = podSuffix.ReplaceAllString(state.Message, "$1") + r.adviseKeptDisks(state)
+	state.Message = step.OfAnyPod(state.Message) + r.adviseKeptDisks(state)
 	return state
 }
 

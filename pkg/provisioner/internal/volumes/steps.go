@@ -9,7 +9,7 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/provisioner/internal/step"
 )
 
-// steps is all that can happen to a volume, in order.
+// steps is all that can happen to a volume with a server of its own, in order.
 var steps = []step.Step[*Volume]{
 	{Name: "witness", Decide: (*Volume).witnessBinding, AtUpgrade: true},
 	// The list ends here if the server is out of reach, or the volume on its way out.
@@ -24,6 +24,24 @@ var steps = []step.Step[*Volume]{
 	{Name: "server", Decide: (*Volume).awaitServer},
 	{Name: "hand-over", Decide: (*Volume).handOver},
 	{Name: "convert", Decide: (*Volume).convert, Failure: naming.EventNotConverted},
+	{Name: "attach", Decide: (*Volume).attach},
+	{Name: "size", Decide: (*Volume).publishSize, Failure: naming.EventVolumeResizeFailed, Last: true},
+}
+
+// pooledSteps is the same for a volume in a pool. The steps that both lists have are the same.
+var pooledSteps = []step.Step[*Volume]{
+	{Name: "witness", Decide: (*Volume).witnessBinding},
+	{Name: "reach", Decide: (*Volume).checkReach},
+	{Name: "ending", Decide: (*Volume).listEndingPods},
+	{Name: "delete", Decide: (*Volume).delete, Failure: naming.EventVolumeFailedDelete},
+	{Name: "copy", Decide: (*Volume).copyRecord},
+	{Name: "token", Decide: (*Volume).giveToken},
+	{Name: "options", Decide: (*Volume).enforceMountOptions},
+	{Name: "retain", Decide: (*Volume).retainUnwitnessed},
+	// One of these three applies: to a claim that waits, to a directory that has no PV, and to one that has.
+	{Name: "directory", Decide: (*Volume).makeDirectory},
+	{Name: "stray", Decide: (*Volume).settleStray},
+	{Name: "manifest", Decide: (*Volume).updateDirectory},
 	{Name: "attach", Decide: (*Volume).attach},
 	{Name: "size", Decide: (*Volume).publishSize, Failure: naming.EventVolumeResizeFailed, Last: true},
 }
@@ -46,15 +64,24 @@ type report struct {
 // Decide takes the volume's server, and what has been decided for that. It returns the decision for both, and changes nothing.
 func (v *Volume) Decide(server *servers.Server, ofServer step.Decision) step.Decision {
 	v.server, v.ofServer, v.Record = server, ofServer, server.Record
-	decided := ofServer.And(step.Run(v.Round, steps, v))
+	return v.withReports(ofServer.And(step.Run(v.Round, steps, v)))
+}
+
+// DecideInPool is Decide for a pooled volume.
+func (v *Volume) DecideInPool() step.Decision {
+	v.ofServer.GrowthObstacle = v.whyNotGrowing()
+	return v.withReports(step.Run(v.Round, pooledSteps, v))
+}
+
+func (v *Volume) withReports(decided step.Decision) step.Decision {
 	return decided.And(step.Run(v.Round, reports, report{v, decided})).And(step.Decision{Notices: v.ignored.Notices})
 }
 
 func (v *Volume) checkReach() step.Verdict {
-	if v.server.Unwatched && v.PV != nil {
+	if v.isUnwatched() && v.PV != nil {
 		return step.Warn(v.PV, naming.EventNotAdopted, "this volume's disk is set to Retain, but its server cannot be managed: %s", volume.AdviseRights(v.Server.Namespace)).EndingIf(true)
 	}
-	return step.Verdict{Ends: v.server.Unwatched || v.server.IsLosingItsDisk()}
+	return step.Verdict{Ends: v.isUnwatched() || (!v.Pooled() && v.server.IsLosingItsDisk())}
 }
 
 func (v *Volume) awaitServer() step.Verdict { return step.Verdict{Ends: v.ofServer.Ended} }

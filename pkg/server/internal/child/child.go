@@ -3,6 +3,7 @@ package child
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,9 +11,13 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pkg/errors"
+	"github.com/prometheus/procfs"
 	"k8s.io/klog/v2"
+
+	"github.com/nfsrwx/nfsrwx/pkg/server/internal/wait"
 )
 
 // Process is a running or finished child.
@@ -135,6 +140,21 @@ func (p *Process) Kill() {
 	_ = p.process.Kill()
 	<-p.done
 }
+
+// Pause returns once the process has stopped, until Resume.
+func (p *Process) Pause(ctx context.Context) error {
+	process, err := procfs.NewProc(p.process.Pid)
+	if err = cmp.Or(err, p.process.Signal(syscall.SIGSTOP)); err == nil {
+		err = wait.Until(ctx, time.Minute, func() (bool, error) {
+			status, err := process.Stat()
+			return status.State == "T", err
+		})
+	}
+	return errors.Wrapf(err, "pause %s", p.name)
+}
+
+// Resume does nothing to a process that runs, or has ended.
+func (p *Process) Resume() { _ = p.process.Signal(syscall.SIGCONT) }
 
 // HasOpen reports whether the process holds a file whose name ends in suffix.
 // It is the only sign of readiness that some daemons give.

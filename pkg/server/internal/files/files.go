@@ -105,6 +105,11 @@ func EachEntry(root *os.Root, visit func(name string) error) error {
 		return err
 	}
 	defer directory.Close()
+	return EachName(directory, visit)
+}
+
+// EachName is EachEntry for a directory that has just been opened.
+func EachName(directory *os.File, visit func(name string) error) error {
 	for {
 		names, err := directory.Readdirnames(256)
 		if errors.Is(err, io.EOF) {

@@ -1,16 +1,13 @@
 package pool
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 
 	"github.com/pkg/errors"
-	"golang.org/x/sys/unix"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
 )
 
 // This file reads and writes one volume's directory, wherever that is.
@@ -23,17 +20,19 @@ const (
 
 var errNoProject = errors.New("its directory has lost its project, so nothing would hold it to its size")
 
-func (p *Pool) dataPath(path string) string { return filepath.Join(p.disk.Path, path, dataDirectory) }
+func (p *Pool) dataPath(path string) string { return filepath.Join(p.root.Name(), path, dataDirectory) }
 
-// examine takes the size of a volume with no manifest from its quota, so that its room is not promised twice.
+// examine goes by the quota of a directory with no manifest, so that its room is not promised twice. Only a snapshot has no limit.
 func (p *Pool) examine(path string) (found volume) {
 	if found.project, found.damage = p.projectOf(path); found.damage != nil {
 		return found
 	}
 	manifest, err := p.readManifest(path)
-	if found.size, found.damage = manifest.Size, err; err != nil {
-		usage, _ := p.usageOf(path)
-		found.size = usage.Size
+	if found.size, found.digest, found.damage = manifest.Size, manifest.Digest(), err; err != nil || manifest.Snapshot {
+		usage, _ := p.disk.Usage(found.project) // A disk that cannot say fails the next order too.
+		if found.size = max(found.size, usage.Size); usage.Size == 0 {
+			found.holds = costOfFiles(usage)
+		}
 	}
 	return found
 }
@@ -44,7 +43,7 @@ func (p *Pool) projectOf(path string) (uint32, error) {
 		return 0, errors.Wrap(err, "open its directory")
 	}
 	defer data.Close()
-	project, err := xfs.ProjectOf(data)
+	project, err := p.disk.ProjectOf(data)
 	if err == nil && project == 0 {
 		err = errNoProject
 	}
@@ -65,11 +64,6 @@ func (p *Pool) readManifest(path string) (manifest serverapi.Directory, err erro
 	return manifest, nil
 }
 
-// usageOf gives the figures that df shows. Its Size is 0 for a directory that has no limit, as XFS then gives the whole pool's.
-func (p *Pool) usageOf(path string) (serverapi.Usage, error) {
-	var own, all unix.Statfs_t
-	if err := cmp.Or(unix.Statfs(p.dataPath(path), &own), unix.Statfs(p.disk.Path, &all)); err != nil || own.Blocks == all.Blocks {
-		return serverapi.Usage{}, err
-	}
-	return serverapi.Usage{Size: int64(own.Blocks) * own.Bsize, BytesUsed: (own.Blocks - own.Bfree) * uint64(own.Bsize), InodesUsed: own.Files - own.Ffree}, nil
+func costOfFiles(usage serverapi.Usage) int64 {
+	return serverapi.CostOfFiles(int64(usage.BytesUsed), int64(usage.InodesUsed))
 }

@@ -93,9 +93,14 @@ func TestAnImageIsNeverMountedTwice(t *testing.T) {
 }
 
 func TestAnImageNeverTakesWhatIsLeftOfASharedFilesystem(t *testing.T) {
-	r := onFilesystem(t, serverapi.MaxSize)
-	_, err := xfs.Mount(t.Context(), r.source)
-	assert.ErrorContains(t, err, "lower poolSize")
+	r, backend := onFilesystem(t, serverapi.MaxSize), onDevice(t, 2<<30).start()
+	r.source.Path = backend.source.Path + "/shared"
+	defer func() { r.stop() }()
+	require.NoError(t, os.Mkdir(r.source.Path, 0o700))
+	assert.InDelta(t, 900*mebibyte, r.start().list().Room, 100*mebibyte)
+	assert.ErrorContains(t, r.Grow(t.Context(), 2<<30), "free some")
+	require.NoError(t, r.Grow(t.Context(), 1<<30))
+	assert.InDelta(t, 1<<30+8*mebibyte, r.list().Room, 8*mebibyte)
 }
 
 func TestADiskOfAnySizeHoldsWhatItPromises(t *testing.T) {
@@ -133,7 +138,7 @@ func TestAPoolGrowsWhileItServes(t *testing.T) {
 func TestADamagedPoolIsNotTakenForANewOne(t *testing.T) {
 	r := onDevice(t, serverapi.MinPoolSize).start()
 	require.NoError(t, r.root.Rename(volumesDirectory, "lost+found"))
-	_, err := Open(r.disk, granted)
+	_, err := Open(r.source.Path, r.disk, r)
 	assert.ErrorContains(t, err, "has lost its directory")
 
 	r.stop()

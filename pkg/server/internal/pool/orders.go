@@ -12,7 +12,6 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/store"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
 )
 
 // Create is part of serverapi.Pool.
@@ -20,6 +19,13 @@ func (p *Pool) Create(ctx context.Context, wanted serverapi.Directory) error {
 	if err := wanted.Check(); err != nil {
 		return err
 	}
+	if wanted.Source != "" {
+		return p.awaitCopy(ctx, wanted)
+	}
+	return p.create(ctx, wanted, volume{size: wanted.Size})
+}
+
+func (p *Pool) create(ctx context.Context, wanted serverapi.Directory, added volume) error {
 	found, exists, done := p.take(wanted.Identity)
 	defer done()
 	if found.damage != nil {
@@ -30,7 +36,7 @@ func (p *Pool) Create(ctx context.Context, wanted serverapi.Directory) error {
 		if err := p.settle(ctx, wanted.Identity); err != nil {
 			return err
 		}
-		if err := p.add(ctx, wanted); err != nil {
+		if err := p.add(ctx, wanted, added); err != nil {
 			return err
 		}
 	}
@@ -48,53 +54,49 @@ func (p *Pool) commit(ctx context.Context, identity string) error {
 func (p *Pool) settle(ctx context.Context, identity string) (err error) {
 	var owed bool
 	if p.change(func() { owed = p.unsettled[identity] }); owed {
-		if err = p.export(ctx); err == nil {
+		if err = p.engine.Export(ctx); err == nil {
 			p.change(func() { delete(p.unsettled, identity) })
 		}
 	}
 	return err
 }
 
-func (p *Pool) add(ctx context.Context, wanted serverapi.Directory) (err error) {
-	added := volume{size: wanted.Size}
-	if err := p.promise(added.cost(), 1); err != nil {
+func (p *Pool) add(ctx context.Context, wanted serverapi.Directory, added volume) (err error) {
+	if added.project, err = p.projects.next(p.root); err != nil {
 		return err
 	}
-	if added.project, err = p.projects.next(p.root); err != nil {
-		p.change(func() { p.promised, p.making = p.promised-added.cost(), p.making-1 })
+	if err := p.admit(added); err != nil {
 		return err
 	}
 	name := added.trashName()
-	if err = p.stage(ctx, trashDirectory+"/"+name, added, wanted); err == nil {
+	if err = p.stage(ctx, trashDirectory+"/"+name, &added, wanted); err == nil {
 		err = p.root.Rename(trashDirectory+"/"+name, pathOf(wanted.Identity))
 	}
 	p.change(func() {
-		if p.making--; err == nil {
-			p.volumes[wanted.Identity], p.unsettled[wanted.Identity] = added, true
+		if added.digest = wanted.Digest(); err != nil {
+			p.counts[added.isSnapshot()]--
+		} else if p.volumes[wanted.Identity] = added; !added.isSnapshot() {
+			p.unsettled[wanted.Identity] = true
 		}
 	})
 	if err != nil {
 		p.trash.add(name, added)
 		return errors.Wrap(err, "make the volume's directory")
 	}
-	klog.InfoS("Added a volume", "identity", wanted.Identity, "size", wanted.Size, "project", added.project)
+	klog.InfoS("Added a volume", "identity", wanted.Identity, "size", wanted.Size, "project", added.project, "source", wanted.Source, "snapshot", wanted.Snapshot)
 	return nil
 }
 
 func (v volume) trashName() string { return strconv.FormatUint(uint64(v.project), 10) }
 
 // stage flushes only the manifest. XFS logs in order, so all else is on the disk once the rename is.
-func (p *Pool) stage(ctx context.Context, path string, added volume, wanted serverapi.Directory) error {
-	data := path + "/" + dataDirectory
-	if err := cmp.Or(p.root.Mkdir(path, 0o700), p.root.Mkdir(data, 0o700), p.root.Chmod(data, fs.ModePerm)); err != nil {
-		return err
+func (p *Pool) stage(ctx context.Context, path string, added *volume, wanted serverapi.Directory) error {
+	err := cmp.Or(p.root.Mkdir(path, 0o700), p.makeInProject(path+"/"+dataDirectory, added.project))
+	if err == nil && wanted.Source != "" {
+		err = p.fill(ctx, path, added, wanted.Source)
 	}
-	directory, err := p.root.Open(data)
-	if err != nil {
-		return err
-	}
-	defer directory.Close()
-	if err := cmp.Or(p.limit(added), xfs.SetProject(directory, added.project), p.applyPermissions(ctx, path, wanted.Permissions, serverapi.Permissions{})); err != nil {
+	// The limits come after a copy, whose directories may take a block more than those of a source that is full.
+	if err := cmp.Or(err, p.limit(*added), p.applyPermissions(ctx, path, wanted.Permissions, serverapi.Permissions{})); err != nil {
 		return err
 	}
 	content, err := wanted.JSON()
@@ -102,6 +104,18 @@ func (p *Pool) stage(ctx context.Context, path string, added volume, wanted serv
 		return err
 	}
 	return files.Create(p.root, path+"/"+manifestFile, content)
+}
+
+func (p *Pool) makeInProject(path string, project uint32) error {
+	if err := cmp.Or(p.root.Mkdir(path, 0o700), p.root.Chmod(path, fs.ModePerm)); err != nil {
+		return err
+	}
+	directory, err := p.root.Open(path)
+	if err != nil {
+		return err
+	}
+	defer directory.Close()
+	return p.disk.SetProject(directory, project)
 }
 
 // applyPermissions stays inside the volume, whatever its clients rename meanwhile.
@@ -121,21 +135,24 @@ func (p *Pool) Update(ctx context.Context, wanted serverapi.Directory) error {
 	}
 	found, exists, done := p.take(wanted.Identity)
 	defer done()
-	path, next := pathOf(wanted.Identity), volume{project: found.project, size: wanted.Size, reserved: max(wanted.Size, found.size, found.reserved)}
+	path, next := pathOf(wanted.Identity), volume{project: found.project, size: wanted.Size, reserved: max(wanted.Size, found.size, found.reserved), digest: wanted.Digest()}
 	switch {
 	case !exists:
 		return serverapi.ErrNoDirectory
+	case found.isSnapshot() || wanted.Snapshot:
+		return errors.New("a snapshot cannot be changed")
 	case found.project == 0:
 		return errors.Wrap(found.damage, "the volume cannot be served; restore it from a backup")
 	// A quota counts whole blocks, so the size that it gives may be the larger.
 	case wanted.Size < found.size && (found.damage == nil || found.size-wanted.Size >= blockSize):
 		return errors.Errorf("the volume has %d bytes, and cannot shrink to %d", found.size, wanted.Size)
 	}
-	if err := p.promise(next.cost()-found.cost(), 0); err != nil {
+	if err := p.promise(next.cost() - found.cost()); err != nil {
 		return err
 	}
 	// The room stays promised even if the rest fails, as the manifest may have been saved.
-	p.change(func() { p.volumes[wanted.Identity] = volume{found.project, found.size, next.reserved, found.damage} })
+	found.reserved = next.reserved
+	p.change(func() { p.volumes[wanted.Identity] = found })
 	if err := p.rewrite(ctx, path, wanted); err != nil {
 		return errors.Wrap(err, "change the volume")
 	}
@@ -181,10 +198,14 @@ func (p *Pool) Read(_ context.Context, identity string) (serverapi.Directory, er
 
 // Remove is part of serverapi.Pool.
 func (p *Pool) Remove(ctx context.Context, identity string) error {
+	p.cancelCopy(identity)
 	found, exists, done := p.take(identity)
 	defer done()
 	if !exists {
 		return p.commit(ctx, identity)
+	}
+	if p.isSource(identity) {
+		return errors.New("a snapshot or a clone is being made of it, and it goes after that")
 	}
 	name := found.trashName()
 	if found.project == 0 {
@@ -195,7 +216,9 @@ func (p *Pool) Remove(ctx context.Context, identity string) error {
 	}
 	p.change(func() {
 		delete(p.volumes, identity)
-		p.unsettled[identity] = true
+		if p.counts[found.isSnapshot()]--; !found.isSnapshot() {
+			p.unsettled[identity] = true
+		}
 	})
 	klog.InfoS("Removed a volume", "identity", identity)
 	// Its clients lose the volume before its files.

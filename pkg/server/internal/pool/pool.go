@@ -1,7 +1,7 @@
 // Package pool keeps many volumes on one disk, each in a directory that a project quota holds to its size.
 //
 //	volumes/<identity>/manifest.json   what the daemon last ordered
-//	volumes/<identity>/data/           what clients see
+//	volumes/<identity>/data/           what clients see, or a snapshot
 //	trash/<project>/                   the same, before it is complete or after its removal
 //	.nfsrwx/projects                   the first project ID that has never been used
 //
@@ -18,21 +18,42 @@ import (
 	"sync"
 
 	"github.com/pkg/errors"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/klog/v2"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/files"
-	"github.com/nfsrwx/nfsrwx/pkg/server/internal/xfs"
 )
 
 const volumesDirectory, trashDirectory = "volumes", "trash"
 
+// Disk is what a pool needs of its filesystem. xfs.Disk explains each method.
+type Disk interface {
+	IsSealed() bool
+	Seal() error
+	Room() (int64, error)
+	Grow(ctx context.Context, room int64) error
+	ProjectOf(directory *os.File) (uint32, error)
+	SetProject(directory *os.File, project uint32) error
+	Limit(project uint32, bytes, inodes int64) error
+	Usage(project uint32) (serverapi.Usage, error)
+	Clone(to, from *os.File) error
+}
+
+// Engine is what a pool needs of its NFS server.
+type Engine interface {
+	// Export returns once clients see what Exports gives.
+	Export(ctx context.Context) error
+	// Hold makes a volume's new requests wait while something is done.
+	Hold(ctx context.Context, identity string, meanwhile func() error) error
+}
+
 // Pool is the server's end of serverapi.Pool.
 type Pool struct {
-	disk *xfs.Disk
-	root *os.Root
-	// export returns once clients see what Exports gives.
-	export   func(context.Context) error
+	disk     Disk
+	root     *os.Root
+	engine   Engine
+	copiers  *semaphore.Weighted
 	projects projects
 	trash    trash
 
@@ -44,8 +65,11 @@ type Pool struct {
 	unsettled map[string]bool
 	// promised has the volumes' costs, with those that are being made, grown or purged.
 	promised int64
-	// making counts the volumes that are being made.
-	making int
+	// counts has the numbers of volumes and, under true, of snapshots, with those that are being made.
+	counts map[bool]int
+	// copies are those under way, or that have failed, and sources counts them by what they copy.
+	copies  map[string]*copying
+	sources map[string]int
 }
 
 // volume is what is kept in memory of each.
@@ -53,17 +77,24 @@ type volume struct {
 	project uint32
 	// reserved is more than size after a growth that has failed.
 	size, reserved int64
+	// holds is the cost of a snapshot, and 0 for a volume.
+	holds int64
+	// digest is that of its record.
+	digest string
 	// damage is why it is not served, or nil.
 	damage error
 }
 
 // Open seals a new disk, and reads it. One damaged volume keeps no other from being served.
-func Open(disk *xfs.Disk, export func(context.Context) error) (*Pool, error) {
-	root, err := os.OpenRoot(disk.Path)
+func Open(path string, disk Disk, engine Engine) (*Pool, error) {
+	root, err := os.OpenRoot(path)
 	if err != nil {
 		return nil, errors.Wrap(err, "open the pool")
 	}
-	p := &Pool{disk: disk, root: root, export: export, volumes: map[string]volume{}, busy: map[string]chan struct{}{}, unsettled: map[string]bool{}, trash: trash{wake: make(chan struct{}, 1)}}
+	p := &Pool{
+		disk: disk, root: root, engine: engine, copiers: semaphore.NewWeighted(copiesAtOnce), trash: trash{wake: make(chan struct{}, 1)},
+		volumes: map[string]volume{}, busy: map[string]chan struct{}{}, unsettled: map[string]bool{}, counts: map[bool]int{}, copies: map[string]*copying{}, sources: map[string]int{},
+	}
 	if err := p.load(); err != nil {
 		_ = root.Close()
 		return nil, errors.Wrap(err, "read the pool's volumes")
@@ -97,7 +128,7 @@ func (p *Pool) load() error {
 		}
 		found := p.examine(pathOf(identity))
 		p.volumes[identity], p.promised, highest = found, p.promised+found.cost(), max(highest, found.project)
-		if found.damage == nil {
+		if p.counts[found.isSnapshot()]++; found.damage == nil {
 			// A crash may have come between a new manifest and its limits.
 			return p.limit(found)
 		}
@@ -121,14 +152,19 @@ func (p *Pool) each(name string, visit func(string) error) error {
 
 func pathOf(identity string) string { return volumesDirectory + "/" + identity }
 
+func (v volume) isSnapshot() bool { return v.holds > 0 }
+
 func (v volume) cost() int64 {
-	if v.size == 0 {
-		return 0
+	if v.isSnapshot() || v.size == 0 {
+		return v.holds
 	}
 	return serverapi.Cost(max(v.size, v.reserved))
 }
 
 func (p *Pool) limit(v volume) error {
+	if v.isSnapshot() {
+		return nil
+	}
 	return p.disk.Limit(v.project, v.size, serverapi.Inodes(v.size))
 }
 
@@ -139,7 +175,7 @@ func (p *Pool) Close() { _ = p.root.Close() }
 func (p *Pool) Exports() map[string]string {
 	paths := map[string]string{}
 	for identity, v := range p.known() {
-		if v.damage == nil {
+		if v.damage == nil && !v.isSnapshot() {
 			paths[identity] = p.dataPath(pathOf(identity))
 		}
 	}
@@ -162,10 +198,14 @@ func (p *Pool) List(context.Context) (contents serverapi.Contents, err error) {
 	contents.Promised = p.promised
 	p.mutex.Unlock()
 	for _, identity := range slices.Sorted(maps.Keys(known)) {
-		// One that is being removed has no figures.
-		usage, _ := p.usageOf(pathOf(identity))
-		if usage.Identity, usage.Size = identity, known[identity].size; known[identity].damage != nil {
-			usage.Damage = known[identity].damage.Error()
+		v, usage := known[identity], serverapi.Usage{}
+		if v.project != 0 {
+			if usage, err = p.disk.Usage(v.project); err != nil {
+				return contents, err
+			}
+		}
+		if usage.Identity, usage.Size, usage.Cost, usage.Snapshot, usage.Digest = identity, v.size, v.cost(), v.isSnapshot(), v.digest; v.damage != nil {
+			usage.Damage = v.damage.Error()
 		}
 		contents.Directories = append(contents.Directories, usage)
 	}
@@ -173,8 +213,8 @@ func (p *Pool) List(context.Context) (contents serverapi.Contents, err error) {
 }
 
 // Grow is part of serverapi.Pool.
-func (p *Pool) Grow(ctx context.Context, size int64) error {
-	return p.disk.Grow(ctx, min(size, serverapi.MaxSize))
+func (p *Pool) Grow(ctx context.Context, room int64) error {
+	return p.disk.Grow(ctx, min(room, serverapi.MaxSize))
 }
 
 // take waits until no other order works on a volume. The caller must call done.
@@ -201,17 +241,36 @@ func (p *Pool) change(memory func()) {
 	memory()
 }
 
-// promise sets room aside, for a further volume or for one that grows.
-func (p *Pool) promise(bytes int64, volumes int) error {
+// promise sets room aside, or given less than nothing frees some.
+func (p *Pool) promise(bytes int64) error {
 	room, err := p.disk.Room()
 	if err != nil {
 		return err
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if (bytes > 0 && p.promised+bytes > room) || (volumes > 0 && len(p.volumes)+p.making+volumes > serverapi.MaxDirectories) {
+	if bytes > 0 && p.promised+bytes > room {
 		return serverapi.ErrNoRoom
 	}
-	p.promised, p.making = p.promised+bytes, p.making+volumes
+	p.promised += bytes
 	return nil
+}
+
+// admit counts a further directory, and promises it its room.
+func (p *Pool) admit(added volume) (err error) {
+	p.change(func() {
+		switch p.counts[added.isSnapshot()]++; {
+		case added.isSnapshot() && p.counts[true] > serverapi.MaxSnapshots:
+			err = errors.Errorf("the pool has %d snapshots, which is its limit: delete some", serverapi.MaxSnapshots)
+		case !added.isSnapshot() && p.counts[false] > serverapi.MaxDirectories:
+			err = serverapi.ErrNoRoom
+		}
+	})
+	if err == nil {
+		err = p.promise(added.cost())
+	}
+	if err != nil {
+		p.change(func() { p.counts[added.isSnapshot()]-- })
+	}
+	return err
 }

@@ -44,6 +44,8 @@ type rig struct {
 	file   string
 	stop   func()
 	export func() error
+	// clients is locked for each of their requests.
+	clients sync.Mutex
 }
 
 func run(t *testing.T, program string, arguments ...string) string {
@@ -95,9 +97,17 @@ func (r *rig) start() *rig {
 		assert.NoError(r.t, disk.Close())
 	})
 	r.source.MayFormat = denied
-	r.Pool, err = Open(disk, func(context.Context) error { return r.export() })
+	r.Pool, err = Open(disk.Path, disk, r)
 	require.NoError(r.t, err)
 	return r
+}
+
+func (r *rig) Export(context.Context) error { return r.export() }
+
+func (r *rig) Hold(_ context.Context, _ string, meanwhile func() error) error {
+	r.clients.Lock()
+	defer r.clients.Unlock()
+	return meanwhile()
 }
 
 // purging lasts until the result is called.

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -69,11 +70,14 @@ func (p *Pool) Purge(ctx context.Context) {
 
 // purge leaves the files to rm, which takes a tree of any depth.
 func (p *Pool) purge(ctx context.Context, path string, v volume) error {
-	if _, err := child.Run(ctx, "rm", "-rf", "--one-file-system", "--", p.dataPath(path)); err != nil {
+	if _, err := child.Run(ctx, "rm", "-rf", "--one-file-system", "--", p.dataPath(path), filepath.Join(p.root.Name(), path, linksDirectory)); err != nil {
 		return err
 	}
 	if v.project != 0 {
-		if err := wait.Until(ctx, closePatience, func() (bool, error) { return p.disk.IsUnused(v.project) }); err != nil {
+		if err := wait.Until(ctx, closePatience, func() (bool, error) {
+			usage, err := p.disk.Usage(v.project)
+			return usage.InodesUsed == 0, err
+		}); err != nil {
 			return errors.Wrap(err, "wait for clients to close its files")
 		}
 		if err := p.disk.Limit(v.project, 0, 0); err != nil {

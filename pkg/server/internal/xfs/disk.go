@@ -26,12 +26,14 @@ const (
 	unfinishedLabel, sealedLabel = "nfsrwx-new", "nfsrwx-pool"
 	// Linux mounts these from 5.10 on, the first that has times after 2038.
 	metadataFeatures, inodeFeatures = "bigtime=1,inobtcount=1,reflink=1,rmapbt=0", "nrext64=0"
-	// sectorSize suits every device that the disk may be restored to.
+	// inodePercent of the disk may hold inodes, which is twice what volumes can be promised. A large disk's default is less.
+	inodePercent = 25
+	// sectorSize suits every device that the disk may be restored to. It is the size of a block too.
 	sectorSize = 4096
 	// freeSpaceMagic begins the second sector of XFS.
 	freeSpaceMagic = "XAGF"
-	// setLabel is FS_IOC_SETFSLABEL.
-	setLabel = 0x41009432
+	// These are FS_IOC_SETFSLABEL and XFS_IOC_FSGROWFSDATA.
+	setLabel, growData = 0x41009432, 0x4010586e
 	// XFS keeps up to 32 MiB for itself, and about a hundredth for its trees. The rest of these is for the server's own files.
 	fixedReserve, reservedPart = 40 << 20, 50
 )
@@ -43,7 +45,7 @@ type Source struct {
 	// Path is where the pool is mounted, over whatever is there.
 	Path     string
 	Identity string
-	// Size is that of a new image, and Shared says that the backend's filesystem holds others' files too.
+	// Shared says that the backend's filesystem holds others' files too. A new image then has Size, or half of what is free if that is less.
 	Size   int64
 	Shared bool
 	// MayFormat returns nil once the daemon has said that the pool has never had a disk.
@@ -103,8 +105,9 @@ func (d *Disk) format(ctx context.Context, source Source) error {
 		return err
 	}
 	klog.InfoS("Formatting the pool's disk")
+	size := "size=" + strconv.Itoa(sectorSize)
 	// To discard would give an image's blocks back.
-	arguments := []string{"-q", "-K", "-i", inodeFeatures, "-s", "size=" + strconv.Itoa(sectorSize), "-m", metadataFeatures + ",uuid=" + source.Identity, "-L", unfinishedLabel, d.device}
+	arguments := []string{"-q", "-K", "-i", inodeFeatures + ",maxpct=" + strconv.Itoa(inodePercent), "-s", size, "-b", size, "-m", metadataFeatures + ",uuid=" + source.Identity, "-L", unfinishedLabel, d.device}
 	if found == unfinished {
 		arguments = append([]string{"-f"}, arguments...)
 	}
@@ -143,8 +146,8 @@ func examine(ctx context.Context, device, identity string) (content, error) {
 	case slices.Contains(words, identity):
 		return sealed, nil
 	}
-	return 0, errors.Errorf("the disk was replaced or used before: it holds %.80q, and not pool %q, so it is left alone: give a new pool a blank disk; for an old one, bind the backend claim to its own",
-		strings.Join(words, " "), identity)
+	return 0, errors.Errorf("the disk was replaced or used before: it holds %.80q, and not %q, so it is left alone: give a new pool a blank disk; for an old one, bind the backend claim to its own",
+		serverapi.PoolName(strings.Join(words, " ")), serverapi.PoolName(identity))
 }
 
 // readAfresh drops the device's cache, which XFS bypasses. It also reads, because wipefs takes a disk that fails for a blank one.
@@ -202,17 +205,43 @@ func (d *Disk) Room() (int64, error) {
 	return size - size/reservedPart - fixedReserve, errors.Wrap(err, "examine the pool's disk")
 }
 
-// Grow takes up all of the device, after it has brought an image to a size.
-func (d *Disk) Grow(ctx context.Context, size int64) error {
+// Grow is part of serverapi.Pool.
+func (d *Disk) Grow(_ context.Context, room int64) error {
 	d.growing.Lock()
 	defer d.growing.Unlock()
 	if d.image != nil {
-		if err := d.image.grow(size); err != nil {
+		has, err := d.Room()
+		if err != nil {
+			return err
+		}
+		if err := d.image.grow(max(room-has, 0) * (reservedPart + 2) / reservedPart); err != nil {
 			return err
 		}
 	}
-	_, err := child.Run(ctx, "xfs_growfs", d.Path)
-	return errors.Wrap(err, "grow the pool's filesystem")
+	return errors.Wrap(d.fillDevice(), "grow the pool's filesystem")
+}
+
+// fillDevice does without xfs_growfs, which goes by the first mount on a path, and so takes the size of the backend's device for an image's.
+func (d *Disk) fillDevice() error {
+	device, err := os.Open(d.device)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	size, err := device.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	root, err := os.Open(d.Path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	request := struct {
+		blocks       uint64
+		inodePercent uint32
+	}{uint64(size) / sectorSize, inodePercent}
+	return ioctl(root, growData, unsafe.Pointer(&request))
 }
 
 // Close unmounts the filesystem once its last file is closed.

@@ -63,7 +63,7 @@ func (i *image) prepare(ctx context.Context, source Source) error {
 		if err := source.MayFormat(ctx); err != nil {
 			return err
 		}
-		if err := i.allocate(source.Size); err != nil {
+		if err := i.allocate(func(_, most int64) int64 { return min(source.Size, max(most/2, minImageSize)) }); err != nil {
 			return err
 		}
 		if err := flush(source.Path); err != nil {
@@ -74,26 +74,31 @@ func (i *image) prepare(ctx context.Context, source Source) error {
 	return err
 }
 
-// allocate never shrinks. On a disk of its own an image takes what there is, as the backend's filesystem has some of the size.
-func (i *image) allocate(size int64) error {
+// allocate never shrinks. On a disk of its own an image takes what there is. Among others' files, share says how much it takes, by what it has and the most that it could.
+func (i *image) allocate(share func(has, most int64) int64) error {
 	var file unix.Stat_t
 	var backend unix.Statfs_t
 	if err := cmp.Or(unix.Fstat(int(i.file.Fd()), &file), unix.Fstatfs(int(i.file.Fd()), &backend)); err != nil {
 		return errors.Wrap(err, "examine the pool's image")
 	}
-	most := file.Blocks*512 + int64(backend.Bavail)*backend.Bsize - spareBytes
+	const unit = 1 << 20
+	most := (file.Blocks*512 + int64(backend.Bavail)*backend.Bsize - spareBytes) / unit * unit
+	size := max(most, minImageSize)
+	if i.shared {
+		size = (share(file.Size, most) + unit - 1) / unit * unit
+	}
 	switch {
 	case size <= file.Size:
 		return nil
-	case most < minImageSize, i.shared && most < size:
-		return errors.Errorf("the backend's filesystem has room for %d MiB, and the pool needs %d MiB: free some, or lower poolSize", max(most, 0)>>20, size>>20)
+	case most < size:
+		return errors.Errorf("the backend's filesystem has room for %d MiB, and the pool needs %d MiB: free some", max(most, 0)/unit, size/unit)
 	}
-	err := unix.Fallocate(int(i.file.Fd()), 0, 0, min(size, most)&^(1<<20-1))
+	err := unix.Fallocate(int(i.file.Fd()), 0, 0, size)
 	return errors.Wrap(cmp.Or(err, i.file.Sync()), "allocate the pool's image, which needs a backend with block devices, or a filesystem such as ext4 or XFS")
 }
 
-func (i *image) grow(size int64) error {
-	if err := i.allocate(size); err != nil {
+func (i *image) grow(by int64) error {
+	if err := i.allocate(func(has, _ int64) int64 { return has + by }); err != nil {
 		return err
 	}
 	loop, err := os.OpenFile(i.loop.Name(), os.O_RDWR, 0)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/pkg/errors"
 	"golang.org/x/sys/unix"
+
+	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
 )
 
 // These are from the kernel's fs.h and dqblk_xfs.h.
@@ -30,12 +32,12 @@ type attributes struct {
 
 // quota is the kernel's fs_disk_quota.
 type quota struct {
-	version, kind        int8
-	fields               uint16
-	id                   uint32
-	blocks, _, inodes, _ uint64
-	_, inodesUsed        uint64
-	_                    [56]byte
+	version, kind          int8
+	fields                 uint16
+	id                     uint32
+	blocks, _, inodes, _   uint64
+	blocksUsed, inodesUsed uint64
+	_                      [56]byte
 }
 
 func ioctl(file *os.File, request uintptr, argument unsafe.Pointer) error {
@@ -55,8 +57,11 @@ func ProjectOf(directory *os.File) (uint32, error) {
 	return found.project, nil
 }
 
+// ProjectOf is part of pool.Disk.
+func (*Disk) ProjectOf(directory *os.File) (uint32, error) { return ProjectOf(directory) }
+
 // SetProject has all that is made in an empty directory count for a project. XFS then refuses links and renames into it from any other.
-func SetProject(directory *os.File, project uint32) error {
+func (*Disk) SetProject(directory *os.File, project uint32) error {
 	return errors.Wrap(ioctl(directory, setAttributes, unsafe.Pointer(&attributes{flags: inheritsProject, project: project})), "give a directory its project")
 }
 
@@ -66,14 +71,17 @@ func (d *Disk) Limit(project uint32, bytes, inodes int64) error {
 	return errors.Wrap(d.quotactl(setProjectLimits, project, &limits), "set a volume's limits")
 }
 
-// IsUnused reports whether a project has no files left, not even removed ones that are still open.
-func (d *Disk) IsUnused(project uint32) (bool, error) {
+// Usage returns a project's limit on bytes as its Size, and what it uses. That includes removed files that are still open.
+func (d *Disk) Usage(project uint32) (serverapi.Usage, error) {
 	var found quota
 	if err := d.quotactl(getProjectQuota, project, &found); err != nil && !errors.Is(err, unix.ENOENT) {
-		return false, errors.Wrap(err, "read a volume's quota")
+		return serverapi.Usage{}, errors.Wrap(err, "read a volume's quota")
 	}
-	return found.inodesUsed == 0, nil
+	return serverapi.Usage{Size: int64(found.blocks) * quotaBlock, BytesUsed: found.blocksUsed * quotaBlock, InodesUsed: found.inodesUsed}, nil
 }
+
+// Clone gives an empty file the blocks of another, until either is changed.
+func (*Disk) Clone(to, from *os.File) error { return unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) }
 
 func (d *Disk) quotactl(command uintptr, project uint32, argument *quota) error {
 	device, err := unix.BytePtrFromString(d.device)
