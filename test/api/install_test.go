@@ -172,15 +172,17 @@ func classesIn(t *testing.T, manifest string) (classes []string) {
 
 func TestBothInstallsMakeTheManualsClass(t *testing.T) {
 	t.Parallel()
-	assert.Equal(t, []string{"nfsrwx nfsrwx.io", "openebs-rwx openebs.io/nfsrwx"}, classesIn(t, readRepository(t, "deploy/kubectl/storageclass.yaml")))
+	assert.Equal(t, []string{"nfsrwx nfsrwx.io", "nfsrwx-pooled nfsrwx.io", "openebs-rwx openebs.io/nfsrwx"}, classesIn(t, readRepository(t, "deploy/kubectl/storageclass.yaml")))
 	helm, err := tools.Path(t.Context(), "helm")
 	require.NoError(t, err)
 	for value, want := range map[string][]string{
-		"nfsStorageClass.enabled=true":        {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx"},
-		"nfsStorageClass.isDefaultClass=true": {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx true"},
-		"nodePlugin.enabled=false":            {"nfsrwx openebs.io/nfsrwx", "openebs-kernel-nfs openebs.io/nfsrwx"},
-		"nfsStorageClass.name=nfsrwx":         {"nfsrwx openebs.io/nfsrwx"},
-		"nfsStorageClass.secondName=":         {"openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.enabled=true":                            {"nfsrwx nfsrwx.io", "nfsrwx-pooled nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.isDefaultClass=true":                     {"nfsrwx nfsrwx.io", "nfsrwx-pooled nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx true"},
+		"nodePlugin.enabled=false":                                {"nfsrwx openebs.io/nfsrwx", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.name=nfsrwx":                             {"nfsrwx openebs.io/nfsrwx", "nfsrwx-pooled nfsrwx.io"},
+		"nfsStorageClass.nfsServerType=ganesha":                   {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.parameters.allowedClients=all":           {"nfsrwx nfsrwx.io", "openebs-kernel-nfs openebs.io/nfsrwx"},
+		"nfsStorageClass.secondName=,nfsStorageClass.pooledName=": {"openebs-kernel-nfs openebs.io/nfsrwx"},
 	} {
 		rendered, err := proc.Output(proc.Command(t.Context(), helm, "template", filepath.Join(cluster.RepositoryRoot(), chart), "--set="+value))
 		require.NoError(t, err, value)

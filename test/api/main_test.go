@@ -77,6 +77,9 @@ func runTests(m *testing.M) error {
 		return err
 	}
 
+	if err := standin.BuildPools(); err != nil {
+		return err
+	}
 	code := m.Run()
 	if common.plane != nil {
 		defer common.plane.stop()
@@ -124,6 +127,7 @@ func startPlaneBy(start func(context.Context) (*cluster.ControlPlane, error)) (*
 	if p.kubelet, err = standin.StartKubelet(life, p.Client); err != nil {
 		return p, err
 	}
+	p.kubelet.PlayPools(life, filepath.Join(p.Dir, "pools"))
 	if p.backend, err = standin.StartBackend(life, p.Client); err != nil {
 		return p, err
 	}

@@ -52,7 +52,12 @@ func TestAVolumesStateBecomesMetricsAndEvents(t *testing.T) {
 	})
 	assert.Positive(t, d.metric("nfsrwx_provision_duration_seconds_count"))
 	assert.Positive(t, d.metric(`nfsrwx_provision_failures_total{reason="NoBackendClass"}`))
-	_, exported := d.get("/metrics")
+	p := tn.poolOf(tn.newClaim(tn.newPooledClass(nil)))
+	var exported string
+	tn.await("a pool has all its series", func() bool {
+		_, exported = d.get("/metrics")
+		return regexp.MustCompile(`nfsrwx_pool_volumes\{.*`+p.name()).MatchString(exported) && strings.Contains(exported, "\nnfsrwx_volume_pool{")
+	})
 	for _, used := range regexp.MustCompile(`nfsrwx_\w+`).FindAllString(readRepository(t, chart+"/files/alerts.yaml")+readRepository(t, chart+"/files/dashboard.json"), -1) {
 		assert.Regexp(t, `(?m)^`+used+`\b`, exported, "the chart uses a series that is not exported")
 	}
@@ -61,7 +66,7 @@ func TestAVolumesStateBecomesMetricsAndEvents(t *testing.T) {
 	for _, match := range regexp.MustCompile(`(?m)^# TYPE (nfs\w+)`).FindAllStringSubmatch(exported, -1) {
 		names = append(names, match[1])
 	}
-	assert.ElementsMatch(t, names, manual.Read(t, "docs/reference/metrics.md").Names("volumes", "the-daemon"))
+	assert.ElementsMatch(t, names, manual.Read(t, "docs/reference/metrics.md").Names("volumes", "pools", "the-daemon"))
 
 	tn.kubelet.Fail(tn.namespace, standin.Fault{})
 	remove(tn, tn.Client.CoreV1().Pods(tn.servers), tn.podsOf(c)[0].Name)

@@ -42,6 +42,8 @@ type bench struct {
 	report        report
 	// alone holds the trials of a small burst, with which later measures are compared.
 	alone []trial
+	// pooled is the same for pools.
+	pooled []pooledTrial
 }
 
 var measures = []struct {
@@ -52,6 +54,8 @@ var measures = []struct {
 	{"hundred", (*bench).measureSmall},
 	{"stuck", (*bench).measureStuck},
 	{"thousand", (*bench).measureLarge},
+	{"pooled", (*bench).measurePooled},
+	{"crowd", (*bench).measureCrowd},
 	{"strangers", (*bench).measureStrangers},
 	{"failover", (*bench).measureFailover},
 }
@@ -71,7 +75,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&b.program.path, "provisioner", "bin/provisioner-nfs", "binary that serves openebs.io/nfsrwx; arguments after -- and OPENEBS_ variables are passed on to it")
 	flag.BoolVar(&b.program.admin, "admin", false, "give it an administrator's rights, not those of nfsrwx's manifests")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measure, of which the median is printed")
-	flag.IntVar(&b.large, "volumes", defaultLarge, "volumes in the measure named thousand")
+	flag.IntVar(&b.large, "volumes", defaultLarge, "volumes in the measures named thousand and pooled, and a tenth of those in crowd")
 	flag.IntVar(&b.failoverBurst, "burst", defaultFailoverBurst, "new claims in the measure named failover")
 	only := flag.String("only", strings.Join(measureNames(), ","), "measures to take")
 	chart := flag.String("chart", "", "SVG file to draw the results in")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/pkg/errors"
@@ -75,6 +76,7 @@ func (s *stage) playNodes(ctx context.Context) (err error) {
 	if s.kubelet, err = standin.StartKubelet(ctx, s.Client); err != nil {
 		return err
 	}
+	s.kubelet.PlayPools(ctx, filepath.Join(s.Dir, "pools"))
 	for _, node := range []string{"node-1", "node-2"} {
 		if err := s.addNode(ctx, node); err != nil {
 			return err

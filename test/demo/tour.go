@@ -10,6 +10,7 @@ import (
 	snapshots "github.com/kubernetes-csi/external-snapshotter/client/v8/clientset/versioned/typed/volumesnapshot/v1"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nfsrwx/nfsrwx/test/harness"
@@ -19,6 +20,7 @@ const (
 	claim, snapshot, restored = "shared", "nightly", "restored"
 	writer, reader            = "writer", "reader"
 	fsGroup                   = 2000
+	pooledClass               = "nfsrwx-pooled"
 )
 
 // tour does what a tenant would, and checks each result.
@@ -47,7 +49,24 @@ func (t tour) run(ctx context.Context) error {
 	if err := t.startPod(ctx, restored, harness.Nodes()[1], restored); err != nil {
 		return err
 	}
-	return t.show(ctx, restored, "cat /data/hello", message)
+	if err := t.show(ctx, restored, "cat /data/hello", message); err != nil {
+		return err
+	}
+	return t.pool(ctx)
+}
+
+func (t tour) pool(ctx context.Context) error {
+	for _, home := range []struct{ name, how string }{{"home-1", "which starts a pool"}, {"home-2", "in that pool"}} {
+		claim := harness.NewClaim(home.name)
+		claim.Spec.StorageClassName, claim.Spec.Resources.Requests[corev1.ResourceStorage] = new(pooledClass), resource.MustParse("8Mi")
+		if err := t.bind(ctx, claim, "of 8Mi and class "+pooledClass+", "+home.how); err != nil {
+			return err
+		}
+	}
+	if err := t.startPod(ctx, "pooled", harness.Nodes()[0], "home-2"); err != nil {
+		return err
+	}
+	return t.show(ctx, "pooled", "dd if=/dev/zero of=/data/large bs=1M count=9 conv=fsync 2>&1 | grep space; df -Ph /data", "No space left", "8.0M")
 }
 
 func (t tour) share(ctx context.Context, message string) error {
@@ -78,7 +97,7 @@ func (t tour) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, how
 	if volume.PV.Spec.CSI == nil {
 		return errors.Errorf("PV %s is not of kind csi", volume.PV.Name)
 	}
-	t.progress.Say("Bound after %.0f s, to a csi volume of %s", time.Since(created).Seconds(), volume.PV.Spec.CSI.Driver)
+	t.progress.Say("Bound after %.1f s, to a csi volume of %s", time.Since(created).Seconds(), volume.PV.Spec.CSI.Driver)
 	return nil
 }
 

@@ -50,6 +50,7 @@ var tasks = []task{
 	{"import", withPrivateVolume, hasVolume},
 	{"convert", withNFSVolume, hasVolume},
 	{"park", withVolume, hasVolume},
+	{"pool", withVolume, hasVolume},
 	{"permissions", withVolume, hasVolume},
 	{"change-settings", withVolume, hasVolume},
 	{"dead-node", withDeadServerNode, hasVolume},

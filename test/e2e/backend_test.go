@@ -39,7 +39,7 @@ func mountPoint(s *scenario.Scenario, volume *harness.Volume) string {
 
 // isMounted also sees a filesystem that only another namespace, or nfsd, holds.
 func isMounted(s *scenario.Scenario, node string, volume *harness.Volume) bool {
-	return s.Shell(node, `[[ ! -e /sys/fs/ext4/`+deviceName(s, volume)+`/journal_task ]] || echo yes`) != ""
+	return s.Shell(node, `[[ ! -e /sys/fs/ext4/`+deviceName(s, volume)+`/journal_task && ! -e /sys/fs/xfs/`+deviceName(s, volume)+`/log ]] || echo yes`) != ""
 }
 
 // assertAlwaysUnmountedFirst goes by what each node found on the disk as it mounted it, and so by no clock.

@@ -90,8 +90,7 @@ func awaitRemoved(s *scenario.Scenario, volume *harness.Volume) {
 		if err != nil {
 			return err
 		}
-		// Each has the PV's name in its own, or in that of its claim.
-		if strings.Contains(objects, volume.PV.Name) {
+		if strings.Contains(objects, volume.PV.Name) || strings.Contains(objects, volume.ServerName) {
 			return errors.Errorf("some of %s's remain:\n%s", volume.PV.Name, objects)
 		}
 		return nil

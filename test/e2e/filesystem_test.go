@@ -64,7 +64,7 @@ func TestFioVerifiesFromTwoNodes(t *testing.T) {
 
 func TestFilesBehaveAsOnADisk(t *testing.T) {
 	t.Parallel()
-	scenario.WithEachEngine(t, func(t *testing.T, s *scenario.Scenario) {
+	scenario.WithEachServer(t, func(t *testing.T, s *scenario.Scenario) {
 		volume := s.Volume("data")
 		first, second := s.Client("first", scenario.Node1, "data"), s.Client("second", scenario.Node2, "data")
 		assertColdReads(t, s, volume, first, second)
@@ -81,7 +81,7 @@ func assertColdReads(t *testing.T, s *scenario.Scenario, volume *harness.Volume,
 	_, err := onNode(s, clients[0], volume, `mkdir sizes; cd sizes; for size in 5 4096 70000 300000 1048577 3000000; do head -c $size /dev/urandom >$size; done
 		for place in 1 9; do dd if=70000 of=holes bs=300000 seek=$place conv=notrunc status=none; done; truncate -s 4000000 holes; sync -- *`)
 	require.NoError(t, err)
-	want := inServer(s, s.Server(volume), "cd /nfsshare/data/sizes; cksum -- *")
+	want := inServer(s, s.Server(volume), "cd "+volume.Directory+"/sizes; cksum -- *")
 	require.Contains(t, want, " 4000000 holes")
 	for _, client := range clients {
 		for _, read := range []string{"true", `copy=$(mktemp -d); timeout -s KILL 60 cp --sparse=always -- * $copy; cd $copy`} {

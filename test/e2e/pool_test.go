@@ -3,15 +3,16 @@
 package e2e_test
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	corev1 "k8s.io/api/core/v1"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/harness"
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
@@ -33,86 +34,79 @@ func TestAPoolsDiskOnEachKernel(t *testing.T) {
 	}
 }
 
-// writer appends under one lock until the test ends, and notes when.
-const writer = `(flock 3; until [[ -e stop ]]; do echo step | dd of=%[1]d/locked oflag=append conv=notrunc,fsync status=none && echo step >&3 || echo failed; echo $EPOCHREALTIME; sleep 0.1; done) 3>>%[1]d/held >steps 2>&1 </dev/null &`
-
-// longestStep waits for two more of the writer's.
-func longestStep(t *testing.T, beside func(string) string) time.Duration {
-	t.Helper()
-	steps := beside(`lines=$(wc -l <steps); until (($(wc -l <steps) > lines + 1)); do sleep 0.2; done; cat steps`)
-	assert.Regexp(t, `^[0-9.\n]+$`, steps)
-	var longest, last time.Duration
-	for _, step := range strings.Fields(steps) {
-		at, _ := time.ParseDuration(step + "s")
-		if last != 0 {
-			longest = max(longest, at-last)
-		}
-		last = at
-	}
-	return longest.Round(10 * time.Millisecond)
-}
-
-func TestAPoolsServerHoldsEachVolumeToItsSize(t *testing.T) {
+func TestAPoolHoldsEachVolumeToItsSize(t *testing.T) {
 	t.Parallel()
-	for _, disk := range []struct {
-		class, node string
-		mode        corev1.PersistentVolumeMode
-	}{
-		{backend.Class, scenario.Node1, corev1.PersistentVolumeBlock},
-		{backend.UnfencedClass, scenario.Node2, corev1.PersistentVolumeFilesystem},
-		{backend.HostPathClass, scenario.Node1, corev1.PersistentVolumeFilesystem},
+	for _, disk := range []struct{ class, node, mode, grown string }{
+		// 600Mi is more than the pool's disk has, and the unfenced disks cannot grow.
+		{backend.Class, scenario.Node1, "Block", "600"},
+		{backend.UnfencedClass, scenario.Node2, "Block", "300"},
+		{backend.HostPathClass, scenario.Node2, "Filesystem", "600"},
 	} {
 		t.Run(disk.class, func(t *testing.T) {
 			t.Parallel()
-			p := newPoolServer(t, disk.node, disk.class, disk.mode, "512Mi")
-			p.order(about("create", 1, 4), about("create", 2, 1), about("create", 3, 16))
-			assert.Regexp(t, `^507 `, p.send(poolIdentity, about("create", 4, 512)))
-			assert.Regexp(t, `^503 .*does not serve pool`, p.send(pooledIdentity(9), about("remove", 1, 0)))
-			beside := p.mount(1, 2, 3)
-			beside(fmt.Sprintf(writer, 3))
+			p := newPooled(t, disk.class, "512Mi", onlyOn(disk.node))
+			volume := p.volume("bytes", "4Mi")
+			for claim, size := range map[string]string{"inodes": "1Mi", "neighbour": "16Mi"} {
+				require.Equal(t, volume.ServerName, p.volume(claim, size).ServerName)
+			}
+			assert.Equal(t, disk.mode, p.Kubectl("get", "pvc", volume.ServerName, "--namespace="+volume.ServerNamespace, "-o=jsonpath={.spec.volumeMode}"))
+			node := scenario.OtherNode(disk.node)
+			root, neighbour := p.asRoot("root", node, "bytes", also("inodes")), startLocker(t, p.Client("neighbour", node, "neighbour"), "hold")
 
-			assert.Equal(t, "4096 1024\n", beside("df --output=size,itotal 1 | tail -n 1 | xargs"))
-			assert.Contains(t, beside("! dd if=/dev/zero of=1/large bs=1M count=5 conv=fsync 2>&1"), "No space left")
-			assert.Equal(t, "255\n", beside("for i in {1..300}; do : 2>/dev/null >2/$i || break; done; ls 2 | wc -l"))
-			assert.Contains(t, beside("! ln 2/1 1/link 2>&1"), "cross-device")
-			assert.Contains(t, beside(fmt.Sprintf("mkdir 0; mount.nfs '%s' 0 -o nfsvers=4.2; ! touch 0/file 2>&1", mountSource(p.address, "/pool"))), "cannot touch", "no quota holds the pool's own directory")
-			p.order(about("update", 1, 8), about("remove", 2, 0), about("create", 4, 1))
-			beside("dd if=/dev/zero of=1/large bs=1M count=5 conv=fsync")
-			assert.Contains(t, beside("! touch 2/new 2>&1"), "Stale file handle")
-			t.Logf("a neighbour's longest step was %s", longestStep(t, beside))
+			assert.Equal(t, "4096\n1024\n", root.Run("for unit in -k -i; do df -P $unit /data | awk 'END {print $2}'; done"))
+			assert.Contains(t, root.Run("! dd if=/dev/zero of=/data/large bs=1M count=5 conv=fsync 2>&1"), "No space left")
+			assert.Equal(t, "255\n", root.Run("cd /also/inodes; for i in $(seq 300); do (: >$i) 2>/dev/null || break; done; ls | wc -l"))
+			assert.Contains(t, root.Run("! ln /also/inodes/1 /data/link 2>&1"), "ross-device")
+			assert.Equal(t, "large\n", root.Run("cd /data; ls; ! ls ../manifest.json /data/../../trash 2>/dev/null"))
+			assert.Regexp(t, `bytes +4Mi +[34][.0-9]*Mi +Serving .* pool-`, plugin(t, p.Scenario, "list"))
+			assert.Regexp(t, strings.TrimPrefix(volume.ServerName, "nfs-")+` +\S+ +3 +0 `, plugin(t, p.Scenario, "pools"))
 
-			p.restart()
-			t.Logf("the restart stalled it for %s", longestStep(t, beside))
-			assert.Equal(t, "5242880\n", beside("dd if=1/large iflag=direct bs=1M status=none | wc -c"))
-			assert.Regexp(t, `0001","size":8388608.*0003".*0004"`, p.order("list {}"))
-			assert.Regexp(t, `^410 `, p.send(poolIdentity, about("update", 2, 1)))
+			p.grow("bytes", disk.grown+"Mi")
+			root.Run("dd if=/dev/zero of=/data/large bs=1M count=8 conv=fsync 2>/dev/null; [ $(df -Pm /data | awk 'END {print $2}') = " + disk.grown + " ]")
+			// The node keeps its connection for the volume that is left.
+			p.Kubectl("delete", "pod/root", "pvc/inodes")
+			p.Kubectl("wait", "pv/"+volume.PV.Name, "--for=jsonpath={.status.phase}=Bound")
+			assertStall(t, "all that", neighbour.longestStep(), failoverStall)
+			p.DeleteServer(volume)
+			assertStall(t, "the restart", neighbour.longestStep(), failoverStall)
+			assert.Equal(t, "8388608\n", inServer(p.Scenario, p.Server(volume), "wc -c <"+volume.Directory+"/large"))
+
+			p.Kubectl("delete", "pod,pvc", "--all")
+			awaitRemoved(p.Scenario, volume)
 		})
 	}
 }
 
-func TestAPoolsServerStaysSmallWith500Volumes(t *testing.T) {
-	p := newPoolServer(t, scenario.Node1, backend.Class, corev1.PersistentVolumeBlock, "1Gi")
-	t.Logf("the first volume: %s", p.order(about("create", 0, 16)))
-	beside := p.mount(0)
-	beside(fmt.Sprintf(writer, 0))
-	var orders []string
-	for number := 1; number < 499; number++ {
-		orders = append(orders, about("create", number, 1))
-	}
-	began := time.Now()
-	p.order(orders...)
-	t.Logf("%d more took %s", len(orders), time.Since(began))
-	t.Logf("the last: %s", p.order(about("create", 499, 1)))
-	var others []int
-	for number := 481; number < 500; number++ {
-		others = append(others, number)
-	}
-	besideOthers := p.mount(others...)
-	besideOthers("for volume in [0-9]*; do echo $volume >$volume/name; done")
-	t.Logf("a neighbour's longest step was %s", longestStep(t, beside))
-	assert.LessOrEqual(t, residentKiB(t, p.s, p.pod), 64<<10)
+// renamer goes round 100 directories, and gives the one file in each the number of the round. So at any instant the numbers fall by 1 at most, once.
+const renamer = `round=0; while [ ! -e /tmp/stop ]; do for d in $(seq 100); do mv $d/round-$round $d/round-$((round + 1)); done; round=$((round + 1)); done`
 
-	p.restart()
-	t.Logf("the restart stalled it for %s", longestStep(t, beside))
-	assert.Equal(t, besideOthers("ls"), besideOthers("for volume in [0-9]*; do dd if=$volume/name iflag=direct status=none; done"))
+func TestAPooledSnapshotShowsOneInstant(t *testing.T) {
+	for _, node := range harness.Nodes() {
+		t.Run(node, func(t *testing.T) {
+			p := newPooled(t, "", "1Gi", onlyOn(node))
+			volume, client := p.volume("data", "100Mi"), scenario.OtherNode(node)
+			p.volume("neighbour", "16Mi")
+			inServer(p.Scenario, p.Server(volume), "cd "+volume.Directory+`; umask 0; for d in $(seq 100); do mkdir $d; : >$d/round-0; seq 100 | split -l 1 - $d/; done`)
+			writer, neighbour := p.Client("writer", client, "data"), startLocker(t, p.Client("neighbour", client, "neighbour"), "hold")
+			writer.Run("cd /data; (" + renamer + ") >/tmp/renamer.log 2>&1 &\nuntil [ -e 50/round-1 ] || [ ! -e 50/round-0 ]; do sleep 0.2; done")
+			neighbour.longestStep()
+			began := time.Now()
+			takeSnapshot(t, p.Scenario, "nightly", "data")
+			t.Logf("the snapshot of 10,000 files took %s", time.Since(began).Round(100*time.Millisecond))
+			assertStall(t, "a neighbour's snapshot", neighbour.longestStep(), failoverStall)
+			assert.Empty(t, writer.Run("touch /tmp/stop; cat /tmp/renamer.log"))
+
+			p.Kubectl("delete", "pod/writer", "pvc/data")
+			p.Kubectl("wait", "pv/"+volume.PV.Name, "--for=delete", "--timeout="+harness.Patience.String())
+			restored := p.volume("restored", "100Mi", from("VolumeSnapshot", "nightly"))
+			found := strings.Fields(inServer(p.Scenario, p.Server(restored), "cd "+restored.Directory+`; find -type f | wc -l; for d in $(seq 100); do echo $d/round-*; done | sed 's/[0-9]*.round-//g' | uniq`))
+			t.Logf("the files, and the rounds: %v", found)
+			require.Equal(t, "10100", found[0])
+			require.LessOrEqual(t, len(found[1:]), 2)
+			first, _ := strconv.Atoi(found[1])
+			assert.Positive(t, first)
+			assert.Contains(t, [][]string{{found[1]}, {found[1], strconv.Itoa(first - 1)}}, found[1:])
+			assert.Equal(t, "1\n", p.Client("reader", client, "restored").Run("cat /data/7/aa"))
+		})
+	}
 }

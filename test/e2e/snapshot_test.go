@@ -15,12 +15,17 @@ import (
 	"github.com/nfsrwx/nfsrwx/test/scenario"
 )
 
-func takeSnapshot(t *testing.T, s *scenario.Scenario, name, claim string) {
+func snapshotFile(t *testing.T, name, claim string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "snapshot.yaml")
 	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil,
 		"{apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, metadata: {name: %s}, spec: {source: {persistentVolumeClaimName: %s}}}", name, claim), 0o600))
-	s.Kubectl("create", "--filename="+file)
+	return file
+}
+
+func takeSnapshot(t *testing.T, s *scenario.Scenario, name, claim string) {
+	t.Helper()
+	s.Kubectl("create", "--filename="+snapshotFile(t, name, claim))
 	s.Kubectl("wait", "volumesnapshot", name, "--for=jsonpath={.status.readyToUse}=true", "--timeout="+harness.Patience.String())
 }
 

@@ -78,6 +78,6 @@ func (w workload) verify(s *scenario.Scenario, volume *harness.Volume) {
 	t := w.creator.t
 	t.Helper()
 	count := strconv.Itoa(w.creator.reported)
-	assert.Equal(t, w.creator.client.InScratch("seq "+count), inServer(s, s.Server(volume), "cd /nfsshare/data/files; cat $(seq "+count+")"))
+	assert.Equal(t, w.creator.client.InScratch("seq "+count), inServer(s, s.Server(volume), "cd "+volume.Directory+"/files; cat $(seq "+count+")"))
 	t.Logf("%s files were acknowledged", count)
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,8 @@ type Volume struct {
 	ServerName, ServerNamespace string
 	// Address is that of its Service, and Path that of its export.
 	Address, Path string
+	// Directory is where its server has its files.
+	Directory string
 
 	serverPods metav1.ListOptions
 	cluster    *Cluster
@@ -26,6 +29,9 @@ func (c *Cluster) volume(ctx context.Context, name string) (*Volume, error) {
 		return nil, err
 	}
 	server := "nfs-" + name
+	if _, named, found := strings.Cut(pv.Annotations["nfsrwx.io/server-name"], "/"); found {
+		server = named
+	}
 	found, err := c.Client.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + server})
 	if err != nil {
 		return nil, err
@@ -33,9 +39,12 @@ func (c *Cluster) volume(ctx context.Context, name string) (*Volume, error) {
 	if len(found.Items) != 1 {
 		return nil, errors.Errorf("%d Deployments are named %s", len(found.Items), server)
 	}
-	deployment, path := found.Items[0], "/"+name
-	if pv.Annotations["nfsrwx.io/layout"] != "data" {
-		path = "/"
+	deployment, path, directory := found.Items[0], "/", "/nfsshare"
+	switch identity := pv.Annotations["nfsrwx.io/identity"]; pv.Annotations["nfsrwx.io/layout"] {
+	case "data":
+		path, directory = "/"+name, "/nfsshare/data"
+	case "pool":
+		path, directory = "/"+identity, "/nfsshare/volumes/"+identity+"/data"
 	}
 	address := pv.Annotations["nfsrwx.io/address"]
 	// 0.11's volumes have no annotation.
@@ -44,7 +53,7 @@ func (c *Cluster) volume(ctx context.Context, name string) (*Volume, error) {
 	}
 	return &Volume{
 		PV: pv, ServerName: server, ServerNamespace: deployment.Namespace, cluster: c, Address: address,
-		Path: path, serverPods: metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)},
+		Path: path, Directory: directory, serverPods: metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)},
 	}, nil
 }
 

@@ -35,7 +35,7 @@ CMD ["pause"]
 
 var suiteImage = regexp.MustCompile(`nfsrwx-suite/(agnhost|busybox|jessie-dnsutils|nginx|pause):\S+`)
 
-// FOCUS picks some of the suite's tests, and ENGINE the server's type.
+// FOCUS picks some of the suite's tests, ENGINE the server's type, and POOL a poolSize.
 func TestKubernetesStorageSuite(t *testing.T) {
 	s, dir, module := scenario.New(t), t.TempDir(), tools.Module("conformance")
 	programs, err := tools.BuildGo(t.Context(), module, "tool")
@@ -59,7 +59,8 @@ func TestKubernetesStorageSuite(t *testing.T) {
 	}
 
 	_, err = s.Cluster.Client.StorageV1().StorageClasses().Create(t.Context(), &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "conformance"}, Provisioner: scenario.CSI, Parameters: map[string]string{"serverType": cmp.Or(os.Getenv("ENGINE"), string(scenario.Kernel))},
+		ObjectMeta: metav1.ObjectMeta{Name: "conformance"}, Provisioner: scenario.CSI,
+		Parameters:   map[string]string{"serverType": cmp.Or(os.Getenv("ENGINE"), string(scenario.Kernel)), "poolSize": os.Getenv("POOL")},
 		MountOptions: []string{"vers=4.2", "hard", "noresvport"},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)

@@ -51,6 +51,17 @@ func WithEachEngine(t *testing.T, test func(*testing.T, *Scenario)) {
 	}
 }
 
+// WithEachServer is WithEachEngine, and then the test on a pool.
+func WithEachServer(t *testing.T, test func(*testing.T, *Scenario)) {
+	t.Helper()
+	WithEachEngine(t, test)
+	t.Run("pool", func(t *testing.T) {
+		s := New(t)
+		s.PoolSize = "4Gi"
+		test(t, s)
+	})
+}
+
 // WithEachKind is WithEachEngine for both kinds of volume.
 func WithEachKind(t *testing.T, test func(*testing.T, *Scenario)) {
 	t.Helper()
@@ -71,6 +82,9 @@ func (s *Scenario) OfClass(parameters map[string]string) func(*corev1.Persistent
 	class := &storagev1.StorageClass{
 		AllowVolumeExpansion: new(true),
 		Provisioner:          s.Provisioner, Parameters: map[string]string{"serverType": string(s.Engine), "backendStorageClass": s.Backend},
+	}
+	if s.PoolSize != "" {
+		class.Parameters["poolSize"] = s.PoolSize
 	}
 	maps.Copy(class.Parameters, parameters)
 	name := s.CreateClass(class)

@@ -76,6 +76,8 @@ type Scenario struct {
 	Engine Engine
 	// Backend is the class of their disks, or "" for the default.
 	Backend string
+	// PoolSize is that of their class, or "" for servers of their own. Claims share a pool only if they share a class.
+	PoolSize string
 	// Provisioner is that of their class.
 	Provisioner string
 	// Kind is that of the volumes that Volume returns.
@@ -103,7 +105,7 @@ func New(tb testing.TB) *Scenario {
 func (s *Scenario) Claim(name string, edits ...func(*corev1.PersistentVolumeClaim)) {
 	s.t.Helper()
 	claim := harness.NewClaim(name)
-	if s.Engine != Kernel || s.Backend != "" || s.Provisioner != OpenEBS {
+	if s.Engine != Kernel || s.Backend != "" || s.PoolSize != "" || s.Provisioner != OpenEBS {
 		edits = append([]func(*corev1.PersistentVolumeClaim){s.OfClass(nil)}, edits...)
 	}
 	for _, edit := range edits {

@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	stderrors "errors"
+	"strings"
 	"sync"
 
 	"github.com/pkg/errors"
@@ -19,6 +20,8 @@ const (
 	Provisioner = "example.com/disk"
 	// MinimumSize is what Backend rounds a disk up to, as clouds do.
 	MinimumSize = "10Gi"
+	// NoBlockClass starts the name of a class that gives no block devices.
+	NoBlockClass = "no-block"
 	// DefaultZone is where a disk goes when no node was selected for it.
 	DefaultZone = "a"
 )
@@ -59,6 +62,9 @@ func (b *Backend) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 	b.mutex.Lock()
 	failure := b.failures[claim.Labels[tenantLabel]]
 	b.mutex.Unlock()
+	if strings.HasPrefix(*claim.Spec.StorageClassName, NoBlockClass) && *claim.Spec.VolumeMode == corev1.PersistentVolumeBlock {
+		failure = Provisioner + " does not support block volume provisioning"
+	}
 	if failure != "" {
 		_, err := b.client.CoreV1().Events(claim.Namespace).Create(ctx, &corev1.Event{
 			ObjectMeta: metav1.ObjectMeta{GenerateName: "backend-"}, InvolvedObject: reference,
@@ -78,7 +84,9 @@ func (b *Backend) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 	if requested := *claim.Spec.Resources.Requests.Storage(); requested.Cmp(size) > 0 {
 		size = requested
 	}
-	_, err := b.client.CoreV1().PersistentVolumes().Create(ctx, Disk("disk-"+string(claim.UID), *claim.Spec.StorageClassName, zone, size, &reference), metav1.CreateOptions{})
+	disk := Disk("disk-"+string(claim.UID), *claim.Spec.StorageClassName, zone, size, &reference)
+	disk.Spec.VolumeMode = claim.Spec.VolumeMode
+	_, err := b.client.CoreV1().PersistentVolumes().Create(ctx, disk, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}

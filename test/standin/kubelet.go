@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -48,6 +49,7 @@ type Kubelet struct {
 	// ages holds how much earlier than its pod a container seems to have started.
 	ages  map[types.UID]time.Duration
 	named bool
+	pools *pools
 }
 
 // StartKubelet plays the kubelet until ctx ends.
@@ -86,7 +88,7 @@ func (k *Kubelet) AddNode(ctx context.Context, name string, labels map[string]st
 	return errors.Wrapf(err, "untaint node %s", name)
 }
 
-// Fail gives a fault to the servers of one tenant's claims. An empty Fault only keeps them starting.
+// Fail gives a fault to the servers of one tenant's claims, or to the pool of that name. An empty Fault only keeps them starting.
 func (k *Kubelet) Fail(tenant string, fault Fault) {
 	k.change(func() { k.faults[tenant] = fault })
 }
@@ -150,10 +152,20 @@ func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 		if asked := pod.DeletionTimestamp.Add(-time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second); time.Since(asked) < stopTime {
 			return errors.New("the pod is still stopping")
 		}
+		if pod.Labels[PoolLabel] != "" {
+			k.pools.stop(pod.UID)
+		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	}
 	updated := pod.DeepCopy()
-	k.setStatus(updated)
+	fault, faulty := k.faultOf(pod)
+	if pod.Labels[PoolLabel] != "" && !faulty {
+		serves, err := k.playPool(ctx, updated)
+		if faulty = !serves; err != nil {
+			return err
+		}
+	}
+	k.setStatus(updated, fault, faulty)
 	if equality.Semantic.DeepEqual(pod.Status, updated.Status) {
 		return nil
 	}
@@ -161,8 +173,7 @@ func (k *Kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	return err
 }
 
-func (k *Kubelet) setStatus(pod *corev1.Pod) {
-	fault, faulty := k.faultOf(pod)
+func (k *Kubelet) setStatus(pod *corev1.Pod, fault Fault, faulty bool) {
 	container := pod.Spec.Containers[0]
 	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: !faulty}
 	status.State.Waiting, status.LastTerminationState.Terminated = fault.Waiting, fault.LastEnd
@@ -177,7 +188,7 @@ func (k *Kubelet) setStatus(pod *corev1.Pod) {
 	if k.named {
 		status.ContainerID = "played://" + string(pod.UID)
 	}
-	if k.address != "" && pod.Status.PodIP == "" {
+	if k.address != "" && pod.Status.PodIP == "" && pod.Labels[PoolLabel] == "" {
 		pod.Status.PodIP, pod.Status.PodIPs = k.address, []corev1.PodIP{{IP: k.address}}
 	}
 	k.mutex.Unlock()
@@ -203,16 +214,13 @@ func (k *Kubelet) faultOf(pod *corev1.Pod) (Fault, bool) {
 	if fault, failed := k.backingOff[pod.UID]; failed {
 		return fault, true
 	}
-	if fault, faulty := k.faults[pod.Labels[tenantLabel]]; faulty {
+	if fault, faulty := k.faults[cmp.Or(pod.Labels[tenantLabel], pod.Labels[PoolLabel])]; faulty {
 		if fault.Waiting != nil {
 			k.backingOff[pod.UID] = fault
 		}
 		return fault, true
 	}
-	env := map[string]string{}
-	for _, variable := range pod.Spec.Containers[0].Env {
-		env[variable.Name] = variable.Value
-	}
+	env := environmentOf(pod)
 	if env["NFSRWX_LAYOUT"] != "data" {
 		return Fault{}, false
 	}
@@ -221,4 +229,12 @@ func (k *Kubelet) faultOf(pod *corev1.Pod) (Fault, bool) {
 		k.initialised[identity] = true
 	}
 	return Fault{}, !k.initialised[identity]
+}
+
+func environmentOf(pod *corev1.Pod) map[string]string {
+	env := map[string]string{}
+	for _, variable := range pod.Spec.Containers[0].Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
 }

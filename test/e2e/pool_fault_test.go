@@ -1,0 +1,200 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/pkg/errors"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nfsrwx/nfsrwx/test/backend"
+	"github.com/nfsrwx/nfsrwx/test/harness"
+	"github.com/nfsrwx/nfsrwx/test/scenario"
+)
+
+// It measures, so it may not run in parallel with another test.
+func TestAPoolWith500Volumes(t *testing.T) {
+	p := newPooled(t, "", "1Gi", map[string]string{"serverAffinity": preferNode1})
+	t.Cleanup(func() { spreadDaemon(t) })
+	timed := func(claim, size string) (*harness.Volume, time.Duration) {
+		watch, err := p.Namespace.Claims.Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: claim}))
+		require.NoError(t, err)
+		defer watch.Stop()
+		began := time.Now()
+		p.Claim(claim, p.class, sized(size))
+		for event := range watch.ResultChan() {
+			if seen, is := event.Object.(*corev1.PersistentVolumeClaim); is && seen.Status.Phase == corev1.ClaimBound {
+				break
+			}
+		}
+		took := time.Since(began).Round(10 * time.Millisecond)
+		volume, err := p.Namespace.AwaitBound(t.Context(), claim)
+		require.NoError(t, err)
+		return volume, took
+	}
+	release := steerToNode1(p.Scenario)
+	volume, _ := timed("data", "64Mi")
+	_, own := timed("own", "600Mi")
+	release()
+	p.Kubectl("delete", "pvc/own")
+	moveLeader(t, p.Scenario, scenario.Node2)
+	work := use(t, p.Scenario, "data", volume)
+	stalls := func(when string) {
+		work.work.longestStep()
+		steered := steerToNode1(p.Scenario)
+		p.DeleteServer(volume)
+		assertStall(t, "a restart "+when, work.work.longestStep(), failoverStall)
+		steered()
+		work.work.longestStep()
+		cutPower(t, p.Scenario, scenario.Node1)
+		assertStall(t, "a power cut "+when, work.work.longestStep(), failoverStall)
+		work.work.verify(p.Scenario, volume)
+	}
+	stalls("with one volume")
+	require.NoError(t, p.Cluster.SetPower(t.Context(), scenario.Node1, true))
+	returnToNode1(t, p.Scenario, volume)
+	moveLeader(t, p.Scenario, scenario.Node2)
+
+	var claims []string
+	var times []time.Duration
+	for len(claims) < 499 {
+		if claims = append(claims, fmt.Sprint("claim-", len(claims))); len(claims) > 5 {
+			p.Claim(claims[len(claims)-1], p.class, sized("1Mi"))
+			continue
+		}
+		_, took := timed(claims[len(claims)-1], "1Mi")
+		times = append(times, took)
+	}
+	p.Await("all to be bound", func(context.Context) error {
+		if pending := strings.Count(p.Kubectl("get", "pvc", "--no-headers"), "Pending"); pending > 0 {
+			return errors.Errorf("%d are not", pending)
+		}
+		return nil
+	})
+	_, last := timed("last", "1Mi")
+	t.Logf("a claim with its own server was bound after %s, those in a pool that runs after %v, and the 501st after %s", own, times, last)
+	assert.Less(t, slices.Min(times), own/2)
+	many := p.Client("many", scenario.Node2, "last", also(claims[:18]...))
+	many.Run("for volume in /also/*; do echo $volume >$volume/name; done")
+	assertStall(t, "500 new volumes", work.work.longestStep(), failoverStall)
+	assert.LessOrEqual(t, residentKiB(t, p.Scenario, p.Server(volume)), 64<<10)
+	stalls("with 500 volumes")
+	assert.Equal(t, many.Run("ls -d /also/*"), many.Run("for volume in /also/*; do dd if=$volume/name iflag=direct 2>/dev/null; done"))
+}
+
+// churn makes, snapshots, clones and deletes volumes until it is stopped. The result returns the claims that were bound, and not deleted.
+func (p pooled) churn(round int) (stop func() []string) {
+	ctx, cancel := context.WithCancel(p.t.Context())
+	var kept []string
+	var running sync.WaitGroup
+	running.Go(func() {
+		for i := 0; ctx.Err() == nil; i++ {
+			claim := harness.NewClaim(fmt.Sprintf("churn-%d-%d", round, i))
+			p.class(claim)
+			if sized("8Mi")(claim); i%3 == 1 {
+				from("PersistentVolumeClaim", kept[len(kept)-1])(claim)
+			}
+			_, err := p.Namespace.Claims.Create(p.t.Context(), claim, metav1.CreateOptions{})
+			if assert.NoError(p.t, err); i%3 == 2 {
+				time.Sleep(time.Duration(rand.IntN(1000)) * time.Millisecond)
+				assert.NoError(p.t, p.Namespace.Claims.Delete(p.t.Context(), claim.Name, metav1.DeleteOptions{}))
+				_, err = p.Cluster.Kubectl(p.t.Context(), "create", "--namespace="+p.Namespace.Name, "--filename="+snapshotFile(p.t, claim.Name, "data"))
+				assert.NoError(p.t, err)
+			} else {
+				kept = append(kept, claim.Name)
+			}
+			time.Sleep(500 * time.Millisecond)
+		}
+	})
+	return func() []string {
+		cancel()
+		running.Wait()
+		return kept
+	}
+}
+
+func TestAPoolLosesNothingInPowerCuts(t *testing.T) {
+	p := newPooled(t, "", "4Gi", map[string]string{"serverAffinity": preferNode1})
+	t.Cleanup(func() { spreadDaemon(t) })
+	release := steerToNode1(p.Scenario)
+	volume := p.volume("data", "64Mi")
+	release()
+	work, round := use(t, p.Scenario, "data", volume), 0
+	var kept []string
+	measureStalls(t, "the power cut", target{tries: 10}, func() time.Duration {
+		require.NoError(t, p.Cluster.SetPower(t.Context(), scenario.Node1, true))
+		returnToNode1(t, p.Scenario, volume)
+		work.work.longestStep()
+		round++
+		stop := p.churn(round)
+		time.Sleep(time.Duration(3000+rand.IntN(4000)) * time.Millisecond)
+		cutPower(t, p.Scenario, scenario.Node1)
+		kept = append(kept, stop()...)
+		stall := work.work.longestStep()
+		awaitMoveToNode2(p.Scenario, volume)
+		work.work.verify(p.Scenario, volume)
+		return stall
+	})
+	p.Kubectl("wait", "volumesnapshots", "--all", "--for=jsonpath={.status.readyToUse}=true", "--timeout="+harness.Patience.String())
+	p.Kubectl("wait", "pvc", "--all", `--for=jsonpath={.metadata.annotations.nfsrwx\.io/state}=Serving`, "--timeout="+harness.Patience.String())
+	require.Len(t, strings.Fields(p.Kubectl("get", "pvc", "-o=name")), len(kept)+1)
+	p.Await("each directory to have a PV or a snapshot", func(context.Context) error {
+		known := strings.Fields(p.Kubectl("get", "pv,volumesnapshotcontents", `-o=jsonpath={.items[*].metadata.annotations.nfsrwx\.io/identity} {.items[*].metadata.uid}`))
+		for _, identity := range strings.Fields(inServer(p.Scenario, p.Server(volume), "ls /nfsshare/volumes /nfsshare/trash | grep -v :$")) {
+			if !slices.Contains(known, identity) {
+				return errors.Errorf("%s has none", identity)
+			}
+		}
+		return nil
+	})
+	t.Logf("%d volumes and %d snapshots came through %d cuts", len(kept), len(strings.Fields(p.Kubectl("get", "volumesnapshots", "-o=name"))), round)
+}
+
+// recoveries counts the mounts of a backend's XFS that found it in use, or cut off.
+func recoveries(s *scenario.Scenario) (count string) {
+	for _, node := range harness.Nodes() {
+		count += s.Shell(node, "dmesg | grep -c 'XFS (sd.*Starting recovery' || true")
+	}
+	return count
+}
+
+func TestAPoolsDiskIsNeverMountedTwice(t *testing.T) {
+	p := newPooled(t, backend.UnfencedClass, "1Gi", map[string]string{"serverAffinity": preferNode1})
+	t.Cleanup(func() { spreadDaemon(t) })
+	release := steerToNode1(p.Scenario)
+	volume := p.volume("data", "64Mi")
+	release()
+	work, before := use(t, p.Scenario, "data", volume), recoveries(p.Scenario)
+	measureStalls(t, "the drain", target{tries: 10}, func() time.Duration {
+		work.work.longestStep()
+		drainNode1(t, p.Scenario)
+		awaitMoveToNode2(p.Scenario, volume)
+		assert.False(t, isMounted(p.Scenario, scenario.Node1, volume))
+		stall := work.work.longestStep()
+		p.Kubectl("uncordon", scenario.Node1)
+		returnToNode1(t, p.Scenario, volume)
+		return stall
+	})
+	assert.Equal(t, before, recoveries(p.Scenario))
+
+	moveLeader(t, p.Scenario, scenario.Node2)
+	isolateNode1(t, p.Scenario)
+	awaitEvent(p.Scenario, "data", "Once you know that the node is off")
+	assert.Equal(t, []bool{true, false}, []bool{isMounted(p.Scenario, scenario.Node1, volume), isMounted(p.Scenario, scenario.Node2, volume)})
+	followAdvice(t, p.Scenario)
+	awaitMoveToNode2(p.Scenario, volume)
+	work.work.longestStep()
+	work.work.verify(p.Scenario, volume)
+	assert.NotEmpty(t, p.Shell(scenario.Node2, "dmesg | grep 'XFS (sd.*Starting recovery' || true"), "the check for a second mount must be able to fail")
+}
