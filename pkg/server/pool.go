@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/pkg/errors"
 
@@ -27,7 +28,8 @@ func mountPool(ctx context.Context, config serverapi.Config, grant store.Grant) 
 		if err := store.RequireMount(source.Path); err != nil {
 			return nil, err
 		}
-		source.Device, source.Shared = "", backendMount().Root != "/"
+		// Only the whole of a device is sure to be the pool's own. An NFS export looks whole, whatever else its filer holds.
+		source.Device, source.Shared = "", backendMount().Root != "/" || !strings.HasPrefix(backendMount().Source, "/dev/")
 	}
 	return xfs.Mount(ctx, source)
 }

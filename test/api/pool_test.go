@@ -284,6 +284,12 @@ func TestAPoolComesBackFromItsDiskAlone(t *testing.T) {
 	disk.Spec.VolumeMode = old.Spec.VolumeMode
 	create(tn, tn.volumes(), disk)
 	require.NoError(t, os.Rename(tn.kubelet.PoolDisk(old.Name), tn.kubelet.PoolDisk(disk.Name)))
+	tn.plugin("import", "pv/from-backup").exits(1, "add --pool")
+	const mistaken = "nfs-pool-0123456789ab"
+	tn.plugin("import", "pv/from-backup", "--pool", mistaken, "--class", class, "--timeout=5s").exits(1)
+	tn.plugin("import", "pv/from-backup", "--pool", p.server).exits(1, "deployment,service,pvc "+mistaken, "annotate pv from-backup nfsrwx.io/import-")
+	tn.kubectl("delete", "-n", tn.servers, "deployment,service,pvc", mistaken, "--ignore-not-found")
+	tn.kubectl("annotate", "pv", disk.Name, "nfsrwx.io/import-")
 	tn.startDeployed(home, "openebs-nfs-provisioner")
 	back := create(tn, tn.claims(), restoredClaim(saved, func(c *claim) { c.Spec.VolumeName, c.Labels = "", nil }))
 	stranger := tn.newClaim(class, called("forgotten"), func(c *claim) {
@@ -291,7 +297,6 @@ func TestAPoolComesBackFromItsDiskAlone(t *testing.T) {
 	})
 	tn.awaitWarning(back, "backend claim of its pool")
 
-	tn.plugin("import", "pv/from-backup").exits(1, "add --pool")
 	tn.plugin("import", "pv/from-backup", "--pool", p.server, "--class", class).exits(0, "serves again")
 	assert.Equal(t, volumeName(saved), tn.awaitBound(back).Name)
 	tn.awaitWarning(stranger, "nothing proves that the disk is this claim's")

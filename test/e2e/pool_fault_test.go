@@ -28,15 +28,15 @@ func TestAPoolWith500Volumes(t *testing.T) {
 	p := newPooled(t, "", "1Gi", map[string]string{"serverAffinity": preferNode1})
 	t.Cleanup(func() { spreadDaemon(t) })
 	timed := func(claim, size string) (*harness.Volume, time.Duration) {
-		watch, err := p.Namespace.Claims.Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: claim}))
+		watch, err := p.Namespace.Claims.Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: claim, ResourceVersion: "0"}))
 		require.NoError(t, err)
 		defer watch.Stop()
 		began := time.Now()
 		p.Claim(claim, p.class, sized(size))
-		for event := range watch.ResultChan() {
-			if seen, is := event.Object.(*corev1.PersistentVolumeClaim); is && seen.Status.Phase == corev1.ClaimBound {
-				break
-			}
+		for bound := false; !bound; {
+			event := <-watch.ResultChan()
+			require.IsType(t, &corev1.PersistentVolumeClaim{}, event.Object, "%v", event)
+			bound = event.Object.(*corev1.PersistentVolumeClaim).Status.Phase == corev1.ClaimBound
 		}
 		took := time.Since(began).Round(10 * time.Millisecond)
 		volume, err := p.Namespace.AwaitBound(t.Context(), claim)
@@ -76,18 +76,19 @@ func TestAPoolWith500Volumes(t *testing.T) {
 		_, took := timed(claims[len(claims)-1], "1Mi")
 		times = append(times, took)
 	}
-	p.Await("all to be bound", func(context.Context) error {
-		if pending := strings.Count(p.Kubectl("get", "pvc", "--no-headers"), "Pending"); pending > 0 {
-			return errors.Errorf("%d are not", pending)
+	p.Await("all to serve", func(context.Context) error {
+		if serving := strings.Count(p.Kubectl("get", "pvc", `-o=jsonpath={.items[*].metadata.annotations.nfsrwx\.io/state}`), "Serving"); serving <= len(claims) {
+			return errors.Errorf("only %d do", serving)
 		}
 		return nil
 	})
+	assertStall(t, "500 new volumes", work.work.longestStep(), failoverStall)
 	_, last := timed("last", "1Mi")
 	t.Logf("a claim with its own server was bound after %s, those in a pool that runs after %v, and the 501st after %s", own, times, last)
-	assert.Less(t, slices.Min(times), own/2)
+	assert.Less(t, slices.Sorted(slices.Values(times))[len(times)/2], own/2)
 	many := p.Client("many", scenario.Node2, "last", also(claims[:18]...))
 	many.Run("for volume in /also/*; do echo $volume >$volume/name; done")
-	assertStall(t, "500 new volumes", work.work.longestStep(), failoverStall)
+	assertStall(t, "19 new mounts", work.work.longestStep(), failoverStall)
 	assert.LessOrEqual(t, residentKiB(t, p.Scenario, p.Server(volume)), 64<<10)
 	stalls("with 500 volumes")
 	assert.Equal(t, many.Run("ls -d /also/*"), many.Run("for volume in /also/*; do dd if=$volume/name iflag=direct 2>/dev/null; done"))
@@ -188,6 +189,8 @@ func TestAPoolsDiskIsNeverMountedTwice(t *testing.T) {
 	})
 	assert.Equal(t, before, recoveries(p.Scenario))
 
+	// A leader parts the replicas only once in 5 minutes.
+	p.Kubectl("delete", "pod", leader(t, p.Scenario).Name, "--namespace="+harness.DaemonNamespace)
 	moveLeader(t, p.Scenario, scenario.Node2)
 	isolateNode1(t, p.Scenario)
 	awaitEvent(p.Scenario, "data", "Once you know that the node is off")

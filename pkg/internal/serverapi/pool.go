@@ -65,8 +65,10 @@ type Usage struct {
 
 // The limits of a pool. XFS needs MinPoolSize, with room for what a filesystem below an image takes.
 const (
-	MinPoolSize      = 512 << 20
-	MaxDirectories   = 1000
+	MinPoolSize = 512 << 20
+	// A pool with MaxPlaced volumes takes only copies, so that it can still be backed up and restored.
+	MaxPlaced        = 1000
+	MaxDirectories   = MaxPlaced + 100
 	MaxSnapshots     = 4000
 	MinDirectorySize = 1 << 20
 	MaxSize          = 1 << 50

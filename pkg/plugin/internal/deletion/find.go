@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/nfsrwx/nfsrwx/pkg/internal/naming"
 	"github.com/nfsrwx/nfsrwx/pkg/internal/serverapi"
@@ -233,6 +234,9 @@ func (t *Target) checkServer(ctx context.Context) error {
 		return nil
 	} else if err != nil {
 		return errors.Errorf("the volume may still be mounted, so it is not deleted: %v. To delete it anyway, first %s", err, stop)
+	}
+	if contents == nil && volume.IsPool(t.Server) && t.Deployment != nil && ptr.Deref(t.Deployment.Spec.Replicas, 1) > 0 {
+		return errors.Errorf("the server of %s cannot say yet which volumes its disk holds, so it is not deleted. To delete it anyway, first %s", t.Volume, stop)
 	}
 	if contents != nil {
 		var volumes int

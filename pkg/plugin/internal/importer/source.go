@@ -200,6 +200,10 @@ func (im *Import) resume(pv *corev1.PersistentVolume) error {
 		return err
 	}
 	im.disk, im.resumed = pv, true
+	if began := naming.Volume(im.Server.key()); im.IsPool() && cmp.Or(im.request.Pool, began) != began {
+		return errors.Errorf("this import began with --pool %s. To change that, first remove what it made, which keeps the disk: "+
+			"kubectl delete -n %s deployment,service,pvc %s --ignore-not-found; kubectl annotate pv %s %s-", began, im.Server.Namespace, im.Server.Name, pv.Name, naming.AnnotationImport)
+	}
 	if layout := im.request.Layout; layout != "" && layout != im.Layout {
 		if im.storage.Claims[im.Server.key()] != nil || im.storage.PVs[im.volumeName()] != nil {
 			return errors.Errorf("this import began with the layout %s. To change that, first remove what it made, which keeps the disk: "+

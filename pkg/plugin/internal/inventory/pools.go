@@ -76,6 +76,9 @@ func poolOf(p volume.Pool, said *answer) Pool {
 		Name: naming.Volume(p.Server), Class: record.Terms.Class, State: state.Reason, Fault: state.Fault(), Message: state.Message, Volumes: []string{},
 		Server: serverOf(&volume.Objects{ServerObjects: p.ServerObjects}), Backend: backendOf(p.Backend), Disk: diskOf(p.Disk()),
 	}
+	if p.Phase() == volume.Deleting {
+		pool.State, pool.Fault, pool.Message = volume.Reason(volume.Deleting), false, "it holds nothing"
+	}
 	if p.Backend != nil {
 		pool.Created = p.Backend.CreationTimestamp.UTC()
 	} else {

@@ -53,7 +53,7 @@ func (p *Pool) Decide(server *servers.Server, ofServer step.Decision) (step.Deci
 	if p.takesOrders() {
 		standing.Serving = servingOf(p.ServerObjects)
 	}
-	if lost := p.Published() && p.state.Fault() && p.Lasted("at fault", closingPatience); !lost && !p.mayBeShared() && (p.Published() || p.phase == volume.Preparing) {
+	if lost := p.Published() && p.state.Fault() && p.Lasted("at fault", closingPatience); !lost && !p.mayBeShared() && p.DisplacedDisk() == "" && (p.Published() || p.phase == volume.Preparing) {
 		standing.Kind = kindOf(p.Server.Namespace, p.record.Terms.Class, p.record.Settings)
 	}
 	return d, standing

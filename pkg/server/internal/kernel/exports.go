@@ -16,6 +16,8 @@ import (
 	"github.com/nfsrwx/nfsrwx/pkg/server/internal/probe"
 )
 
+const tablePath = runtimeDirectory + "/etab"
+
 // lookOnly lets a client find its way and read attributes, as nobody.
 var lookOnly = []string{"ro", "insecure", "all_squash"}
 
@@ -34,8 +36,16 @@ func (e *Engine) writeExports(ctx context.Context, pooled []string) error {
 			return errors.Wrap(err, "find the clients that the exports line names")
 		}
 	}
-	if err := os.WriteFile("/etc/exports", []byte(exportsFile(e.config, clients, pooled...)), 0o600); err != nil {
+	path := "/etc/exports"
+	if e.config.Layout == serverapi.LayoutPool {
+		path = tablePath + ".new"
+	}
+	if err := os.WriteFile(path, []byte(exportsFile(e.config, clients, pooled...)), 0o600); err != nil {
 		return errors.Wrap(err, "write the exports")
+	}
+	if e.config.Layout == serverapi.LayoutPool {
+		// mountd reads the same syntax from its own table, whenever that is a new file. exportfs would also empty nfsd's caches.
+		return errors.Wrap(os.Rename(path, tablePath), "write the exports")
 	}
 	_, err = child.Run(ctx, "exportfs", "-r")
 	return errors.Wrapf(err, "export %s, which needs a filesystem that NFS can export, such as ext4 or XFS, and client names that resolve", e.config.Directory())
@@ -57,7 +67,7 @@ func (e *Engine) watchMountd(line string) bool {
 func resetConfiguration() error {
 	// Debian's nfs.conf turns manage-gids on, which would replace the groups of a user that this
 	// container knows, such as www-data or nobody. Its pod's fsGroup is among them.
-	for _, name := range []string{"/etc/nfs.conf", runtimeDirectory + "/etab"} {
+	for _, name := range []string{"/etc/nfs.conf", tablePath} {
 		if err := os.WriteFile(name, nil, 0o600); err != nil {
 			return errors.Wrap(err, "configure nfs-utils, which needs a writable root filesystem")
 		}

@@ -85,7 +85,8 @@ func open(path string, flags int) (file *os.File, status unix.Stat_t, err error)
 
 // wasReplaced reports whether an error comes of a change to an entry since it was looked at. The next pass then finds that change.
 func wasReplaced(err error) bool {
-	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENXIO)
+	// A name that is made again during a listing may be listed twice.
+	return errors.Is(err, unix.EEXIST) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENXIO)
 }
 
 // isNewer passes over a time in the future, which a wrong clock has left.

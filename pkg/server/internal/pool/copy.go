@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"time"
@@ -20,6 +21,8 @@ const (
 	copyPatience = time.Second
 	// heldPasses allows for requests that had begun before the hold.
 	heldPasses = 10
+	// longestHold ends before the server's own probe, which may be waiting too, makes it unready.
+	longestHold = 12 * time.Second
 )
 
 // copying is a copy that outlasts the order which began it.
@@ -95,8 +98,9 @@ func (p *Pool) copy(ctx context.Context, wanted serverapi.Directory) error {
 		return serverapi.ErrNoDirectory
 	case source.damage != nil:
 		return errors.Wrap(source.damage, "the source cannot be copied")
-	case wanted.Size < source.size:
-		return errors.Errorf("the source has %d bytes, and a copy cannot have fewer", source.size)
+	}
+	if err := p.checkFit(wanted.Source, wanted.Size); err != nil {
+		return err
 	}
 	added := volume{size: wanted.Size}
 	if wanted.Snapshot {
@@ -107,6 +111,25 @@ func (p *Pool) copy(ctx context.Context, wanted serverapi.Directory) error {
 		added.holds = costOfFiles(usage)
 	}
 	return p.create(ctx, wanted, added)
+}
+
+func (p *Pool) checkFit(source string, size int64) (err error) {
+	p.change(func() {
+		if has := p.volumes[source].size; size < has {
+			err = errors.Errorf("the source has %d bytes, and a copy cannot have fewer", has)
+		}
+	})
+	return err
+}
+
+func settleHeld(ctx context.Context, tree *mirror.Mirror) error {
+	ctx, cancel := context.WithTimeout(ctx, longestHold)
+	defer cancel()
+	err := tree.Settle(ctx, heldPasses)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.Errorf("the volume keeps changing, and has too many files to be checked in the %s that its pods may be kept waiting: pause its writers", longestHold)
+	}
+	return err
 }
 
 // fill copies while clients work. Only if they have changed something do they wait, while that is copied again.
@@ -122,10 +145,10 @@ func (p *Pool) fill(ctx context.Context, path string, added *volume, source stri
 	tree := mirror.New(p.dataPath(pathOf(source)), p.dataPath(path), filepath.Join(p.root.Name(), links), p.disk.Clone)
 	err := tree.Settle(ctx, 2)
 	if errors.Is(err, mirror.ErrChanging) {
-		err = p.engine.Hold(ctx, source, func() error { return tree.Settle(ctx, heldPasses) })
+		err = p.engine.Hold(ctx, source, func() error { return settleHeld(ctx, tree) })
 	}
 	if err == nil {
-		err = p.root.RemoveAll(links)
+		err = cmp.Or(p.checkFit(source, added.size), p.root.RemoveAll(links))
 	}
 	if err != nil || !added.isSnapshot() {
 		return errors.Wrap(err, "copy the files")

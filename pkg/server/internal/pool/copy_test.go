@@ -53,12 +53,24 @@ func TestASnapshotTakesOnlyItsFilesRoomAndOutlivesItsSource(t *testing.T) {
 func TestACloneOfAFullVolumeIsWhole(t *testing.T) {
 	r := onDevice(t, serverapi.MinPoolSize).start()
 	r.create(sized(1, 2*mebibyte))
+	r.write(1, "large", "")
 	count := r.fillInodes(1)
-	require.NoError(t, os.Remove(r.in(1, "0")))
 	size := r.fillBytes(1)
 	require.NoError(t, r.copyOf(1, 2, 2*mebibyte, false))
 	large, err := os.Stat(r.in(2, "large"))
 	require.NoError(t, err)
 	assert.Equal(t, size, large.Size())
 	assert.FileExists(t, r.in(2, fmt.Sprint(count-1)))
+}
+
+func TestACopyFailsIfItsSourceHasOutgrownIt(t *testing.T) {
+	r := onDevice(t, serverapi.MinPoolSize).start()
+	r.create(sized(1, 2*mebibyte))
+	require.NoError(t, r.copiers.Acquire(t.Context(), copiesAtOnce))
+	require.ErrorIs(t, r.Create(t.Context(), serverapi.Directory{Identity: identity(2), Size: 2 * mebibyte, Source: identity(1)}), serverapi.ErrCopying)
+	require.NoError(t, r.Update(t.Context(), sized(1, 8*mebibyte)))
+	r.fillBytes(1)
+	r.copiers.Release(copiesAtOnce)
+	assert.ErrorContains(t, r.copyOf(1, 2, 2*mebibyte, false), "a copy cannot have fewer")
+	assert.Len(t, r.list().Directories, 1)
 }

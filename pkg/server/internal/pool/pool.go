@@ -9,7 +9,6 @@
 package pool
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"maps"
@@ -104,7 +103,10 @@ func Open(path string, disk Disk, engine Engine) (*Pool, error) {
 
 func (p *Pool) load() error {
 	if !p.disk.IsSealed() {
-		if err := cmp.Or(p.root.MkdirAll(volumesDirectory, 0o700), p.disk.Seal()); err != nil {
+		if err := p.root.MkdirAll(volumesDirectory, 0o700); err != nil {
+			return err
+		}
+		if err := p.disk.Seal(); err != nil {
 			return err
 		}
 	}

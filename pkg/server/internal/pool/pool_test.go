@@ -28,7 +28,7 @@ func TestLimitsBindRootAndSpareTheNeighbour(t *testing.T) {
 	usage := r.list().Directories
 	assert.InDelta(t, 8*mebibyte, usage[0].BytesUsed, 64<<10)
 	assert.EqualValues(t, serverapi.Inodes(mebibyte), usage[1].InodesUsed)
-	assert.Equal(t, serverapi.Usage{Identity: identity(3), Size: mebibyte, BytesUsed: 4096, InodesUsed: 2}, usage[2])
+	assert.Equal(t, serverapi.Usage{Identity: identity(3), Size: mebibyte, BytesUsed: 4096, InodesUsed: 2, Cost: serverapi.Cost(mebibyte), Digest: sized(3, mebibyte).Digest()}, usage[2])
 	assert.ErrorIs(t, unix.Link(r.in(3, "file"), r.in(1, "link")), unix.EXDEV)
 	assert.ErrorIs(t, unix.Rename(r.in(3, "file"), r.in(1, "moved")), unix.EXDEV)
 }
@@ -90,7 +90,7 @@ func TestARemovedVolumesRoomIsFreeLastAndItsSuccessorInheritsNothing(t *testing.
 	r.awaitPromised(0)
 	r.start().create(large)
 	assert.Greater(t, r.volumes[large.Identity].project, first)
-	assert.Equal(t, []serverapi.Usage{{Identity: large.Identity, Size: large.Size, InodesUsed: 1}}, r.list().Directories)
+	assert.Equal(t, []serverapi.Usage{{Identity: large.Identity, Size: large.Size, InodesUsed: 1, Cost: serverapi.Cost(large.Size), Digest: large.Digest()}}, r.list().Directories)
 }
 
 func TestOnlyCreateMakesAVolumeAndOnlyUpdateChangesOne(t *testing.T) {

@@ -209,12 +209,20 @@ func (d *Disk) Room() (int64, error) {
 func (d *Disk) Grow(_ context.Context, room int64) error {
 	d.growing.Lock()
 	defer d.growing.Unlock()
+	// An image gets no more until the filesystem has taken up the last.
+	if err := d.takeUp(0); err != nil || d.image == nil {
+		return err
+	}
+	has, err := d.Room()
+	if err != nil || has >= room {
+		return err
+	}
+	return d.takeUp((room - has) * (reservedPart + 2) / reservedPart)
+}
+
+func (d *Disk) takeUp(moreImage int64) error {
 	if d.image != nil {
-		has, err := d.Room()
-		if err != nil {
-			return err
-		}
-		if err := d.image.grow(max(room-has, 0) * (reservedPart + 2) / reservedPart); err != nil {
+		if err := d.image.grow(moreImage); err != nil {
 			return err
 		}
 	}

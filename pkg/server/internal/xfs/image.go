@@ -93,7 +93,8 @@ func (i *image) allocate(share func(has, most int64) int64) error {
 	case most < size:
 		return errors.Errorf("the backend's filesystem has room for %d MiB, and the pool needs %d MiB: free some", max(most, 0)/unit, size/unit)
 	}
-	err := unix.Fallocate(int(i.file.Fd()), 0, 0, size)
+	// XFS wants free space for the whole range, even where the file has blocks.
+	err := unix.Fallocate(int(i.file.Fd()), 0, file.Size, size-file.Size)
 	return errors.Wrap(cmp.Or(err, i.file.Sync()), "allocate the pool's image, which needs a backend with block devices, or a filesystem such as ext4 or XFS")
 }
 
