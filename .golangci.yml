@@ -62,7 +62,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # The function is a subtest's body, as one given to t.Run is, and no helper.
-      - {linters: [thelper], source: 'scenario\.WithEach(Engine|Kind)\(|underOneFault\(|onEachBackend\('}
+      - {linters: [thelper], source: 'scenario\.WithEach(Engine|Kind|Server)\(|underOneFault\(|onEachBackend\('}
 
 formatters:
   enable: [gofmt]
