@@ -134,6 +134,7 @@ nfsStorageClass:
   # The third class, whose claims share disks of poolSize: see docs/tasks/pool.md. Empty leaves it out, as for the second.
   # So do Ganesha, customServerConfig, the parameter allowedClients, and switching the node plugin off.
   pooledName: nfsrwx-pooled
+  # The size of each of its disks.
   poolSize: 20Gi
   # Make the first class the cluster's default. Set backendStorageClass too.
   isDefaultClass: false
